@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.21)
+project(perfsim VERSION 0.1.0 LANGUAGES C
+	DESCRIPTION "The kernel side of Linux perf and tracepoints, on simulated CPUs")
+
+option(PERFSIM_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(PERFSIM_WERROR "Treat warnings as errors" OFF)
+set(PERFSIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+	set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${PERFSIM_WERROR}>:-Werror>
+	"$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+if(PERFSIM_SANITIZE)
+	add_compile_options(-fsanitize=${PERFSIM_SANITIZE} -fno-sanitize-recover=all
+		-fno-omit-frame-pointer)
+	add_link_options(-fsanitize=${PERFSIM_SANITIZE})
+endif()
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+include(cmake/library.cmake)
+
+if(PERFSIM_TESTS)
+	enable_testing()
+	add_subdirectory(tests)
+endif()

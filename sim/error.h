@@ -1,0 +1,31 @@
+/*
+ * Failing with a reason, reporting misuse, and reading a caller's options.
+ * Linux: WARN_ON() and copy_struct_from_user().
+ */
+#ifndef SIM_ERROR_H
+#define SIM_ERROR_H
+
+#include "sim/compiler.h"
+
+#include <errno.h>
+#include <perfsim/base.h>
+
+void error_explain(const char *format, ...) PRINTF(1, 2) COLD;
+void error_report_misuse(const char *name, const char *format, ...) PRINTF(2, 3) COLD;
+
+/* Evaluates to -@error, having set the text of perfsim_error(), which may be among the arguments.
+ */
+#define refuse(error, ...) (error_explain(__VA_ARGS__), -(error))
+
+/* As refuse(), but the misuse handler hears of it too, as @name. */
+#define misuse(error, name, ...) (error_report_misuse(name, __VA_ARGS__), -(error))
+
+/**
+ * Copy the caller's options @from, which start with their size and may be NULL, into @to.
+ * Members that the caller does not know of are zero.
+ *
+ * @return 0, -EINVAL if the size is not set, or -E2BIG if a member that we do not know of is.
+ */
+int options_copy(void *to, size_t size, const void *from);
+
+#endif

@@ -1,0 +1,19 @@
+/*
+ * Text written into a caller's buffer, with snprintf()'s rules. Linux: seq_buf.
+ */
+#ifndef SIM_TEXT_H
+#define SIM_TEXT_H
+
+#include "sim/compiler.h"
+
+struct text {
+	char *buffer;
+	size_t size;
+	size_t length; /* of the whole text, even if the buffer is too small for it */
+};
+
+/* @buffer may be NULL if @size is 0. */
+struct text text_start(char *buffer, size_t size);
+void text_printf(struct text *text, const char *format, ...) PRINTF(2, 3);
+
+#endif

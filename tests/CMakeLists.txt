@@ -1,0 +1,25 @@
+# Each DIR/NAME_test.c is one Check program: the target DIR-NAME_test, and the test DIR-NAME.
+# A folder with other kinds of test has a tests.cmake.
+
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC perfsim_static perfsim_private PkgConfig::CHECK)
+target_compile_definitions(test_support PUBLIC
+	SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+foreach(source ${test_sources})
+	string(REGEX REPLACE "_test\\.c$" "" name ${source})
+	string(REPLACE "/" "-" name ${name})
+	add_executable(${name}_test ${source})
+	target_link_libraries(${name}_test PRIVATE test_support)
+	add_test(NAME ${name} COMMAND ${name}_test)
+	set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+
+file(GLOB_RECURSE other_tests CONFIGURE_DEPENDS tests.cmake)
+foreach(file ${other_tests})
+	include(${file})
+endforeach()
