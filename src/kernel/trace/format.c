@@ -1,0 +1,265 @@
+/*
+ * Checking, copying and measuring the layout of a tracepoint's record.
+ * Linux: trace_define_field() and trace_find_event_field() in kernel/trace/trace_events.c.
+ */
+#include "src/kernel/trace/format.h"
+
+#include "sim/alloc.h"
+
+#include <string.h>
+
+const struct perfsim_field format_header_fields[FORMAT_HEADER_FIELDS] = {
+	{ .type = "unsigned short", .name = "common_type", .offset = 0, .size = 2 },
+	{ .type = "unsigned char", .name = "common_flags", .offset = 2, .size = 1 },
+	{ .type = "unsigned char", .name = "common_preempt_count", .offset = 3, .size = 1 },
+	{ .type = "int", .name = "common_pid", .offset = 4, .size = 4, .is_signed = true },
+};
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool format_is_relative(const struct perfsim_field *field)
+{
+	return starts_with(field->type, "__rel_loc");
+}
+
+bool format_is_dynamic(const struct perfsim_field *field)
+{
+	return starts_with(field->type, "__data_loc") || format_is_relative(field);
+}
+
+/* Not isalnum(), whose answer depends on the program's locale. */
+static bool in_word(char c)
+{
+	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+	       c == '_';
+}
+
+size_t format_word_length(const char *text)
+{
+	size_t length = 0;
+
+	while (in_word(text[length]))
+		length++;
+	return length;
+}
+
+static const char *skip_words(const char *text, const char *punctuation)
+{
+	while (in_word(*text) || (*text && strchr(punctuation, *text)))
+		text++;
+	return text;
+}
+
+bool format_is_type(const char *type)
+{
+	const char *rest = skip_words(type, " *");
+
+	if (!in_word(*type))
+		return false;
+	/* Kernels that clang has built mark their user pointers so. */
+	if (starts_with(rest, "((") && memchr(type, ' ', rest - type) &&
+	    memmem(type, rest + 1 - type, " __attribute__(", strlen(" __attribute__("))) {
+		rest = skip_words(rest + 2, "");
+		if (!starts_with(rest, "))"))
+			return false;
+		rest = skip_words(rest + 2, " *");
+	}
+	if (*rest != '[')
+		return !*rest;
+	return strcmp(skip_words(rest + 1, " +-*/%()<>|&?:,."), "]") == 0;
+}
+
+const char *format_skip_literal(const char *text)
+{
+	const char quote = *text++;
+
+	for (; *text && *text != quote; text++)
+		if (*text == '\\' && text[1])
+			text++;
+	return *text ? text + 1 : NULL;
+}
+
+static int check_name(const char *what, const char *name, const char *punctuation)
+{
+	if (!name || !*name)
+		return refuse(EINVAL, "a %s has no name", what);
+	if (strnlen(name, PERFSIM_MAX_NAME_LENGTH + 1) > PERFSIM_MAX_NAME_LENGTH)
+		return refuse(E2BIG, "the name of %s '%.32s...' is longer than %d bytes", what,
+			      name, PERFSIM_MAX_NAME_LENGTH);
+	if (!in_word(*name) || *skip_words(name, punctuation))
+		return refuse(EINVAL, "the name of %s '%.*s' may hold only letters, digits and _%s",
+			      what, (int)strcspn(name, "\r\n"), name, punctuation);
+	return 0;
+}
+
+static int check_field(const struct perfsim_field *field)
+{
+	const int error = check_name("field", field->name, "");
+
+	if (error)
+		return error;
+	if (field->type && strlen(field->type) > PERFSIM_MAX_NAME_LENGTH)
+		return refuse(E2BIG, "the type of field %s is longer than %d bytes", field->name,
+			      PERFSIM_MAX_NAME_LENGTH);
+	if (!field->type || !format_is_type(field->type))
+		return refuse(EINVAL, "field %s needs a type such as u32, void * or char[16]",
+			      field->name);
+	if (field->offset < sizeof(struct perfsim_trace_header))
+		return refuse(EINVAL, "field %s is at offset %u, inside the 8-byte header",
+			      field->name, field->offset);
+	if ((uint64_t)field->offset + field->size > PERFSIM_MAX_RECORD_SIZE)
+		return refuse(E2BIG, "field %s ends past the %d bytes that a record can hold",
+			      field->name, PERFSIM_MAX_RECORD_SIZE);
+
+	const bool is_array = strchr(field->type, '[');
+
+	if (format_is_dynamic(field) && (field->size != sizeof(uint32_t) || field->length))
+		return refuse(EINVAL, "dynamic field %s must have size 4 and length 0",
+			      field->name);
+	if (field->length && !is_array)
+		return refuse(EINVAL, "field %s has a length, but its type is not an array",
+			      field->name);
+	if (field->length && field->size % field->length)
+		return refuse(EINVAL, "the %u bytes of field %s do not make %u equal elements",
+			      field->size, field->name, field->length);
+	if (!field->size && (!is_array || field->length))
+		return refuse(EINVAL, "field %s has size 0", field->name);
+	return 0;
+}
+
+/* A print fmt need not be valid, but it must stay the file's last item. */
+static int check_print_fmt(const char *text)
+{
+	if (strnlen(text, PERFSIM_MAX_FORMAT_SIZE) == PERFSIM_MAX_FORMAT_SIZE)
+		return refuse(E2BIG, "the print fmt is longer than a format file's %d bytes",
+			      PERFSIM_MAX_FORMAT_SIZE);
+	if (!text[strspn(text, " \t")])
+		return refuse(EINVAL, "the print fmt is empty");
+	while (text && *(text += strcspn(text, "\"'\n"))) {
+		if (*text == '\n') {
+			text += strspn(text, "\n\t ");
+			return refuse(EINVAL, "the print fmt is followed by another line: '%.*s'",
+				      (int)min_u64(strcspn(text, "\n"), 64), text);
+		}
+		text = format_skip_literal(text);
+	}
+	return 0;
+}
+
+int format_check(const struct perfsim_format *format)
+{
+	if (!format)
+		return refuse(EINVAL, "there is no format");
+
+	int error = check_name("system", format->system, "-")
+			    ?: check_name("tracepoint", format->name, "");
+
+	if (error)
+		return error;
+	if (format->field_count > PERFSIM_MAX_FIELDS)
+		return refuse(E2BIG, "%s has more than %d fields", format->name,
+			      PERFSIM_MAX_FIELDS);
+	if (format->field_count && !format->fields)
+		return refuse(EINVAL, "%s has a count of fields, but no table", format->name);
+	for (size_t i = 0; i < format->field_count; i++) {
+		const struct perfsim_field *field = &format->fields[i];
+
+		error = check_field(field);
+		if (error)
+			return error;
+		if (perfsim_format_field(format, field->name) != field)
+			return refuse(EINVAL, "%s has two fields called %s", format->name,
+				      field->name);
+	}
+	return format->print_fmt ? check_print_fmt(format->print_fmt) : 0;
+}
+
+const struct perfsim_field *perfsim_format_field(const struct perfsim_format *format,
+						 const char *name)
+{
+	for (size_t i = 0; i < FORMAT_HEADER_FIELDS; i++)
+		if (strcmp(format_header_fields[i].name, name) == 0)
+			return &format_header_fields[i];
+	for (size_t i = 0; i < format->field_count; i++)
+		if (strcmp(format->fields[i].name, name) == 0)
+			return &format->fields[i];
+	return NULL;
+}
+
+/* A file does not give alignments. A scalar has its own size's, unless its offset says not. */
+static size_t alignment_of(const struct perfsim_field *field)
+{
+	const size_t element = field->size / (field->length ?: 1);
+
+	if (!is_power_of_2(element) || element > sizeof(uint64_t) || field->offset % element)
+		return 1;
+	return element;
+}
+
+size_t format_fixed_size(const struct perfsim_format *format)
+{
+	size_t end = sizeof(struct perfsim_trace_header);
+	size_t alignment = _Alignof(struct perfsim_trace_header);
+
+	for (size_t i = 0; i < format->field_count; i++) {
+		end = max_u64(end, format->fields[i].offset + format->fields[i].size);
+		alignment = max_u64(alignment, alignment_of(&format->fields[i]));
+	}
+	return round_up(end, alignment);
+}
+
+static size_t string_size(const char *text)
+{
+	return text ? strlen(text) + 1 : 0;
+}
+
+static const char *pack_string(char **space, const char *text)
+{
+	char *copy = *space;
+
+	if (!text)
+		return NULL;
+	*space = stpcpy(copy, text) + 1;
+	return copy;
+}
+
+/* The copy is one block: the format, its fields, then their strings. */
+int format_copy(const struct perfsim_format *format, struct perfsim_format **out)
+{
+	const size_t count = format->field_count;
+	size_t size = sizeof(*format) + count * sizeof(*format->fields) +
+		      string_size(format->system) + string_size(format->name) +
+		      string_size(format->print_fmt);
+
+	for (size_t i = 0; i < count; i++)
+		size += string_size(format->fields[i].type) + string_size(format->fields[i].name);
+
+	struct perfsim_format *copy = sim_alloc(size);
+
+	if (!copy)
+		return -ENOMEM;
+
+	struct perfsim_field *fields = (struct perfsim_field *)(copy + 1);
+	char *space = (char *)(fields + count);
+
+	for (size_t i = 0; i < count; i++) {
+		fields[i] = format->fields[i];
+		fields[i].type = pack_string(&space, fields[i].type);
+		fields[i].name = pack_string(&space, fields[i].name);
+	}
+	copy->system = pack_string(&space, format->system);
+	copy->name = pack_string(&space, format->name);
+	copy->fields = fields;
+	copy->field_count = count;
+	copy->print_fmt = pack_string(&space, format->print_fmt);
+	*out = copy;
+	return 0;
+}
+
+void perfsim_format_free(struct perfsim_format *format)
+{
+	sim_free(format);
+}

@@ -1,0 +1,263 @@
+/*
+ * Printing a record by its print fmt. libtraceevent does that, and believes whatever the print fmt
+ * and the record say, so both are vetted first. Linux: trace_raw_output_*().
+ */
+#include "sim/alloc.h"
+#include "src/kernel/trace/format.h"
+#include "src/kernel/trace/format_tep.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	MAX_NESTING = 64,
+	MAX_TOKENS = 4096, /* it recurses once for each operator */
+	MAX_ELEMENTS = PERFSIM_MAX_RECORD_SIZE,
+	/* Zeros follow our copy of the record: the longest array fits at the furthest offset. */
+	PADDED_SIZE = PERFSIM_MAX_RECORD_SIZE + (MAX_ELEMENTS + 1) * sizeof(uint64_t),
+	UNPRINTABLE = 1,
+};
+
+struct printing {
+	struct tep_record record;
+	struct text *out;
+};
+
+/* Does @text have the shape of a C argument list: brackets paired, no operand missing? */
+static bool is_well_formed(const char *text)
+{
+	char closers[MAX_NESTING];
+	size_t depth = 0;
+	bool after_operand = false;
+
+	if (*text != '"')
+		return false;
+	for (size_t tokens = 0; *(text += strspn(text, " \t")); tokens++) {
+		const char *const start = text++;
+		const char *const opener = strchr("([{?", *start);
+
+		if (tokens == MAX_TOKENS)
+			return false;
+		if (*start == '"' || *start == '\'') {
+			text = format_skip_literal(start);
+			if (!text)
+				return false;
+			for (const char *at = start; at < text; at++)
+				if (*at != '\n' && (*at < ' ' || *at > '~'))
+					return false;
+			after_operand = true;
+		} else if (format_word_length(start)) {
+			text = start + format_word_length(start);
+			after_operand = true;
+		} else if (opener) {
+			if (depth == MAX_NESTING || (strchr("[?", *start) && !after_operand))
+				return false;
+			closers[depth++] = ")]}:"[strcspn("([{?", (char[]){ *start, 0 })];
+			after_operand = false;
+		} else if (strchr(")]}:", *start)) {
+			if (!depth || closers[--depth] != *start || !after_operand)
+				return false;
+			after_operand = *start != ':';
+		} else if (*start == '*' && text[strspn(text, " *")] == ')') {
+			after_operand = true; /* the end of a cast */
+		} else if (strchr("+-*/%&|^<>=!~,", *start)) {
+			if (!after_operand && !strchr("+-!~", *start))
+				return false;
+			if (after_operand && *start != ',' && *text && strchr("&|<>=", *text))
+				text++;
+			after_operand = false;
+		} else {
+			return false;
+		}
+	}
+	return !depth && after_operand;
+}
+
+/* The value of @arg if it is a number, a field or a quotient of them, otherwise UINT64_MAX. */
+static uint64_t plain_value(struct tep_event *event, const struct tep_print_arg *arg,
+			    const void *record)
+{
+	struct tep_format_field *field;
+	unsigned long long value, right;
+
+	switch (arg->type) {
+	case TEP_PRINT_ATOM:
+		return strtoull(arg->atom.atom, NULL, 0);
+	case TEP_PRINT_FIELD:
+		field = tep_find_any_field(event, arg->field.name);
+		return field && !tep_read_number_field(field, record, &value) ? value : UINT64_MAX;
+	case TEP_PRINT_DYNAMIC_ARRAY_LEN:
+		return tep_read_number_field(arg->dynarray.field, record, &value) ? UINT64_MAX
+										  : value >> 16;
+	case TEP_PRINT_OP:
+		value = plain_value(event, arg->op.left, record);
+		right = plain_value(event, arg->op.right, record);
+		if (value == UINT64_MAX || right == UINT64_MAX)
+			return UINT64_MAX;
+		if (strcmp(arg->op.op, ">>") == 0 && right < 64)
+			return value >> right;
+		return strcmp(arg->op.op, "/") == 0 && right ? value / right : UINT64_MAX;
+	default:
+		return UINT64_MAX;
+	}
+}
+
+static bool is_dynamic(const struct tep_format_field *field)
+{
+	return field && field->flags & TEP_FIELD_IS_DYNAMIC;
+}
+
+/* Can @arg be worked out for @record with no division by zero and no read past our copy? */
+static bool is_safe(struct tep_event *event, const struct tep_print_arg *arg, const void *record)
+{
+	uint64_t right;
+
+	if (!arg)
+		return false;
+	switch (arg->type) {
+	case TEP_PRINT_NULL:
+	case TEP_PRINT_ATOM:
+		return true;
+	case TEP_PRINT_FIELD:
+		return tep_find_any_field(event, arg->field.name);
+	case TEP_PRINT_STRING:
+		return is_dynamic(tep_find_any_field(event, arg->string.string));
+	case TEP_PRINT_BITMASK:
+	case TEP_PRINT_CPUMASK:
+		return is_dynamic(tep_find_any_field(event, arg->bitmask.bitmask));
+	case TEP_PRINT_DYNAMIC_ARRAY:
+		return is_dynamic(arg->dynarray.field);
+	case TEP_PRINT_DYNAMIC_ARRAY_LEN:
+		return is_dynamic(arg->dynarray.field) &&
+		       !(arg->dynarray.field->flags & TEP_FIELD_IS_RELATIVE);
+	case TEP_PRINT_TYPE:
+		return is_safe(event, arg->typecast.item, record);
+	case TEP_PRINT_FLAGS:
+		return is_safe(event, arg->flags.field, record);
+	case TEP_PRINT_SYMBOL:
+		return is_safe(event, arg->symbol.field, record);
+	case TEP_PRINT_HEX:
+	case TEP_PRINT_HEX_STR:
+		return is_safe(event, arg->hex.field, record) &&
+		       is_safe(event, arg->hex.size, record) &&
+		       (arg->hex.field->type == TEP_PRINT_FIELD ||
+			arg->hex.field->type == TEP_PRINT_DYNAMIC_ARRAY) &&
+		       plain_value(event, arg->hex.size, record) <= MAX_ELEMENTS;
+	case TEP_PRINT_INT_ARRAY:
+		return is_safe(event, arg->int_array.field, record) &&
+		       is_safe(event, arg->int_array.count, record) &&
+		       is_safe(event, arg->int_array.el_size, record) &&
+		       (arg->int_array.field->type == TEP_PRINT_FIELD ||
+			arg->int_array.field->type == TEP_PRINT_DYNAMIC_ARRAY) &&
+		       plain_value(event, arg->int_array.count, record) <= MAX_ELEMENTS &&
+		       plain_value(event, arg->int_array.el_size, record) <= sizeof(uint64_t);
+	case TEP_PRINT_OP:
+		if (!is_safe(event, arg->op.left, record) || !is_safe(event, arg->op.right, record))
+			return false;
+		right = plain_value(event, arg->op.right, record);
+		if (strchr("/%", arg->op.op[0]))
+			return right && right != UINT64_MAX;
+		if (arg->op.op[0] == '?')
+			return arg->op.right->type == TEP_PRINT_OP &&
+			       arg->op.right->op.op[0] == ':';
+		return arg->op.op[0] != '[' || right <= MAX_ELEMENTS;
+	default:
+		return false;
+	}
+}
+
+static int print_event(struct tep_event *event, void *data)
+{
+	struct printing *printing = data;
+	struct trace_seq line;
+	int result = 0;
+
+	if (event->flags & TEP_EVENT_FL_FAILED)
+		return UNPRINTABLE;
+	for (const struct tep_print_arg *arg = event->print_fmt.args; arg; arg = arg->next)
+		if (!is_safe(event, arg, printing->record.data))
+			return UNPRINTABLE;
+
+	trace_seq_init(&line);
+	tep_print_event(event->tep, &line, &printing->record, "%s", TEP_PRINT_INFO);
+	if (line.state != TRACE_SEQ__GOOD)
+		result = refuse(ENOMEM, "out of memory in libtraceevent");
+	else if (event->flags & TEP_EVENT_FL_FAILED)
+		result = UNPRINTABLE;
+	else
+		text_printf(printing->out, "%.*s", (int)line.len, line.buffer);
+	trace_seq_destroy(&line);
+	return result;
+}
+
+/* Returns 0, UNPRINTABLE or an error. */
+static int print_as(const struct perfsim_format *format, struct printing *printing)
+{
+	const struct perfsim_trace_header *header = printing->record.data;
+	struct text file = text_start(NULL, 0);
+
+	if (format->print_fmt && !is_well_formed(format->print_fmt))
+		return UNPRINTABLE;
+	format_write(&file, format, header->common_type);
+
+	char *buffer = sim_alloc(file.length + 1);
+
+	if (!buffer)
+		return -ENOMEM;
+	file = text_start(buffer, file.length + 1);
+	format_write(&file, format, header->common_type);
+
+	const int result = format_with_tep(buffer, print_event, printing);
+
+	sim_free(buffer);
+	return result == -EINVAL ? UNPRINTABLE : result;
+}
+
+static int check_record(const struct perfsim_format *format, const char *record, size_t size)
+{
+	if (!record || size < sizeof(struct perfsim_trace_header) || size > PERFSIM_MAX_RECORD_SIZE)
+		return refuse(EBADMSG, "no record has %zu bytes", record ? size : 0);
+	for (size_t i = 0; i < format->field_count; i++) {
+		const struct perfsim_field *field = &format->fields[i];
+		size_t end = field->offset + field->size;
+		uint32_t location;
+
+		if (end <= size && format_is_dynamic(field)) {
+			memcpy(&location, record + field->offset, sizeof(location));
+			end = (format_is_relative(field) ? end : 0) + (location & UINT16_MAX) +
+			      (location >> 16);
+		}
+		if (end > size)
+			return refuse(EBADMSG, "field %s ends at byte %zu of a %zu-byte record",
+				      field->name, end, size);
+	}
+	return 0;
+}
+
+ssize_t perfsim_format_print_record(const struct perfsim_format *format, const void *record,
+				    size_t record_size, char *buffer, size_t size)
+{
+	struct text out = text_start(buffer, size);
+	int result = format_check(format) ?: check_record(format, record, record_size);
+
+	if (result)
+		return result;
+
+	void *padded = sim_alloc(PADDED_SIZE);
+
+	if (!padded)
+		return -ENOMEM;
+	memcpy(padded, record, record_size);
+
+	struct printing printing = { { .data = padded, .size = (int)record_size }, &out };
+	struct perfsim_format plain = *format;
+
+	plain.print_fmt = NULL;
+	result = print_as(format, &printing);
+	if (result == UNPRINTABLE)
+		result = print_as(&plain, &printing);
+	if (result == UNPRINTABLE)
+		result = refuse(EINVAL, "libtraceevent cannot print the fields of %s", plain.name);
+	sim_free(padded);
+	return result ?: (ssize_t)out.length;
+}
