@@ -1,0 +1,34 @@
+/*
+ * Reading simulated memory and finding symbols. Linux: mm/maccess.c and kernel/kallsyms.c.
+ * Every call takes no lock, is safe in NMI context, and treats a NULL @memory as an empty one.
+ */
+#ifndef SIM_MEMORY_H
+#define SIM_MEMORY_H
+
+#include <perfsim/memory.h>
+
+struct memory_symbol {
+	const char *name;
+	uint64_t start;
+	uint64_t size;
+};
+
+/* Copy @size bytes from @address. Returns 0, or -EFAULT if any is not declared. */
+int memory_read(const struct perfsim_memory *memory, enum perfsim_space space, uint64_t address,
+		void *to, size_t size);
+
+/*
+ * Copy the string at @address, cut to @size - 1 bytes, and terminate it. @size is not 0.
+ * Returns its length, or -EFAULT if declared memory ends before a NUL and before @size bytes.
+ */
+ssize_t memory_read_string(const struct perfsim_memory *memory, enum perfsim_space space,
+			   uint64_t address, char *to, size_t size);
+
+/* The symbol called by the @length bytes at @name, or NULL. It lasts as long as @memory. */
+const struct memory_symbol *memory_symbol_named(const struct perfsim_memory *memory,
+						const char *name, size_t length);
+
+/* The symbol that covers @address, or NULL. Of aliases, the first that was added. */
+const struct memory_symbol *memory_symbol_at(const struct perfsim_memory *memory, uint64_t address);
+
+#endif

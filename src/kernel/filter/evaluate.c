@@ -1,0 +1,115 @@
+/*
+ * Runs the branch program, and the steps that test one number or CPU list.
+ * Linux: filter_match_preds() and the filter_pred_*() functions.
+ */
+#include "src/kernel/filter/tree.h"
+
+/* Steps lead only forwards, so this ends. */
+static bool test_program(const struct filter_step *entry, const uint8_t *record, size_t size,
+			 const struct perfsim_filter_env *env)
+{
+	int next = 0;
+
+	do {
+		const struct filter_step *step = &entry->steps[next];
+
+		next = step->next[step->test(step, record, size, env)];
+	} while (next >= 0);
+	return next == STEP_ACCEPT;
+}
+
+static bool test_constant(const struct filter_step *step, const uint8_t *record UNUSED,
+			  size_t size UNUSED, const struct perfsim_filter_env *env UNUSED)
+{
+	return step->negate;
+}
+
+static bool test_range(const struct filter_step *step, const uint8_t *record, size_t size UNUSED,
+		       const struct perfsim_filter_env *env UNUSED)
+{
+	return filter_in_range(&step->range, filter_load(record + step->offset, step->size));
+}
+
+static bool test_cpu_range(const struct filter_step *step, const uint8_t *record UNUSED,
+			   size_t size UNUSED, const struct perfsim_filter_env *env)
+{
+	return filter_in_range(&step->range, env->cpu);
+}
+
+/* Only the low 32 bits of a field count. The CPU of the hit is a field of no size. */
+static bool test_in_cpus(const struct filter_step *step, const uint8_t *record, size_t size UNUSED,
+			 const struct perfsim_filter_env *env)
+{
+	const uint32_t cpu =
+		step->size ? filter_load(record + step->offset, step->size) : (uint32_t)env->cpu;
+
+	return (cpu < step->cpu_count && filter_has_cpu(step->cpus, cpu)) != step->negate;
+}
+
+/* Like the kernel, this ignores the mask's recorded length. Past the record, it has no CPUs. */
+ALWAYS_INLINE bool test_cpumask(const struct filter_step *step, const uint8_t *record, size_t size,
+				bool equal)
+{
+	const size_t start = filter_load(record + step->offset, 4) & UINT16_MAX;
+	unsigned int found = 0;
+
+	for (uint32_t i = 0; i * 8 < step->cpu_count; i++) {
+		const unsigned int possible = (1u << min_u64(step->cpu_count - i * 8, 8)) - 1;
+		const unsigned int byte = start + i < size ? record[start + i] & possible : 0;
+
+		found |= equal ? byte ^ step->cpus[i] : byte & step->cpus[i];
+	}
+	return (equal ? !found : !!found) != step->negate;
+}
+
+static bool test_cpumask_equals(const struct filter_step *step, const uint8_t *record, size_t size,
+				const struct perfsim_filter_env *env UNUSED)
+{
+	return test_cpumask(step, record, size, true);
+}
+
+static bool test_cpumask_meets(const struct filter_step *step, const uint8_t *record, size_t size,
+			       const struct perfsim_filter_env *env UNUSED)
+{
+	return test_cpumask(step, record, size, false);
+}
+
+int filter_bind_leaf(struct filter_step *step, const struct filter_node *leaf,
+		     struct perfsim_filter *filter)
+{
+	const struct filter_term *term = leaf->term;
+
+	if (node_is_constant(leaf)) {
+		step->test = test_constant;
+		step->negate = leaf->kind == NODE_TRUE;
+		return 0;
+	}
+	step->offset = term->field.offset;
+	step->size = term->field.size;
+	step->negate = leaf->negate;
+
+	if (leaf->kind == NODE_STRING)
+		return filter_bind_string(step, term, filter);
+	if (leaf->kind == NODE_RANGE || leaf->kind == NODE_CPU_RANGE) {
+		step->test = leaf->kind == NODE_RANGE ? test_range : test_cpu_range;
+		step->range = node_range(leaf);
+		return 0;
+	}
+	step->cpus = term->cpus;
+	step->cpu_count = filter->syntax.cpus;
+	if (leaf->kind == NODE_IN_CPUS)
+		step->test = test_in_cpus;
+	else
+		step->test = term->op == OP_AND ? test_cpumask_meets : test_cpumask_equals;
+	return 0;
+}
+
+void filter_bind_entry(struct perfsim_filter *filter)
+{
+	if (filter->step_count == 1)
+		filter->entry = filter->steps[0];
+	else
+		filter->entry =
+			(struct filter_step){ .test = test_program, .steps = filter->steps };
+	filter->is_one_word = filter->entry.test == test_range && filter->entry.size == 4;
+}

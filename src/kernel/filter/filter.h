@@ -1,0 +1,94 @@
+/*
+ * A compiled filter, and the one call that the hit path makes.
+ * Linux: struct event_filter and filter_match_preds().
+ */
+#ifndef KERNEL_FILTER_FILTER_H
+#define KERNEL_FILTER_FILTER_H
+
+#include "src/kernel/filter/syntax.h"
+
+#include <string.h>
+
+struct filter_step;
+
+typedef bool filter_test_fn(const struct filter_step *step, const uint8_t *record, size_t size,
+			    const struct perfsim_filter_env *env);
+
+/* Every comparison of numbers is (value & mask) - low <= span, in unsigned arithmetic. */
+struct filter_range {
+	uint64_t mask, low, span;
+};
+
+/* Besides a step's number, a step may lead to one of these. */
+enum {
+	STEP_REJECT = -1,
+	STEP_ACCEPT = -2
+};
+
+struct filter_step {
+	filter_test_fn *test;
+	uint32_t offset; /* of the field */
+	uint32_t size;
+	union {
+		struct filter_range range;
+		const struct filter_step *steps;
+		const struct filter_block *block;
+		const struct filter_pattern *pattern;
+		const struct filter_name_test *name;
+		struct {
+			const uint8_t *cpus;
+			uint32_t cpu_count;
+		};
+	};
+	bool negate;	 /* the test applies it; a range has it built in */
+	int16_t next[2]; /* if false, if true */
+};
+
+struct perfsim_filter {
+	bool is_one_word;	  /* the entry is a range on a 32-bit field */
+	uint32_t fixed_size;	  /* of the format */
+	struct filter_step entry; /* the only step, or one that runs the others */
+	struct filter_step *steps;
+	int step_count;
+	struct filter_run *runs; /* what each step was made from */
+	struct filter_syntax syntax;
+	struct filter_pool pool;
+};
+
+ALWAYS_INLINE uint64_t filter_load(const uint8_t *field, uint32_t size)
+{
+	uint16_t half;
+	uint32_t word;
+	uint64_t wide;
+
+	/* Exactly the field's bytes: a wider load of a record just written would stall. */
+	if (likely(size == sizeof(word)))
+		return memcpy(&word, field, sizeof(word)), word;
+	if (size == sizeof(wide))
+		return memcpy(&wide, field, sizeof(wide)), wide;
+	if (size == sizeof(half))
+		return memcpy(&half, field, sizeof(half)), half;
+	return *field;
+}
+
+ALWAYS_INLINE bool filter_in_range(const struct filter_range *range, uint64_t value)
+{
+	return (value & range->mask) - range->low <= range->span;
+}
+
+/*
+ * Whether @record passes. Any context: no lock, allocation or system call. @size is at least the
+ * format's fixed size, and nothing beyond it is read.
+ */
+static inline bool filter_match(const struct perfsim_filter *filter, const void *record,
+				size_t size, const struct perfsim_filter_env *env)
+{
+	const struct filter_step *entry = &filter->entry;
+
+	if (filter->is_one_word)
+		return filter_in_range(&entry->range,
+				       filter_load((const uint8_t *)record + entry->offset, 4));
+	return entry->test(entry, record, size, env);
+}
+
+#endif

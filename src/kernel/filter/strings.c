@@ -1,0 +1,116 @@
+/*
+ * The steps that test a string: where each kind of field keeps its bytes, and where they end.
+ * Linux: filter_pred_string(), _strloc(), _strrelloc(), _pchar() and _comm().
+ */
+#include "sim/memory.h"
+#include "src/kernel/filter/name.h"
+#include "src/kernel/filter/tree.h"
+
+static bool match(const struct filter_step *step, const char *subject, size_t length)
+{
+	return pattern_match(step->pattern, subject, length) ^ step->pattern->inverted ^
+	       step->negate;
+}
+
+/* The string ends at a NUL or with the array, but "*text*" searches the whole array. */
+static bool match_array(const struct filter_step *step, const char *array, size_t size)
+{
+	return match(step, array,
+		     step->pattern->shape == PATTERN_INFIX ? size : strnlen(array, size));
+}
+
+static bool test_array(const struct filter_step *step, const uint8_t *record, size_t size,
+		       const struct perfsim_filter_env *env UNUSED)
+{
+	const char *array = (const char *)record + step->offset;
+
+	/* An array of no size is a string at the end of the record. */
+	if (!step->size)
+		return match(step, array, strnlen(array, size - step->offset));
+	return match_array(step, array, step->size);
+}
+
+static bool test_comm(const struct filter_step *step, const uint8_t *record UNUSED,
+		      size_t size UNUSED, const struct perfsim_filter_env *env)
+{
+	return env->comm ? match_array(step, env->comm, FILTER_COMM_SIZE) : match(step, "", 0);
+}
+
+/* The field's word gives a length and an offset from @base. The record's end cuts both. */
+static bool match_dynamic(const struct filter_step *step, const uint8_t *record, size_t size,
+			  size_t base)
+{
+	const uint32_t word = filter_load(record + step->offset, 4);
+	const size_t start = min_u64(base + (word & UINT16_MAX), size);
+	const size_t length = min_u64(word >> 16, size - start);
+	const char *array = (const char *)record + start;
+
+	/* "*text" takes the last byte for the terminator, without looking at it. */
+	if (step->pattern->shape == PATTERN_SUFFIX)
+		return match(step, array, length ? length - 1 : 0);
+	return match_array(step, array, length);
+}
+
+static bool test_data_loc(const struct filter_step *step, const uint8_t *record, size_t size,
+			  const struct perfsim_filter_env *env UNUSED)
+{
+	return match_dynamic(step, record, size, 0);
+}
+
+static bool test_rel_loc(const struct filter_step *step, const uint8_t *record, size_t size,
+			 const struct perfsim_filter_env *env UNUSED)
+{
+	return match_dynamic(step, record, size, step->offset + step->size);
+}
+
+/* An unreadable string fails the term even if that is "!=". Only a '!' outside it turns that. */
+static bool match_pointer(const struct filter_step *step, const uint8_t *record,
+			  const struct perfsim_memory *memory, enum perfsim_space space)
+{
+	const uint64_t address = filter_load(record + step->offset, step->size);
+	char copy[FILTER_POINTER_BYTES];
+	const ssize_t length = memory_read_string(memory, space, address, copy, sizeof(copy));
+
+	return length < 0 ? step->negate : match(step, copy, length);
+}
+
+static bool test_kernel_pointer(const struct filter_step *step, const uint8_t *record,
+				size_t size UNUSED, const struct perfsim_filter_env *env)
+{
+	return match_pointer(step, record, env->memory, PERFSIM_SPACE_KERNEL);
+}
+
+static bool test_user_pointer(const struct filter_step *step, const uint8_t *record,
+			      size_t size UNUSED, const struct perfsim_filter_env *env)
+{
+	return match_pointer(step, record, env->memory, PERFSIM_SPACE_USER);
+}
+
+static bool is_name(const struct filter_field *field, size_t fixed_size)
+{
+	return field->kind == FIELD_COMM ||
+	       (field->kind == FIELD_ARRAY && field->size && field->size <= NAME_SIZE &&
+		field->offset + NAME_SIZE <= fixed_size);
+}
+
+int filter_bind_string(struct filter_step *step, const struct filter_term *term,
+		       struct perfsim_filter *filter)
+{
+	static filter_test_fn *const tests[] = {
+		[FIELD_COMM] = test_comm,
+		[FIELD_ARRAY] = test_array,
+		[FIELD_DATA_LOC] = test_data_loc,
+		[FIELD_REL_LOC] = test_rel_loc,
+		[FIELD_POINTER] = test_kernel_pointer,
+	};
+	const struct filter_pattern *pattern = pattern_compile(term, &filter->pool);
+	const enum field_kind kind = term->field.kind;
+
+	if (!pattern)
+		return -ENOMEM;
+	if (is_name(&term->field, filter->fixed_size) && name_can_test(pattern))
+		return name_bind(step, pattern, kind == FIELD_COMM, &filter->pool);
+	step->pattern = pattern;
+	step->test = kind == FIELD_POINTER && term->user ? test_user_pointer : tests[kind];
+	return 0;
+}
