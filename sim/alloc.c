@@ -3,6 +3,7 @@
  */
 #include "sim/alloc.h"
 
+#include <perfsim/cpu.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,7 +58,7 @@ size_t perfsim_live_blocks(void)
 
 void *sim_alloc_aligned(size_t size, size_t align)
 {
-	void *block = current->allocate(size ?: 1, align, -1, current->data);
+	void *block = current->allocate(size ?: 1, align, perfsim_current_cpu(), current->data);
 
 	if (block)
 		__atomic_add_fetch(&live_blocks, 1, __ATOMIC_RELAXED);

@@ -1,0 +1,106 @@
+/*
+ * A simulated machine: its CPUs, its clock and its settings.
+ *
+ * A call marked "may sleep" needs task context with preemption, bottom halves and interrupts
+ * enabled, or a thread that is on no CPU. Anywhere else it is the misuse "sleep-in-atomic", and
+ * returns -EDEADLK. In a forked child that cannot use the machine it returns -EOWNERDEAD.
+ */
+#ifndef PERFSIM_MACHINE_H
+#define PERFSIM_MACHINE_H
+
+#include <perfsim/base.h>
+
+PERFSIM_BEGIN_DECLS
+
+#define PERFSIM_MAX_CPUS 1024
+
+/** What every virtual clock shows when its machine is created, in nanoseconds. */
+#define PERFSIM_BOOT_TIME 1000000000ULL
+
+struct perfsim_machine;
+struct perfsim_memory;
+
+enum perfsim_clock {
+	PERFSIM_CLOCK_VIRTUAL, /**< moves only when told to, so that every run is the same */
+	PERFSIM_CLOCK_HOST,    /**< clock_gettime(), or the options' read_clock */
+};
+
+struct perfsim_machine_options {
+	size_t size;
+	int cpus; /**< 1 to PERFSIM_MAX_CPUS; 0 means 1 */
+	int hz;	  /**< ticks a second, 1 to 10,000; 0 means 250 */
+	/** Take the path that passes named points (point.h). It is several times slower. */
+	bool points;
+	enum perfsim_clock clock;
+	/** With PERFSIM_CLOCK_HOST: nanoseconds on clock @id, in place of clock_gettime(). */
+	uint64_t (*read_clock)(int id, void *data);
+	/**
+	 * Memory for rings, for a reader in another process: @length zeroed bytes on a page
+	 * boundary, or NULL. Give both functions or neither. Rings are private memory by default.
+	 */
+	void *(*map_ring)(size_t length, void *data);
+	void (*unmap_ring)(void *memory, size_t length, void *data);
+	void *data; /**< for the callbacks above */
+};
+
+/**
+ * Create a machine. If the calling thread is on no CPU it lands on CPU 0, in a task called "main"
+ * that has every privilege. @options may be NULL.
+ *
+ * @return 0, -EINVAL, -E2BIG or -ENOMEM.
+ */
+PERFSIM_API int perfsim_machine_create(const struct perfsim_machine_options *options,
+				       struct perfsim_machine **machine);
+
+/**
+ * Destroy @machine with its tasks, events, mappings and probes. May sleep. NULL is allowed.
+ *
+ * @return 0, or -EBUSY (the misuse "machine-in-use") while another thread is on one of its CPUs.
+ */
+PERFSIM_API int perfsim_machine_destroy(struct perfsim_machine *machine);
+
+/** The number of possible CPUs, online or not. */
+PERFSIM_API int perfsim_machine_cpus(const struct perfsim_machine *machine);
+
+/** The machine's declared memory and kernel symbols (memory.h). The machine owns it. */
+PERFSIM_API struct perfsim_memory *perfsim_machine_memory(const struct perfsim_machine *machine);
+
+/**
+ * Move every CPU's clock to @ns past the latest of them. Timers fire in order of deadline, then
+ * CPU. With the host's clock @ns must be 0, and the timers that are due fire. May sleep.
+ *
+ * @return 0, -EOPNOTSUPP for time that is not ours to move, or -EOVERFLOW past 2^63 ns.
+ */
+PERFSIM_API int perfsim_machine_advance(struct perfsim_machine *machine, uint64_t ns);
+
+/** The limits that Linux keeps in /proc/sys/kernel, and one resource limit. */
+enum perfsim_setting {
+	PERFSIM_PARANOID,	 /**< perf_event_paranoid, from -1: 2 at first; 3 is Debian's */
+	PERFSIM_MAX_SAMPLE_RATE, /**< perf_event_max_sample_rate: 100,000 at first */
+	PERFSIM_MAX_STACK,	 /**< perf_event_max_stack, at most 1,024: 127 at first */
+	PERFSIM_MLOCK_KB,	 /**< perf_event_mlock_kb, for each online CPU: 516 at first */
+	PERFSIM_MEMLOCK_KB,	 /**< RLIMIT_MEMLOCK, for each process: 8,192 at first */
+};
+
+/** Change a setting. Any context. @return 0, or -EINVAL for a value out of range. */
+PERFSIM_API int perfsim_machine_set(struct perfsim_machine *machine, enum perfsim_setting setting,
+				    int value);
+
+/** Read a setting into @value. Any context. @return 0 or -EINVAL. */
+PERFSIM_API int perfsim_machine_get(const struct perfsim_machine *machine,
+				    enum perfsim_setting setting, int *value);
+
+/**
+ * Plug @cpu in, or take it out. Taking it out preempts its task, and turns its CPU-wide events off
+ * for good. May sleep.
+ *
+ * @return 0, -EINVAL, -EPERM for CPU 0, or -EBUSY while a thread is on it.
+ */
+PERFSIM_API int perfsim_cpu_set_online(struct perfsim_machine *machine, int cpu, bool online);
+
+/** Whether @cpu exists and is online. Any context. */
+PERFSIM_API bool perfsim_cpu_is_online(const struct perfsim_machine *machine, int cpu);
+
+PERFSIM_END_DECLS
+
+#endif

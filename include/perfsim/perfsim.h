@@ -1,0 +1,19 @@
+/*
+ * All of perfsim: the kernel side of Linux perf and tracepoints, on simulated CPUs.
+ */
+#ifndef PERFSIM_PERFSIM_H
+#define PERFSIM_PERFSIM_H
+
+#include <perfsim/base.h>
+#include <perfsim/cpu.h>
+#include <perfsim/event.h>
+#include <perfsim/filter.h>
+#include <perfsim/format.h>
+#include <perfsim/machine.h>
+#include <perfsim/memory.h>
+#include <perfsim/pmu.h>
+#include <perfsim/point.h>
+#include <perfsim/task.h>
+#include <perfsim/tracepoint.h>
+
+#endif

@@ -1,0 +1,138 @@
+/*
+ * Each CPU's clock and timers. Linux: local_clock() and kernel/time/hrtimer.c.
+ */
+#include "sim/machine.h"
+
+uint64_t clock_read_host(const struct perfsim_machine *machine, clockid_t id)
+{
+	if (machine->options.read_clock)
+		return machine->options.read_clock(id, machine->options.data);
+	return host_clock(id);
+}
+
+uint64_t clock_now(const struct cpu *cpu)
+{
+	return cpu->clock.is_host ? clock_read_host(cpu->machine, CLOCK_MONOTONIC)
+				  : READ_ONCE(cpu->clock.now);
+}
+
+uint64_t clock_of_caller(const struct perfsim_machine *machine)
+{
+	const struct cpu *cpu = machine_this_cpu(machine);
+
+	return cpu ? READ_ONCE(cpu->clock.now) : 0;
+}
+
+void timer_init(struct timer *timer, void (*handler)(struct timer *timer))
+{
+	CDS_INIT_LIST_HEAD(&timer->node);
+	timer->handler = handler;
+}
+
+static struct timer *soonest(struct clock *clock)
+{
+	return cds_list_entry(clock->timers.next, struct timer, node);
+}
+
+static void note_next_deadline(struct clock *clock)
+{
+	WRITE_ONCE(clock->next_deadline,
+		   cds_list_empty(&clock->timers) ? NO_DEADLINE : soonest(clock)->deadline);
+}
+
+void timer_start(struct cpu *cpu, struct timer *timer, uint64_t deadline)
+{
+	struct cds_list_head *timers = &cpu->clock.timers, *before;
+
+	list_remove(&timer->node);
+	before = timers->prev;
+	while (before != timers && cds_list_entry(before, struct timer, node)->deadline > deadline)
+		before = before->prev;
+	timer->deadline = deadline;
+	cds_list_add(&timer->node, before);
+	note_next_deadline(&cpu->clock);
+}
+
+void timer_cancel(struct cpu *cpu, struct timer *timer)
+{
+	list_remove(&timer->node);
+	note_next_deadline(&cpu->clock);
+}
+
+static void timer_interrupt(void *data)
+{
+	struct cpu *cpu = data;
+	const uint64_t now = clock_now(cpu);
+
+	while (cpu->clock.next_deadline <= now) {
+		struct timer *timer = soonest(&cpu->clock);
+
+		timer_cancel(cpu, timer);
+		timer->handler(timer);
+	}
+}
+
+void clock_init(struct cpu *cpu)
+{
+	cpu->clock = (struct clock){
+		.now = PERFSIM_BOOT_TIME,
+		.is_host = cpu->machine->options.clock == PERFSIM_CLOCK_HOST,
+		.next_deadline = NO_DEADLINE,
+		.interrupt = { .handler = timer_interrupt, .data = cpu },
+	};
+	CDS_INIT_LIST_HEAD(&cpu->clock.timers);
+}
+
+/* A handler may have let time pass too, and it never goes back. */
+static void raise_time(struct clock *clock, uint64_t time)
+{
+	if (!clock->is_host && time > clock->now)
+		WRITE_ONCE(clock->now, time);
+}
+
+void clock_run_until(struct cpu *cpu, uint64_t time)
+{
+	struct clock *clock = &cpu->clock;
+
+	if (clock->is_host)
+		time = clock->next_deadline == NO_DEADLINE ? 0 : clock_now(cpu);
+	while (clock->next_deadline <= time) {
+		raise_time(clock, clock->next_deadline);
+		irq_work_queue(cpu, PERFSIM_HARDIRQ, &clock->interrupt);
+		if (cpu->flags & CPU_MASKED)
+			break; /* the timers fire late, once interrupts are unmasked */
+		cpu_poll(cpu);
+	}
+	raise_time(clock, time);
+}
+
+int clock_check_advance(const struct perfsim_machine *machine, uint64_t now, uint64_t ns)
+{
+	if (ns && machine->options.clock == PERFSIM_CLOCK_HOST)
+		return refuse(EOPNOTSUPP,
+			      "this machine runs on the host's clock, which we cannot move");
+	if (ns > INT64_MAX - now)
+		return refuse(EOVERFLOW, "the clock would pass 2^63 ns");
+	return 0;
+}
+
+uint64_t perfsim_now(void)
+{
+	return this_thread.cpu ? clock_now(this_thread.cpu) : 0;
+}
+
+int perfsim_delay(uint64_t ns)
+{
+	struct cpu *cpu = this_thread.cpu;
+
+	if (!cpu)
+		return cpu_missing(__func__);
+	cpu_use_begin(cpu);
+
+	const int error = clock_check_advance(cpu->machine, cpu->clock.now, ns);
+
+	if (!error)
+		clock_run_until(cpu, cpu->clock.now + ns);
+	cpu_use_end(cpu);
+	return error;
+}

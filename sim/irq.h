@@ -1,0 +1,58 @@
+/*
+ * Interrupts: work that waits on a CPU until its context is allowed there.
+ * Linux: kernel/irq_work.c, kernel/softirq.c and the NMI latch.
+ */
+#ifndef SIM_IRQ_H
+#define SIM_IRQ_H
+
+#include "sim/compiler.h"
+
+#include <perfsim/cpu.h>
+
+#define CONTEXT_COUNT 4
+
+struct cpu;
+
+/* The bits of cpu->pending. They are the truth: a signal only tells the owner to look. */
+enum pending {
+	PENDING_CALL = 1 << 0,
+	PENDING_SOFTIRQ = 1 << PERFSIM_SOFTIRQ,
+	PENDING_HARDIRQ = 1 << PERFSIM_HARDIRQ,
+	PENDING_NMI = 1 << PERFSIM_NMI,
+};
+
+struct irq_work {
+	perfsim_handler_fn *handler;
+	void *data;
+	struct irq_work *next;
+	uint32_t state; /* queued, and how many CPUs are running it */
+};
+
+struct irq_queues {
+	struct irq_work *newest[CONTEXT_COUNT];
+	struct irq_work spare[PERFSIM_MAX_WAITING_HANDLERS]; /* for handlers that bring none */
+};
+
+/**
+ * Queue @work for @context on @cpu. Any thread and context. It runs when that CPU next polls with
+ * the context allowed.
+ *
+ * @return false if it was queued already, in which case it will run only once.
+ */
+bool irq_work_queue(struct cpu *cpu, enum perfsim_context context, struct irq_work *work);
+
+/* Wait until @work is neither queued nor running. */
+void irq_work_sync(const struct irq_work *work);
+
+/* perfsim_interrupt(), for a caller that is already using @cpu. */
+int irq_raise(struct cpu *cpu, enum perfsim_context context, perfsim_handler_fn *handler,
+	      void *data);
+
+/* Enter @context, which the CPU must allow, run @handler, and return to the context before. */
+void irq_run(struct cpu *cpu, enum perfsim_context context, perfsim_handler_fn *handler,
+	     void *data);
+
+/* The slow half of cpu_poll(). */
+void irq_deliver(struct cpu *cpu) COLD;
+
+#endif

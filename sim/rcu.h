@@ -1,0 +1,63 @@
+/*
+ * Read-copy update, on liburcu's bp flavour. Linux: include/linux/rcupdate.h.
+ *
+ * A pointer is published with store_release() and followed with load_acquire().
+ */
+#ifndef SIM_RCU_H
+#define SIM_RCU_H
+
+#include "sim/thread.h"
+
+#include <urcu/urcu-bp.h>
+
+/* Deferred frees share one grace period, once this many wait. */
+#define RCU_BATCH 64
+
+struct rcu_deferred {
+	struct rcu_deferred *next;
+	void (*release)(struct rcu_deferred *deferred);
+};
+
+/* Each machine has its own, since liburcu's call_rcu thread would not survive a fork. */
+struct rcu_queue {
+	struct rcu_deferred *newest;
+	uint32_t length;
+};
+
+/* ThreadSanitizer cannot see through liburcu, so tell it that grace periods follow readers. */
+#ifdef PERFSIM_TSAN
+#include <sanitizer/tsan_interface.h>
+#define tsan_reader_done() __tsan_release(&urcu_bp_gp)
+#define tsan_readers_seen() __tsan_acquire(&urcu_bp_gp)
+#else
+#define tsan_reader_done() ((void)0)
+#define tsan_readers_seen() ((void)0)
+#endif
+
+/* A read section that passes no point, and so cannot be switched away from by a scheduler. */
+ALWAYS_INLINE void rcu_read_lock_plain(void)
+{
+	urcu_bp_read_lock();
+}
+
+ALWAYS_INLINE void rcu_read_unlock_plain(void)
+{
+	tsan_reader_done();
+	urcu_bp_read_unlock();
+}
+
+/* A read section that points may be passed in. Any context. */
+void rcu_read_begin(struct perfsim_machine *machine);
+void rcu_read_end(struct perfsim_machine *machine);
+
+/* Wait until every read section that has begun has ended. May sleep. */
+void rcu_synchronize(struct perfsim_machine *machine);
+
+/* Call @release after a grace period, from some later call that may sleep. */
+void rcu_defer(struct perfsim_machine *machine, struct rcu_deferred *deferred,
+	       void (*release)(struct rcu_deferred *deferred));
+
+/* Run all that is deferred, if there are @at_least that many. May sleep. */
+void rcu_run_deferred(struct perfsim_machine *machine, uint32_t at_least);
+
+#endif

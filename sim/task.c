@@ -1,0 +1,260 @@
+/*
+ * Tasks, and the table that finds one by its id. Linux: struct task_struct and kernel/pid.c.
+ */
+#include "sim/alloc.h"
+#include "sim/machine.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Where a task is until it is told otherwise: the start of a program's text, or the kernel's. */
+#define USER_TEXT 0x400000ULL
+#define KERNEL_TEXT 0xffffffff81000000ULL
+
+enum {
+	FIRST_BUCKETS = 16,
+	MAX_TID = 1 << 22, /* Linux's highest pid_max */
+};
+
+int task_table_init(struct perfsim_machine *machine, size_t task_size)
+{
+	struct task_table *table = &machine->tasks;
+
+	table->task_size = round_up(task_size, CACHE_LINE);
+	table->next_tid = PERFSIM_FIRST_PID;
+	table->idle_tasks = sim_alloc_aligned(machine->cpu_count * table->task_size, CACHE_LINE);
+	table->buckets = sim_alloc_array(FIRST_BUCKETS, sizeof(*table->buckets));
+	if (!table->idle_tasks || !table->buckets)
+		return -ENOMEM;
+	table->bucket_count = FIRST_BUCKETS;
+	return 0;
+}
+
+void task_table_free(struct task_table *table)
+{
+	for (size_t i = 0; i < table->bucket_count; i++) {
+		for (struct perfsim_task *task = table->buckets[i], *next; task; task = next) {
+			next = task->next_in_bucket;
+			sim_free(task);
+		}
+	}
+	sim_free(table->buckets);
+	sim_free(table->idle_tasks);
+}
+
+static void init_task(struct perfsim_task *task, struct perfsim_machine *machine)
+{
+	task->machine = machine;
+	task->cpu = task->last_cpu = -1;
+	task->user_frame.size = task->kernel_frame.size = sizeof(struct perfsim_frame);
+	task->user_frame.ip = USER_TEXT;
+	task->kernel_frame.ip = KERNEL_TEXT;
+	task->kernel_frame.kernel = true;
+}
+
+struct perfsim_task *task_init_idle(struct perfsim_machine *machine, int cpu)
+{
+	struct perfsim_task *task =
+		(struct perfsim_task *)(machine->tasks.idle_tasks + cpu * machine->tasks.task_size);
+
+	init_task(task, machine);
+	task->cpu = task->last_cpu = cpu;
+	task->in_kernel = true;
+	snprintf(task->comm, sizeof(task->comm), "swapper/%hu", (unsigned short)cpu);
+	return task;
+}
+
+struct perfsim_task *task_find(const struct perfsim_machine *machine, pid_t tid)
+{
+	const struct task_table *table = &machine->tasks;
+
+	for (struct perfsim_task *task = table->buckets[(size_t)tid & (table->bucket_count - 1)];
+	     task; task = task->next_in_bucket)
+		if (task->tid == tid && !READ_ONCE(task->exited))
+			return task;
+	return NULL;
+}
+
+static void insert(struct perfsim_task **buckets, size_t count, struct perfsim_task *task)
+{
+	struct perfsim_task **bucket = &buckets[(size_t)task->tid & (count - 1)];
+
+	task->next_in_bucket = *bucket;
+	*bucket = task;
+}
+
+static int make_room(struct task_table *table)
+{
+	const size_t count = 2 * table->bucket_count;
+
+	if (table->task_count < table->bucket_count)
+		return 0;
+
+	struct perfsim_task **buckets = sim_alloc_array(count, sizeof(*buckets));
+
+	if (!buckets)
+		return -ENOMEM;
+	for (size_t i = 0; i < table->bucket_count; i++) {
+		for (struct perfsim_task *task = table->buckets[i], *next; task; task = next) {
+			next = task->next_in_bucket;
+			insert(buckets, count, task);
+		}
+	}
+	sim_free(table->buckets);
+	table->buckets = buckets;
+	table->bucket_count = count;
+	return 0;
+}
+
+static int choose_tid(const struct perfsim_machine *machine, pid_t wanted)
+{
+	pid_t tid = wanted ?: machine->tasks.next_tid;
+
+	while (!wanted && task_find(machine, tid))
+		tid++;
+	if (tid < 0 || tid >= MAX_TID)
+		return refuse(EINVAL, "a tid is 1 to %d, not %d", MAX_TID - 1, tid);
+	if (task_find(machine, tid))
+		return refuse(EEXIST, "there is a task %d already", tid);
+	return tid;
+}
+
+int task_create(const struct perfsim_task *parent, const struct perfsim_task_options *options,
+		struct perfsim_task **created)
+{
+	struct perfsim_machine *machine = parent->machine;
+	const pid_t tid = choose_tid(machine, options->tid);
+
+	if (tid < 0)
+		return tid;
+	if (options->thread && task_is_idle(parent))
+		return refuse(EINVAL, "the idle task cannot have threads");
+	if (make_room(&machine->tasks))
+		return -ENOMEM;
+
+	struct perfsim_task *task = sim_alloc_aligned(machine->tasks.task_size, CACHE_LINE);
+
+	if (!task)
+		return -ENOMEM;
+	init_task(task, machine);
+	task->tid = tid;
+	task->pid = options->thread ? parent->pid : tid;
+	task->parent_pid = options->thread ? parent->parent_pid : parent->pid;
+	task_rename(task, options->comm ?: parent->comm);
+	*created = task;
+	return 0;
+}
+
+void task_publish(struct perfsim_task *task)
+{
+	struct task_table *table = &task->machine->tasks;
+
+	insert(table->buckets, table->bucket_count, task);
+	table->task_count++;
+	while (task_find(task->machine, table->next_tid))
+		table->next_tid++;
+}
+
+int task_claim(struct perfsim_task *task, const struct cpu *cpu)
+{
+	int running_on = -1, error = 0;
+
+	/* Pairs with task_install(): we see the task as its last CPU left it. */
+	if (!__atomic_compare_exchange_n(&task->cpu, &running_on, cpu->number, false,
+					 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+		return refuse(EBUSY, "task %d is running on CPU %d", task->tid, running_on);
+	if (task->exited)
+		error = refuse(ESRCH, "task %d has exited", task->tid);
+	else if ((task->migrate_depth || task_is_idle(task)) && task->last_cpu != cpu->number)
+		error = refuse(EBUSY, "task %d may not leave CPU %d", task->tid, task->last_cpu);
+	if (error)
+		store_release(task->cpu, -1);
+	return error;
+}
+
+void task_install(struct cpu *cpu, struct perfsim_task *next)
+{
+	struct perfsim_task *prev = cpu->current;
+
+	WRITE_ONCE(cpu->current, next);
+	cpu->resched = 0;
+	next->last_cpu = cpu->number;
+	prev->last_time = cpu->clock.now;
+	store_release(prev->cpu, -1);
+}
+
+void task_rename(struct perfsim_task *task, const char *comm)
+{
+	char padded[PERFSIM_COMM_SIZE] = { 0 };
+
+	memcpy(padded, comm, strnlen(comm, sizeof(padded) - 1));
+	memcpy(task->comm, padded, sizeof(padded));
+}
+
+int frame_copy(struct perfsim_frame *frame, const struct perfsim_frame *given)
+{
+	const int error = options_copy(frame, sizeof(*frame), given);
+
+	if (error)
+		return error;
+	if ((frame->caller_count && !frame->callers) || (frame->reg_count && !frame->regs) ||
+	    (frame->stack_size && !frame->stack) || (frame->branch_count && !frame->branches))
+		return refuse(EINVAL, "the frame gives the length of an array, but no array");
+	frame->size = sizeof(*frame);
+	return 0;
+}
+
+void task_set_frame(struct cpu *cpu, const struct perfsim_frame *frame)
+{
+	struct perfsim_task *task = cpu->current;
+	struct perfsim_frame *to = frame->kernel ? &task->kernel_frame : &task->user_frame;
+	struct perfsim_frame empty = *frame;
+
+	/* An NMI may sample at any moment, so no length is ever there without its array. */
+	empty.caller_count = empty.reg_count = empty.stack_size = empty.branch_count = 0;
+	to->caller_count = to->reg_count = to->stack_size = to->branch_count = 0;
+	barrier();
+	*to = empty;
+	barrier();
+	*to = *frame;
+	task->in_kernel = frame->kernel;
+}
+
+int perfsim_task_set_frame(const struct perfsim_frame *frame)
+{
+	struct cpu *cpu = this_thread.cpu;
+	struct perfsim_frame copy;
+	const int error = cpu ? frame_copy(&copy, frame) : cpu_missing(__func__);
+
+	if (error)
+		return error;
+	cpu_use_begin(cpu);
+	task_set_frame(cpu, &copy);
+	cpu_use_end(cpu);
+	return 0;
+}
+
+struct perfsim_task *perfsim_current_task(void)
+{
+	return this_thread.cpu ? READ_ONCE(this_thread.cpu->current) : NULL;
+}
+
+pid_t perfsim_task_pid(const struct perfsim_task *task)
+{
+	return task->pid;
+}
+
+pid_t perfsim_task_tid(const struct perfsim_task *task)
+{
+	return task->tid;
+}
+
+const char *perfsim_task_comm(const struct perfsim_task *task)
+{
+	return task->comm;
+}
+
+int perfsim_task_cpu(const struct perfsim_task *task)
+{
+	return READ_ONCE(task->cpu);
+}

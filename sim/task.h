@@ -1,0 +1,77 @@
+/*
+ * Tasks, and the table that finds one by its id. Linux: struct task_struct and kernel/pid.c.
+ */
+#ifndef SIM_TASK_H
+#define SIM_TASK_H
+
+#include "sim/compiler.h"
+
+#include <perfsim/task.h>
+
+struct cpu;
+
+struct perfsim_task {
+	pid_t pid, tid; /* in the order that records have them */
+	uint32_t migrate_depth;
+	char comm[PERFSIM_COMM_SIZE];
+	pid_t parent_pid;
+	struct perfsim_machine *machine;
+
+	int cpu;	    /* that it is running on, or -1; a CPU takes it with task_claim() */
+	int last_cpu;	    /* or -1 if it has never run */
+	uint64_t last_time; /* on that CPU's clock, when it left */
+	bool exited;
+
+	bool in_kernel;
+	struct perfsim_frame user_frame, kernel_frame;
+
+	struct perfsim_task *next_in_bucket;
+};
+
+/* The caller of the functions that take a table or add to one keeps others out. */
+struct task_table {
+	size_t task_size;
+	char *idle_tasks;
+	struct perfsim_task **buckets; /* every task that there has been, newest first */
+	size_t bucket_count, task_count;
+	pid_t next_tid;
+};
+
+int task_table_init(struct perfsim_machine *machine, size_t task_size);
+void task_table_free(struct task_table *table);
+struct perfsim_task *task_init_idle(struct perfsim_machine *machine, int cpu);
+
+/* Make a child of @parent that is in no table yet. Returns 0, -EINVAL, -EEXIST or -ENOMEM. */
+int task_create(const struct perfsim_task *parent, const struct perfsim_task_options *options,
+		struct perfsim_task **created);
+void task_publish(struct perfsim_task *task);
+
+/* The live task with @tid, or NULL. */
+struct perfsim_task *task_find(const struct perfsim_machine *machine, pid_t tid);
+
+/* Reserve @task for @cpu. Returns 0, -ESRCH or -EBUSY. */
+int task_claim(struct perfsim_task *task, const struct cpu *cpu);
+
+/* Make the claimed @next current on this thread's @cpu, and let go of the task before. */
+void task_install(struct cpu *cpu, struct perfsim_task *next);
+
+void task_rename(struct perfsim_task *task, const char *comm);
+
+static inline bool task_is_idle(const struct perfsim_task *task)
+{
+	return task->tid == 0;
+}
+
+/* Where an interrupt would find @task. */
+static inline const struct perfsim_frame *task_frame(const struct perfsim_task *task)
+{
+	return task->in_kernel ? &task->kernel_frame : &task->user_frame;
+}
+
+/* perfsim_task_set_frame(), for a frame that has been checked and a caller on the task's @cpu. */
+void task_set_frame(struct cpu *cpu, const struct perfsim_frame *frame);
+
+/* Copy a caller's frame into @frame. Returns 0, -EINVAL or -E2BIG. */
+int frame_copy(struct perfsim_frame *frame, const struct perfsim_frame *given);
+
+#endif

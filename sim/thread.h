@@ -1,0 +1,36 @@
+/*
+ * What the simulator knows about a host thread.
+ */
+#ifndef SIM_THREAD_H
+#define SIM_THREAD_H
+
+#include "sim/compiler.h"
+
+#include <perfsim/point.h>
+
+/* A condition to wait for. It changes nothing, and any thread may evaluate it. */
+typedef bool ready_fn(const void *object);
+
+/* Takes over a thread's points and waits, to decide which thread runs next. */
+struct scheduler {
+	void (*point)(const struct perfsim_point *point);
+	/* Returns when @ready holds, or if @may_time_out, when nothing else can run. */
+	void (*wait)(ready_fn *ready, const void *object, const char *what, bool may_time_out);
+	/* Returns when every thread has left the read section that it is in now. */
+	void (*synchronize)(void);
+};
+
+struct thread {
+	struct cpu *cpu;  /* the CPU that it is running as: its own, or one that it has borrowed */
+	struct cpu *home; /* the CPU that it owns */
+	/* The depth of library calls. At 0 the thread is not touching its CPU, so others may. */
+	uint32_t inside;
+	uint32_t rcu_depth;    /* of read sections, on a path with points */
+	uint64_t rcu_sections; /* that have ended, on a path with points */
+	bool observing;
+	const struct scheduler *scheduler;
+};
+
+extern __thread struct thread this_thread;
+
+#endif
