@@ -1,0 +1,26 @@
+# Linux's recorded answers, the generator of filters, and the fuzzer.
+
+set(here ${CMAKE_CURRENT_LIST_DIR})
+
+add_library(filter_support STATIC ${here}/corpus.c ${here}/generator.c ${here}/reference.c)
+target_link_libraries(filter_support PUBLIC perfsim_static perfsim_private)
+target_compile_definitions(filter_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(filter-reference_test PRIVATE filter_support)
+
+foreach(program generate)
+	add_executable(filter-${program} ${here}/${program}.c)
+	target_link_libraries(filter-${program} PRIVATE filter_support)
+	set_target_properties(filter-${program} PROPERTIES
+		RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
+
+if(CMAKE_C_COMPILER_ID STREQUAL "Clang" AND PERFSIM_SANITIZE MATCHES "address")
+	# The engine is compiled again, so that only the fuzzer pays for measuring coverage.
+	file(GLOB engine CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/kernel/filter/*.c)
+	add_executable(filter-fuzz ${here}/fuzz.c ${engine})
+	target_compile_options(filter-fuzz PRIVATE -fsanitize=fuzzer)
+	target_link_options(filter-fuzz PRIVATE -fsanitize=fuzzer)
+	target_link_libraries(filter-fuzz PRIVATE filter_support)
+	add_test(NAME filter-fuzz COMMAND ${here}/fuzz.sh $<TARGET_FILE:filter-fuzz>
+		${CMAKE_CURRENT_BINARY_DIR}/filter-fuzz.d -seed=1 -runs=10000)
+endif()
