@@ -250,6 +250,8 @@ static const char *hint_for(const struct filter_parser *parser)
 		return hint_operator_for(term);
 	case FAULT_QUOTE:
 		return "a string has no closing quote of the same kind; quotes cannot be escaped";
+	case FAULT_UNCLOSED:
+		return "this '(' is never closed";
 	case FAULT_UNOPENED:
 		return "this ')' closes nothing";
 	case FAULT_TOO_LONG:
