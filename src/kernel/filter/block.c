@@ -31,16 +31,17 @@ struct wide {
 };
 
 struct filter_block {
-	struct bundle *bundles, *bundles_end;
+	struct bundle *bundles_end;
 	struct wide *wides, *wides_end;
-	uint64_t truth[];
+	uint64_t *truth;
+	uint64_t first_truth; /* truth[0], one load nearer: all that six clauses need */
+	struct bundle bundles[];
 };
 
-ALWAYS_INLINE bool test_block(const struct filter_block *block, const uint8_t *record,
-			      bool only_words)
+ALWAYS_INLINE uint32_t raise_bundles(const struct filter_block *block, const uint8_t *record,
+				     bool only_words)
 {
 	lanes raised = { 0 };
-	uint32_t clauses;
 
 	for (const struct bundle *b = block->bundles; b < block->bundles_end; b++) {
 		const uint32_t value = filter_load(record + b->offset, only_words ? 4 : b->size);
@@ -49,26 +50,39 @@ ALWAYS_INLINE bool test_block(const struct filter_block *block, const uint8_t *r
 	}
 	raised |= __builtin_shufflevector(raised, raised, 2, 3, 0, 1);
 	raised |= __builtin_shufflevector(raised, raised, 1, 0, 3, 2);
-	clauses = raised[0];
+	return raised[0];
+}
 
-	for (const struct wide *w = block->wides; !only_words && w < block->wides_end; w++)
-		clauses |=
-			w->clause &
-			((uint32_t)filter_in_range(&w->range, filter_load(record + w->offset, 8)) -
-			 1);
+ALWAYS_INLINE bool look_up(const struct filter_block *block, uint32_t clauses)
+{
 	return block->truth[clauses / 64] >> clauses % 64 & 1;
+}
+
+static bool test_few_words(const struct filter_step *step, const uint8_t *record,
+			   size_t size UNUSED, const struct perfsim_filter_env *env UNUSED)
+{
+	return step->block->first_truth >> raise_bundles(step->block, record, true) & 1;
 }
 
 static bool test_words(const struct filter_step *step, const uint8_t *record, size_t size UNUSED,
 		       const struct perfsim_filter_env *env UNUSED)
 {
-	return test_block(step->block, record, true);
+	return look_up(step->block, raise_bundles(step->block, record, true));
 }
 
 static bool test_mixed(const struct filter_step *step, const uint8_t *record, size_t size UNUSED,
 		       const struct perfsim_filter_env *env UNUSED)
 {
-	return test_block(step->block, record, false);
+	const struct filter_block *block = step->block;
+	uint32_t clauses = raise_bundles(block, record, false);
+
+	for (const struct wide *w = block->wides; w < block->wides_end; w++) {
+		const uint32_t outside =
+			!filter_in_range(&w->range, filter_load(record + w->offset, 8));
+
+		clauses |= w->clause & -outside;
+	}
+	return look_up(block, clauses);
 }
 
 /* The walks below recurse, but each level of a block adds a clause, so only that deep. */
@@ -169,12 +183,12 @@ int filter_bind_block(struct filter_step *step, struct filter_run run, struct fi
 
 	count(run, &census);
 	words = round_up(1u << census.clauses, 64) / 64;
-	block = pool_alloc(pool, sizeof(*block) + words * sizeof(*block->truth));
+	block = pool_alloc(pool, sizeof(*block) + census.narrow * sizeof(*block->bundles));
 	if (!block)
 		return -ENOMEM;
-	block->bundles = pool_alloc(pool, census.narrow * sizeof(*block->bundles));
+	block->truth = pool_alloc(pool, words * sizeof(*block->truth));
 	block->wides = pool_alloc(pool, census.wide * sizeof(*block->wides));
-	if (!block->bundles || !block->wides)
+	if (!block->truth || !block->wides)
 		return -ENOMEM;
 	block->bundles_end = block->bundles;
 	block->wides_end = block->wides;
@@ -182,9 +196,10 @@ int filter_bind_block(struct filter_step *step, struct filter_run run, struct fi
 	add_ranges(block, run, &(int){ 0 });
 	for (uint32_t word = 0; word < words; word++)
 		block->truth[word] = truth_of(run, word, &(int){ 0 });
+	block->first_truth = block->truth[0];
 
 	step->block = block;
-	step->test = census.wide ? test_mixed : test_words;
+	step->test = census.wide ? test_mixed : words > 1 ? test_words : test_few_words;
 	for (const struct bundle *bundle = block->bundles; bundle < block->bundles_end; bundle++)
 		if (bundle->size != sizeof(uint32_t))
 			step->test = test_mixed;

@@ -4,18 +4,26 @@
  */
 #include "src/kernel/filter/tree.h"
 
-/* Steps lead only forwards, so this ends. */
+/*
+ * Each step but the last leads to the one after it, and to one further on or the end. A branch on
+ * which, rather than a computed index, lets the processor start on the next step early.
+ */
 static bool test_program(const struct filter_step *entry, const uint8_t *record, size_t size,
 			 const struct perfsim_filter_env *env)
 {
-	int next = 0;
+	const struct filter_step *step = entry->first;
 
-	do {
-		const struct filter_step *step = &entry->steps[next];
+	while (step < entry->last) {
+		const int target = step->next[step->jumps_if];
 
-		next = step->next[step->test(step, record, size, env)];
-	} while (next >= 0);
-	return next == STEP_ACCEPT;
+		if (step->test(step, record, size, env) != step->jumps_if)
+			step++;
+		else if (target >= 0)
+			step = entry->first + target;
+		else
+			return target == STEP_ACCEPT;
+	}
+	return step->test(step, record, size, env);
 }
 
 static bool test_constant(const struct filter_step *step, const uint8_t *record UNUSED,
@@ -106,10 +114,15 @@ int filter_bind_leaf(struct filter_step *step, const struct filter_node *leaf,
 
 void filter_bind_entry(struct perfsim_filter *filter)
 {
-	if (filter->step_count == 1)
-		filter->entry = filter->steps[0];
-	else
-		filter->entry =
-			(struct filter_step){ .test = test_program, .steps = filter->steps };
+	struct filter_step *steps = filter->steps;
+	const int last = filter->step_count - 1;
+
+	for (int i = 0; i < last; i++)
+		steps[i].jumps_if = steps[i].next[false] == i + 1;
+	filter->entry = steps[0];
+	if (last)
+		filter->entry = (struct filter_step){ .test = test_program,
+						      .first = steps,
+						      .last = &steps[last] };
 	filter->is_one_word = filter->entry.test == test_range && filter->entry.size == 4;
 }

@@ -31,7 +31,9 @@ struct filter_step {
 	uint32_t size;
 	union {
 		struct filter_range range;
-		const struct filter_step *steps;
+		struct {
+			const struct filter_step *first, *last;
+		};
 		const struct filter_block *block;
 		const struct filter_pattern *pattern;
 		const struct filter_name_test *name;
@@ -41,6 +43,7 @@ struct filter_step {
 		};
 	};
 	bool negate;	 /* the test applies it; a range has it built in */
+	bool jumps_if;	 /* the result that does not lead to the following step */
 	int16_t next[2]; /* if false, if true */
 };
 

@@ -5,14 +5,14 @@
 #include "src/kernel/filter/name.h"
 
 /*
- * One plain byte of the pattern. A bit mask holds the places where the part of the pattern since
- * the last star could start; each probe strikes out those that it contradicts.
+ * A range that one byte must be in; it may wrap. A bit mask holds the places where the part of the
+ * pattern since the last star could start, and each probe strikes out those that it contradicts.
  */
 struct probe {
-	name_vector byte;
-	uint32_t place;	 /* of this byte in that part */
-	uint32_t finish; /* if a star comes before the next probe, the bytes up to that probe's part
-			  */
+	name_vector low, span;
+	uint32_t place; /* of the byte in that part */
+	/* If a star comes before the next probe, the bytes from this part to that one; or 0. */
+	uint32_t finish;
 };
 
 struct filter_name_test {
@@ -23,6 +23,7 @@ struct filter_name_test {
 	uint32_t nul_bits;  /* where a NUL ends the name: nowhere, for "*text*" */
 	uint32_t end_bit;   /* where the array ends */
 	uint32_t open_end;  /* all ones after a final star */
+	bool has_sets;
 	const struct probe *end;
 	struct probe probes[];
 };
@@ -47,20 +48,34 @@ ALWAYS_INLINE bool match_head(const struct filter_step *step, name_vector name)
 	return !(~name_bits((name_vector)(name == test->head)) & test->head_bits) != step->negate;
 }
 
+/* Where the last part of the pattern could start. */
+ALWAYS_INLINE uint32_t run_probes(const struct filter_name_test *test, name_vector name,
+				  bool has_sets)
+{
+	uint32_t starts = test->starts;
+
+	for (const struct probe *probe = test->probes; probe < test->end; probe++) {
+		const name_vector fits = has_sets ? (name_vector)(name - probe->low <= probe->span)
+						  : (name_vector)(name == probe->low);
+
+		starts &= name_bits(fits) >> probe->place;
+		/* After a star, the next part may start anywhere past the earliest end of this one.
+		 */
+		if (probe->finish)
+			starts = (starts | -starts) << probe->finish;
+	}
+	return starts;
+}
+
 ALWAYS_INLINE bool match_probes(const struct filter_step *step, name_vector name)
 {
 	const struct filter_name_test *test = step->name;
 	const uint32_t ends =
 		(name_bits((name_vector)(name == 0)) & test->nul_bits) | test->end_bit;
 	const uint32_t end = ends & -ends;
-	uint32_t starts = test->starts;
+	const uint32_t starts =
+		test->has_sets ? run_probes(test, name, true) : run_probes(test, name, false);
 
-	for (const struct probe *probe = test->probes; probe < test->end; probe++) {
-		starts &= name_bits((name_vector)(name == probe->byte)) >> probe->place;
-		if (probe->finish)
-			starts = (starts | -starts)
-				 << probe->finish; /* anywhere after the earliest */
-	}
 	/* Places only move right, so a match that used bytes after the end cannot finish by it. */
 	return !!(starts << test->tail & (end | ((end - 1) & test->open_end))) != step->negate;
 }
@@ -89,15 +104,35 @@ static bool test_comm_probes(const struct filter_step *step, const uint8_t *reco
 	return match_probes(step, load_comm(env));
 }
 
-bool name_can_test(const struct filter_pattern *pattern)
+/* A probe for each gap in what @token takes. With no @probes, it only counts them. */
+static int probe_token(const struct pattern_token *token, uint32_t place, struct probe *probes)
 {
-	for (int i = 0; i < pattern->token_count; i++)
-		if (pattern->tokens[i].set)
-			return false;
-	return pattern->token_count <= NAME_SIZE;
+	int count = 0;
+
+	if (token->byte && probes)
+		*probes = (struct probe){ .low = (name_vector){ 0 } + token->byte, .place = place };
+	if (!token->set)
+		return !!token->byte;
+
+	/* No name has a byte 0, so that is never in a gap, and what a gap leaves is never empty. */
+	for (int first = 1; first <= UINT8_MAX; first++) {
+		int after = first;
+
+		while (after <= UINT8_MAX && !pattern_token_takes(token, after))
+			after++;
+		if (after > first && probes)
+			probes[count] = (struct probe){
+				.low = (name_vector){ 0 } + (uint8_t)after,
+				.span = (name_vector){ 0 } + (uint8_t)(first - 1 - after),
+				.place = place,
+			};
+		count += after > first;
+		first = after;
+	}
+	return count;
 }
 
-/* A star may swap places with a '?', so parts that have no plain byte join the next part. */
+/* A star may swap places with a '?', so parts that have no probe join the next part. */
 static void make_probes(struct filter_name_test *test, const struct filter_pattern *pattern)
 {
 	struct probe *probe = test->probes;
@@ -113,8 +148,8 @@ static void make_probes(struct filter_name_test *test, const struct filter_patte
 			probe[-1].finish = place;
 			place = 0;
 		}
-		if (token->byte)
-			*probe++ = (struct probe){ (name_vector){ 0 } + token->byte, place, 0 };
+		test->has_sets |= !!token->set;
+		probe += probe_token(token, place, probe);
 	}
 	test->tail = place;
 	test->end = probe;
@@ -126,9 +161,12 @@ int name_bind(struct filter_step *step, const struct filter_pattern *pattern, bo
 	      struct filter_pool *pool)
 {
 	const uint32_t size = is_comm ? FILTER_COMM_SIZE : step->size, count = pattern->token_count;
-	struct filter_name_test *test =
-		pool_alloc(pool, sizeof(*test) + count * sizeof(*test->probes));
+	struct filter_name_test *test;
+	int probes = 0;
 
+	for (uint32_t i = 0; i < count; i++)
+		probes += probe_token(&pattern->tokens[i], 0, NULL);
+	test = pool_alloc(pool, sizeof(*test) + probes * sizeof(*test->probes));
 	if (!test)
 		return -ENOMEM;
 	step->name = test;

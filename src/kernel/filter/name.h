@@ -32,10 +32,9 @@ ALWAYS_INLINE uint32_t name_bits(name_vector flags)
 #endif
 }
 
-/* Whether @pattern has a vector form. */
-bool name_can_test(const struct filter_pattern *pattern);
-
-/* @step is on the task's name if @is_comm. Otherwise NAME_SIZE bytes from its field are readable.
+/*
+ * @step is on the task's name if @is_comm; otherwise NAME_SIZE bytes from its field are readable.
+ * @pattern has at most NAME_SIZE tokens.
  */
 int name_bind(struct filter_step *step, const struct filter_pattern *pattern, bool is_comm,
 	      struct filter_pool *pool);

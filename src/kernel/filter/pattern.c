@@ -141,13 +141,9 @@ const struct filter_pattern *pattern_compile(const struct filter_term *term,
 
 static bool run_matches(const struct pattern_token *token, size_t count, const char *subject)
 {
-	for (size_t i = 0; i < count; i++, token++) {
-		const uint8_t byte = subject[i];
-
-		if (token->byte ? token->byte != byte
-				: token->set && !(token->set[byte / 8] >> byte % 8 & 1))
+	for (size_t i = 0; i < count; i++)
+		if (!pattern_token_takes(&token[i], subject[i]))
 			return false;
-	}
 	return true;
 }
 

@@ -30,6 +30,13 @@ struct filter_pattern {
 	int token_count;
 };
 
+static inline bool pattern_token_takes(const struct pattern_token *token, uint8_t byte)
+{
+	if (token->byte)
+		return token->byte == byte;
+	return !token->set || token->set[byte / 8] >> byte % 8 & 1;
+}
+
 /* The shape and literal alone, which need no memory. */
 void pattern_classify(const struct filter_term *term, struct filter_pattern *pattern);
 

@@ -108,7 +108,7 @@ int filter_bind_string(struct filter_step *step, const struct filter_term *term,
 
 	if (!pattern)
 		return -ENOMEM;
-	if (is_name(&term->field, filter->fixed_size) && name_can_test(pattern))
+	if (is_name(&term->field, filter->fixed_size) && pattern->token_count <= NAME_SIZE)
 		return name_bind(step, pattern, kind == FIELD_COMM, &filter->pool);
 	step->pattern = pattern;
 	step->test = kind == FIELD_POINTER && term->user ? test_user_pointer : tests[kind];
