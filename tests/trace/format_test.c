@@ -223,6 +223,10 @@ TEST(an_unsafe_print_fmt_gives_every_field)
 		"\"%s\", __print_hex(REC->comm, 99999999)",
 		"\"%s\", __get_str(comm)",
 		"\"%s",
+		"\"%d\", 1 / 0",
+		"\"%d\", sizeof(int)",
+		"\"%*d\", REC->ports, 1",
+		"\"%999999999d\", 1",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(unsafe); i++)

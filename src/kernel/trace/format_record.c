@@ -23,6 +23,20 @@ struct printing {
 	struct text *out;
 };
 
+/* Its parser divides constants as it goes, and frees twice after a sizeof that ends no call. */
+static bool trips_the_parser(const char *token)
+{
+	const char *next = token + 1 + strspn(token + 1, " ");
+
+	if (*token == '/' || *token == '%')
+		return strncmp(next, "REC->", strlen("REC->")) != 0 &&
+		       (*next < '0' || *next > '9' || !strtoull(next, NULL, 0));
+	if (strncmp(token, "sizeof", strlen("sizeof")) != 0)
+		return false;
+	next = strchrnul(token, ')');
+	return !*next || next[1] != ')';
+}
+
 /* Does @text have the shape of a C argument list: brackets paired, no operand missing? */
 static bool is_well_formed(const char *text)
 {
@@ -36,7 +50,7 @@ static bool is_well_formed(const char *text)
 		const char *const start = text++;
 		const char *const opener = strchr("([{?", *start);
 
-		if (tokens == MAX_TOKENS)
+		if (tokens == MAX_TOKENS || trips_the_parser(start))
 			return false;
 		if (*start == '"' || *start == '\'') {
 			text = format_skip_literal(start);
@@ -166,6 +180,27 @@ static bool is_safe(struct tep_event *event, const struct tep_print_arg *arg, co
 	}
 }
 
+/* A width of billions, written out or given for a '*', would take minutes to fill. */
+static bool has_modest_widths(struct tep_event *event, const void *record)
+{
+	const struct tep_print_arg *arg = event->print_fmt.args;
+
+	for (const char *at = event->print_fmt.format; arg && (at = strchr(at, '%'));) {
+		if (*++at == '%') {
+			at++;
+			continue;
+		}
+		for (; arg && *at && strchr("#+- .*0123456789hlLzZ", *at); at++) {
+			if (*at == '*' ? plain_value(event, arg, record) > MAX_ELEMENTS
+				       : strtoull(at, NULL, 10) > MAX_ELEMENTS && *at != '-')
+				return false;
+			arg = *at == '*' ? arg->next : arg;
+		}
+		arg = arg ? arg->next : NULL;
+	}
+	return true;
+}
+
 static int print_event(struct tep_event *event, void *data)
 {
 	struct printing *printing = data;
@@ -177,6 +212,8 @@ static int print_event(struct tep_event *event, void *data)
 	for (const struct tep_print_arg *arg = event->print_fmt.args; arg; arg = arg->next)
 		if (!is_safe(event, arg, printing->record.data))
 			return UNPRINTABLE;
+	if (!has_modest_widths(event, printing->record.data))
+		return UNPRINTABLE;
 
 	trace_seq_init(&line);
 	tep_print_event(event->tep, &line, &printing->record, "%s", TEP_PRINT_INFO);

@@ -1,0 +1,60 @@
+/*
+ * A perf.data file that is being written. In order, it holds: the header, each event's ids, the
+ * attrs, the records, a table of feature sections, and those sections.
+ */
+#ifndef USER_PERF_DATA_DATA_H
+#define USER_PERF_DATA_DATA_H
+
+#include "src/user/output.h"
+
+#include <perfsim/perf_data.h>
+
+enum {
+	/* perf 6.1 refuses a longer attr, even if the rest is zero. */
+	DATA_ATTR_SIZE = 128,
+	DATA_FEATURE_WORDS = 4,
+};
+
+struct data_section {
+	uint64_t offset, size;
+};
+
+struct data_event {
+	struct data_event *next;
+	union {
+		struct perf_event_attr attr;
+		char attr_bytes[DATA_ATTR_SIZE];
+	};
+	char *name;
+	char *system;	   /* of a tracepoint, otherwise NULL */
+	char *format_file; /* likewise */
+	size_t id_count;
+	uint64_t ids[]; /* sorted */
+};
+
+struct perfsim_data {
+	struct output out;
+	struct perfsim_data_options options;
+	struct data_event *events; /* in the order that they were added */
+	size_t event_count;
+	struct data_section attrs;
+	uint64_t records_offset; /* 0 until the first record */
+};
+
+/* file.c: get ready to append a record straight to @data->out. 0 or a negative errno. */
+int data_begin_record(struct perfsim_data *data);
+
+/* events.c */
+void data_write_attrs(struct perfsim_data *data);
+void data_free_events(struct perfsim_data *data);
+/* The event with @id, or NULL. */
+const struct data_event *data_find_event(const struct perfsim_data *data, uint64_t id);
+
+/* features.c: write the table and the sections, and set their bits in @present. */
+void data_write_features(struct perfsim_data *data, uint64_t present[DATA_FEATURE_WORDS]);
+
+/* tracing.c */
+bool data_has_tracepoints(const struct perfsim_data *data);
+void data_write_tracing(struct perfsim_data *data);
+
+#endif
