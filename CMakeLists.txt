@@ -27,6 +27,9 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 include(cmake/library.cmake)
+include(cmake/jemalloc.cmake)
+include(cmake/command.cmake)
+include(cmake/install.cmake)
 
 if(PERFSIM_TESTS)
 	enable_testing()

@@ -11,8 +11,10 @@
 #include <perfsim/format.h>
 #include <perfsim/machine.h>
 #include <perfsim/memory.h>
+#include <perfsim/perf_data.h>
 #include <perfsim/pmu.h>
 #include <perfsim/point.h>
+#include <perfsim/reader.h>
 #include <perfsim/task.h>
 #include <perfsim/tracepoint.h>
 

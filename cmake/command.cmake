@@ -1,0 +1,10 @@
+# The perfsim command: every file of src/cli/. The shared library keeps it to the public API.
+
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+
+add_executable(perfsim_command ${command_sources})
+set_target_properties(perfsim_command PROPERTIES
+	OUTPUT_NAME perfsim INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+target_include_directories(perfsim_command PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(perfsim_command PRIVATE perfsim $<TARGET_NAME_IF_EXISTS:perfsim_jemalloc>)

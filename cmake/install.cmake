@@ -1,0 +1,34 @@
+# Installing: the command, the libraries, and their descriptions for CMake and pkg-config.
+# Every description finds the rest by a relative path, so an installed tree can be moved.
+
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/perfsim)
+set(pc_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
+file(RELATIVE_PATH pc_to_include ${pc_dir} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+
+function(install_pc name description libs libs_private)
+	configure_file(cmake/perfsim.pc.in ${name}.pc @ONLY)
+	install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+install(TARGETS perfsim_command)
+install(TARGETS perfsim perfsim_static EXPORT perfsim)
+install(DIRECTORY include/perfsim TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+
+list(JOIN PERFSIM_DEPS_LDFLAGS " " dependencies)
+string(APPEND dependencies " -pthread -ldl")
+install_pc(perfsim "${PROJECT_DESCRIPTION}" -lperfsim "${dependencies}")
+# The linker prefers libperfsim.so to the archive, unless the whole program is static.
+install_pc(perfsim-static "perfsim, from its archive" "-l:libperfsim.a ${dependencies}" "")
+
+if(TARGET perfsim_jemalloc)
+	install(TARGETS perfsim_jemalloc EXPORT perfsim)
+	install_pc(perfsim-jemalloc "perfsim's jemalloc allocator" -lperfsim-jemalloc "")
+endif()
+
+write_basic_package_version_file(perfsim-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT perfsim NAMESPACE perfsim:: FILE perfsim-targets.cmake DESTINATION ${package_dir})
+install(FILES cmake/perfsim-config.cmake ${PROJECT_BINARY_DIR}/perfsim-config-version.cmake
+	DESTINATION ${package_dir})

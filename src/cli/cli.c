@@ -1,0 +1,121 @@
+/*
+ * Options and errors, the same way in every subcommand. Linux: tools/lib/subcmd.
+ */
+#include "src/cli/cli.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+const struct command *current_command;
+
+static void print_name(void)
+{
+	fputs("perfsim", stderr);
+	if (current_command)
+		fprintf(stderr, " %s", current_command->name);
+}
+
+PRINTF(1, 0) static void report(const char *format, va_list arguments)
+{
+	print_name();
+	fputs(": ", stderr);
+	vfprintf(stderr, format, arguments);
+	fputc('\n', stderr);
+}
+
+void cli_warn(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	report(format, arguments);
+	va_end(arguments);
+}
+
+void cli_fail(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	report(format, arguments);
+	va_end(arguments);
+	exit(EXIT_FAILURE);
+}
+
+void cli_usage_error(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	report(format, arguments);
+	va_end(arguments);
+	fputs("Try '", stderr);
+	print_name();
+	fputs(" --help'.\n", stderr);
+	exit(EXIT_USAGE);
+}
+
+long cli_check(long result)
+{
+	if (result < 0)
+		cli_fail("%s", perfsim_error());
+	return result;
+}
+
+void *cli_allocated(void *block)
+{
+	if (!block)
+		cli_fail("out of memory");
+	return block;
+}
+
+int cli_next_option(int argc, char **argv, const char *letters, const struct option *options)
+{
+	const bool in_order = *letters == '+';
+	const int first = optind;
+	char all_letters[128];
+
+	snprintf(all_letters, sizeof(all_letters), "%s:%s", in_order ? "+" : "",
+		 letters + in_order);
+
+	const int option = getopt_long(argc, argv, all_letters, options, NULL);
+
+	if (option != '?' && option != ':')
+		return option;
+
+	/* Inside a cluster such as -qa, optind has not yet moved past the word. */
+	const char *word = argv[optind - 1];
+	const bool is_long = optind > first && strncmp(word, "--", 2) == 0;
+	const char *name = is_long ? word : (char[]){ '-', (char)optopt, 0 };
+
+	if (option == ':')
+		cli_usage_error("%s needs a value", name);
+	if (strcmp(name, "-h") != 0 && strcmp(name, "--help") != 0)
+		cli_usage_error("unknown option %s", name);
+	fputs(current_command->help, stdout);
+	cli_exit(EXIT_SUCCESS);
+}
+
+uint64_t cli_number(const char *option, const char *text, uint64_t least, uint64_t most)
+{
+	char *end;
+
+	errno = 0;
+
+	const uint64_t value = strtoull(text, &end, strncmp(text, "0x", 2) == 0 ? 16 : 10);
+
+	if (*text < '0' || *text > '9' || *end || errno || value < least || value > most)
+		cli_usage_error("%s needs a number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+				option, least, most, text);
+	return value;
+}
+
+void cli_exit(int status)
+{
+	if (fflush(stdout) != 0 || ferror(stdout))
+		cli_fail("cannot write to standard output: %s", strerror(errno));
+	exit(status);
+}

@@ -1,0 +1,53 @@
+/*
+ * What every subcommand uses: its row in the table, options, and errors.
+ */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include "sim/compiler.h"
+
+#include <getopt.h>
+#include <perfsim/perfsim.h>
+#include <stdlib.h>
+
+enum {
+	EXIT_USAGE = 2
+};
+
+struct command {
+	const char *name;
+	const char *summary; /* one line, for perfsim --help */
+	const char *help;    /* all that perfsim NAME --help prints */
+	/* @argv[0] is the subcommand's name. Returns the exit status. */
+	int (*run)(int argc, char **argv);
+};
+
+/* The one that is running, or NULL. */
+extern const struct command *current_command;
+
+/* Write "perfsim NAME: ..." to standard error. The last two then end the process. */
+void cli_warn(const char *format, ...) PRINTF(1, 2);
+void cli_fail(const char *format, ...) PRINTF(1, 2) __attribute__((noreturn));
+void cli_usage_error(const char *format, ...) PRINTF(1, 2) __attribute__((noreturn));
+
+/* Returns a library call's @result, unless it is negative: then fails with perfsim_error(). */
+long cli_check(long result);
+
+/* Returns @block, unless it is NULL: then fails for lack of memory. */
+void *cli_allocated(void *block);
+
+/**
+ * getopt_long(), which also answers -h and --help, and refuses bad options. @letters may start
+ * with "+", to stop at the first word that is not an option. @options ends with a zeroed row.
+ *
+ * @return the option's letter or value, with its argument in optarg, or -1 after the last.
+ */
+int cli_next_option(int argc, char **argv, const char *letters, const struct option *options);
+
+/* @text as a decimal or 0x number from @least to @most, or a usage error that names @option. */
+uint64_t cli_number(const char *option, const char *text, uint64_t least, uint64_t most);
+
+/* End the process with @status, or with a failure if standard output could not be written. */
+void cli_exit(int status) __attribute__((noreturn));
+
+#endif
