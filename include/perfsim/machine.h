@@ -25,9 +25,31 @@ enum perfsim_clock {
 	PERFSIM_CLOCK_HOST,    /**< clock_gettime(), or the options' read_clock */
 };
 
+/** Presets for a machine's hardware. docs/pmu.md has their numbers. */
+enum perfsim_profile {
+	PERFSIM_PROFILE_DEFAULT, /**< x86, with 4 general counters and no fixed one */
+	PERFSIM_PROFILE_NO_PMU,	 /**< no counters, like most virtual machines */
+	PERFSIM_PROFILE_HYBRID,	 /**< 4 CPUs: cpu_core on the first half, cpu_atom on the rest */
+	PERFSIM_PROFILE_SPARSE,	 /**< 8 CPUs, of which every second pair starts offline */
+	PERFSIM_PROFILE_ARM,	 /**< an Armv8 PMU, with Arm's event codes and registers */
+};
+
+/** In an option for which 0 means the profile's number: none at all. */
+#define PERFSIM_NONE (-1)
+
+#define PERFSIM_MAX_GENERAL_COUNTERS 16
+#define PERFSIM_MAX_BRANCH_DEPTH 32
+#define PERFSIM_MAX_CONSTRAINTS 16
+
+/** The event with the raw @code can use only the general counters whose bits are in @counters. */
+struct perfsim_constraint {
+	uint64_t code;
+	uint32_t counters;
+};
+
 struct perfsim_machine_options {
 	size_t size;
-	int cpus; /**< 1 to PERFSIM_MAX_CPUS; 0 means 1 */
+	int cpus; /**< 1 to PERFSIM_MAX_CPUS; 0 means 1, or the profile's number */
 	int hz;	  /**< ticks a second, 1 to 10,000; 0 means 250 */
 	/** Take the path that passes named points (point.h). It is several times slower. */
 	bool points;
@@ -41,7 +63,28 @@ struct perfsim_machine_options {
 	void *(*map_ring)(size_t length, void *data);
 	void (*unmap_ring)(void *memory, size_t length, void *data);
 	void *data; /**< for the callbacks above */
+
+	enum perfsim_profile profile;
+	/* These adjust the profile. 0 keeps its number. */
+	int mhz;	    /**< 1 to 100,000; every profile has 1,000, so a cycle takes 1 ns */
+	int counters;	    /**< general counters on each CPU */
+	int fixed_counters; /**< up to 3 (instructions, cycles, ref-cycles); on Arm, 1 (cycles) */
+	int counter_bits;   /**< 8 to 64 */
+	int skid;	    /**< instructions from an overflow to its NMI; every profile has 0 */
+	int max_precise;    /**< the highest precise_ip, up to 3 */
+	int branch_depth;   /**< the most entries in a branch stack */
+	int small_cpus;	    /**< hybrid: how many of the last CPUs are small cores */
+	int small_counters; /**< hybrid: general counters on each of those */
+	bool no_rdpmc;	    /**< mapped pages do not offer rdpmc */
+	const struct perfsim_constraint *constraints; /**< they are copied */
+	size_t constraint_count;
 };
+
+/** The profile called @name, such as "no-pmu". @return an enum perfsim_profile, or -ENOENT. */
+PERFSIM_API int perfsim_profile_find(const char *name);
+
+/** The name of @profile, or NULL past the last one. */
+PERFSIM_API const char *perfsim_profile_name(int profile);
 
 /**
  * Create a machine. If the calling thread is on no CPU it lands on CPU 0, in a task called "main"

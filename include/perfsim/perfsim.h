@@ -7,6 +7,7 @@
 #include <perfsim/base.h>
 #include <perfsim/cpu.h>
 #include <perfsim/event.h>
+#include <perfsim/files.h>
 #include <perfsim/filter.h>
 #include <perfsim/format.h>
 #include <perfsim/machine.h>
@@ -15,7 +16,9 @@
 #include <perfsim/pmu.h>
 #include <perfsim/point.h>
 #include <perfsim/reader.h>
+#include <perfsim/schedule.h>
 #include <perfsim/task.h>
 #include <perfsim/tracepoint.h>
+#include <perfsim/work.h>
 
 #endif

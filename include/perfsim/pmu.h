@@ -40,6 +40,11 @@ enum perfsim_pmu_flag {
 	PERFSIM_PMU_EXTENDED_TYPE = 1 << 6, /**< generic events can name it in their top 32 bits */
 };
 
+/** A file in a PMU's sysfs folder, such as { "format/event", "config:0-7\n" }. */
+struct perfsim_pmu_file {
+	const char *name, *text;
+};
+
 /**
  * A driver. event_init, event_destroy and set_filter may sleep, but not call perfsim_event_
  * functions that do. The others run on the event's CPU with interrupts masked. Only event_init,
@@ -73,6 +78,11 @@ struct perfsim_pmu {
 	int (*set_filter)(struct perfsim_event *event, const char *filter);
 	/** The machine is being destroyed, and no event is left. */
 	void (*release)(void *data);
+	/**
+	 * Its sysfs files, up to one with a NULL name; they must outlive the machine. Every PMU has
+	 * "type" without asking, and one with covers() has "cpus".
+	 */
+	const struct perfsim_pmu_file *files;
 };
 
 /**
