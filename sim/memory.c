@@ -88,8 +88,7 @@ static int append(struct region **link, struct memory_symbol span, const void *b
 		struct region *old = load_acquire(*link);
 		int error;
 
-		/* The release pairs with load_acquire() in every walk. A loser checks the winner.
-		 */
+		/* Pairs with load_acquire() in every walk. The loser of a race checks on. */
 		if (!old && __atomic_compare_exchange_n(link, &old, added, false, __ATOMIC_ACQ_REL,
 							__ATOMIC_ACQUIRE))
 			return 0;

@@ -22,6 +22,8 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
+extern const struct command filter_command;
+
 /* The one that is running, or NULL. */
 extern const struct command *current_command;
 

@@ -11,6 +11,7 @@
 static const struct command help_command;
 
 static const struct command *const commands[] = {
+	&filter_command,
 	&help_command,
 };
 

@@ -58,20 +58,20 @@ struct perfsim_filter {
 	struct filter_pool pool;
 };
 
+/* Exactly the field's bytes: a wider load of a record just written would stall. */
 ALWAYS_INLINE uint64_t filter_load(const uint8_t *field, uint32_t size)
 {
-	uint16_t half;
-	uint32_t word;
-	uint64_t wide;
+	const union {
+		uint16_t half;
+		uint32_t word;
+		uint64_t wide;
+	} __attribute__((packed, may_alias)) *value = (const void *)field;
 
-	/* Exactly the field's bytes: a wider load of a record just written would stall. */
-	if (likely(size == sizeof(word)))
-		return memcpy(&word, field, sizeof(word)), word;
-	if (size == sizeof(wide))
-		return memcpy(&wide, field, sizeof(wide)), wide;
-	if (size == sizeof(half))
-		return memcpy(&half, field, sizeof(half)), half;
-	return *field;
+	if (likely(size == sizeof(value->word)))
+		return value->word;
+	if (size == sizeof(value->wide))
+		return value->wide;
+	return size == sizeof(value->half) ? value->half : *field;
 }
 
 ALWAYS_INLINE bool filter_in_range(const struct filter_range *range, uint64_t value)

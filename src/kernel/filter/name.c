@@ -59,8 +59,7 @@ ALWAYS_INLINE uint32_t run_probes(const struct filter_name_test *test, name_vect
 						  : (name_vector)(name == probe->low);
 
 		starts &= name_bits(fits) >> probe->place;
-		/* After a star, the next part may start anywhere past the earliest end of this one.
-		 */
+		/* After a star, the next part may start anywhere past the earliest end. */
 		if (probe->finish)
 			starts = (starts | -starts) << probe->finish;
 	}

@@ -68,8 +68,7 @@ static void replace(struct filter_node *node, struct filter_node by)
 	*node = by;
 }
 
-/* Whether two ranges settle a group between them, as in "a == 1 && a == 2" or "a != 1 || a != 2".
- */
+/* Whether two ranges alone settle a group, as in "a == 1 && a == 2" or "a != 1 || a != 2". */
 static bool settle(enum node_kind group, struct filter_node a, struct filter_node b)
 {
 	if (group == NODE_ANY) {
