@@ -37,7 +37,7 @@ static struct timer *soonest(struct clock *clock)
 static void note_next_deadline(struct clock *clock)
 {
 	WRITE_ONCE(clock->next_deadline,
-		   cds_list_empty(&clock->timers) ? NO_DEADLINE : soonest(clock)->deadline);
+		   list_is_empty(&clock->timers) ? NO_DEADLINE : soonest(clock)->deadline);
 }
 
 void timer_start(struct cpu *cpu, struct timer *timer, uint64_t deadline)

@@ -9,6 +9,11 @@
 
 #include <urcu/list.h>
 
+static inline bool list_is_empty(const struct cds_list_head *list)
+{
+	return list->next == list;
+}
+
 /* A forward walk that interrupts this sees the list with @node or without it, never broken. */
 static inline void list_append(struct cds_list_head *node, struct cds_list_head *list)
 {

@@ -159,7 +159,7 @@ int task_claim(struct perfsim_task *task, const struct cpu *cpu)
 {
 	int running_on = -1, error = 0;
 
-	/* Pairs with task_install(): we see the task as its last CPU left it. */
+	/* Pairs with task_release(): we see the task as its last CPU left it. */
 	if (!__atomic_compare_exchange_n(&task->cpu, &running_on, cpu->number, false,
 					 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
 		return refuse(EBUSY, "task %d is running on CPU %d", task->tid, running_on);
@@ -168,8 +168,13 @@ int task_claim(struct perfsim_task *task, const struct cpu *cpu)
 	else if ((task->migrate_depth || task_is_idle(task)) && task->last_cpu != cpu->number)
 		error = refuse(EBUSY, "task %d may not leave CPU %d", task->tid, task->last_cpu);
 	if (error)
-		store_release(task->cpu, -1);
+		task_release(task, -1);
 	return error;
+}
+
+void task_release(struct perfsim_task *task, int cpu)
+{
+	store_release(task->cpu, cpu);
 }
 
 void task_install(struct cpu *cpu, struct perfsim_task *next)
@@ -180,7 +185,6 @@ void task_install(struct cpu *cpu, struct perfsim_task *next)
 	cpu->resched = 0;
 	next->last_cpu = cpu->number;
 	prev->last_time = cpu->clock.now;
-	store_release(prev->cpu, -1);
 }
 
 void task_rename(struct perfsim_task *task, const char *comm)

@@ -52,7 +52,10 @@ struct perfsim_task *task_find(const struct perfsim_machine *machine, pid_t tid)
 /* Reserve @task for @cpu. Returns 0, -ESRCH or -EBUSY. */
 int task_claim(struct perfsim_task *task, const struct cpu *cpu);
 
-/* Make the claimed @next current on this thread's @cpu, and let go of the task before. */
+/* Let another CPU claim @task, or hand it straight to @cpu if that is not -1. */
+void task_release(struct perfsim_task *task, int cpu);
+
+/* Make the claimed @next current on this thread's @cpu. The task before stays claimed. */
 void task_install(struct cpu *cpu, struct perfsim_task *next);
 
 void task_rename(struct perfsim_task *task, const char *comm);

@@ -18,6 +18,7 @@ static TCase *tests;
 static const char *expected_misuse;
 static int *skipped; /* shared with the process of each test */
 static long allocations_left;
+static void (*at_end)(void);
 
 void test_register(const TTest *test, int rounds)
 {
@@ -49,6 +50,11 @@ void test_expect_misuse(const char *name)
 bool test_saw_misuse(void)
 {
 	return !expected_misuse;
+}
+
+void test_at_end(void (*cleanup)(void))
+{
+	at_end = cleanup;
 }
 
 void test_skip(const char *reason)
@@ -109,6 +115,9 @@ static void before_test(void)
 
 static void after_test(void)
 {
+	if (at_end)
+		at_end();
+	at_end = NULL;
 	ck_assert_msg(!perfsim_live_blocks(), "%zu blocks leaked", perfsim_live_blocks());
 }
 

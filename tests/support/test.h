@@ -42,6 +42,9 @@ long test_assert_ok(long result, const char *call, const char *file, int line);
 void test_expect_misuse(const char *name);
 bool test_saw_misuse(void);
 
+/* Call @cleanup when this test has passed, before it is checked for leaks. */
+void test_at_end(void (*cleanup)(void));
+
 /* End this test as skipped. The program's status then tells CTest so. */
 void test_skip(const char *reason) __attribute__((noreturn));
 

@@ -1,0 +1,43 @@
+/*
+ * Compiles the hot algorithms for one table of steps. A path's file defines a constant
+ * struct steps called path_steps, includes this, and starts its struct path with PATH_FUNCTIONS.
+ */
+#include "src/kernel/events/sample.h"
+#include "src/kernel/events/software.h"
+#include "src/kernel/path.h"
+#include "src/kernel/trace/hit.h"
+#include "src/kernel/trace/release.h"
+
+static void path_hit(const struct perfsim_tracepoint *tracepoint, const void *args, size_t size)
+{
+	hit(&path_steps, this_cpu(), tracepoint, args, size);
+}
+
+static void path_software_hit(uint32_t id, uint64_t count, struct perfsim_overflow *overflow)
+{
+	software_hit(&path_steps, this_cpu(), id, count, overflow);
+}
+
+static int path_write_sample(struct perfsim_event *event, const struct perfsim_overflow *overflow)
+{
+	return sample_write(&path_steps, event->attr.sample_type, event, overflow);
+}
+
+static bool path_output_begin(struct output *output, struct perfsim_event *event, size_t size)
+{
+	return output_begin(&path_steps, output, event, size);
+}
+
+static void path_output_end(struct output *output)
+{
+	output_end(&path_steps, output);
+}
+
+static void path_release(struct kernel *kernel, struct trace_call *call)
+{
+	release_tracepoint(&path_steps, kernel, call);
+}
+
+#define PATH_FUNCTIONS                                                                         \
+	.hit = path_hit, .software_hit = path_software_hit, .write_sample = path_write_sample, \
+	.output_begin = path_output_begin, .output_end = path_output_end, .release = path_release

@@ -1,0 +1,52 @@
+/*
+ * Who may do what: the paranoid levels, capabilities, and the allowance of locked memory.
+ * Linux: perf_allow_kernel() and its neighbours, and the accounting in perf_mmap().
+ */
+#ifndef KERNEL_EVENTS_ACCESS_H
+#define KERNEL_EVENTS_ACCESS_H
+
+#include <perfsim/task.h>
+
+struct kernel;
+struct kernel_task;
+
+/* One user's share of perf_event_mlock_kb. */
+struct account {
+	uid_t uid;
+	uint64_t pages;
+	struct account *next;
+};
+
+struct credentials {
+	struct account *account;
+	unsigned int capabilities;
+	uint64_t
+		*process_pages; /* beyond the user's share: own_pages of the process's first task */
+	uint64_t own_pages;
+};
+
+/* What a mapping was charged, and to whom. */
+struct locked_pages {
+	struct account *account;
+	uint64_t *process_pages;
+	uint64_t to_user, to_process;
+};
+
+enum access {
+	ACCESS_ANYTHING,
+	ACCESS_KERNEL,
+	ACCESS_WHOLE_CPU,
+	ACCESS_RAW_TRACEPOINTS,
+	ACCESS_NAMESPACES,
+};
+
+void credentials_init(struct kernel_task *task, const struct kernel_task *parent);
+void accounts_free(struct kernel *kernel);
+
+/* These are about the calling task, and need the events lock. Each returns 0, -EACCES or -EPERM. */
+int access_check(const struct kernel *kernel, enum access access);
+int access_check_task(const struct kernel *kernel, const struct perfsim_task *target);
+int pages_lock(const struct kernel *kernel, uint64_t pages, struct locked_pages *locked);
+void pages_unlock(const struct locked_pages *locked);
+
+#endif

@@ -1,0 +1,104 @@
+/*
+ * Cgroups, and the CPU-wide events that count only while one of a cgroup's tasks runs.
+ * Linux: the perf_event controller, perf_cgroup_match() and perf_cgroup_switch().
+ */
+#include "sim/alloc.h"
+#include "src/kernel/events/event.h"
+#include "src/kernel/events/sideband.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void cgroups_init(struct kernel *kernel)
+{
+	kernel->root_cgroup = (struct cgroup){ .id = PERFSIM_ROOT_CGROUP, .path = "" };
+}
+
+void cgroups_free(struct kernel *kernel)
+{
+	for (struct cgroup *cgroup = kernel->root_cgroup.next, *next; cgroup; cgroup = next) {
+		next = cgroup->next;
+		sim_free(cgroup->path);
+		sim_free(cgroup);
+	}
+}
+
+const struct cgroup *cgroup_find(const struct kernel *kernel, int id)
+{
+	for (const struct cgroup *cgroup = &kernel->root_cgroup; cgroup; cgroup = cgroup->next)
+		if (cgroup->id == id)
+			return cgroup;
+	error_explain("there is no cgroup %d", id);
+	return NULL;
+}
+
+bool cgroup_contains(const struct cgroup *outer, const struct cgroup *inner)
+{
+	while (inner && inner != outer)
+		inner = inner->parent;
+	return inner;
+}
+
+static int create(struct kernel *kernel, int parent_id, const char *name)
+{
+	const struct cgroup *parent = cgroup_find(kernel, parent_id);
+	struct cgroup *last = &kernel->root_cgroup;
+	char path[MAX_PATH_SIZE];
+
+	if (!parent)
+		return -ENOENT;
+	if (!name || !*name || strpbrk(name, "/\n"))
+		return refuse(EINVAL, "a cgroup's name is not empty, and has no slash or newline");
+	if (snprintf(path, sizeof(path), "%s/%s", parent->path, name) >= (int)sizeof(path))
+		return refuse(ENAMETOOLONG, "a cgroup's path is shorter than %zu bytes",
+			      sizeof(path));
+	for (; last->next; last = last->next)
+		if (!strcmp(last->next->path, path))
+			return refuse(EEXIST, "there is a cgroup %s already", path);
+
+	struct cgroup *cgroup = sim_alloc(sizeof(*cgroup));
+
+	if (!cgroup)
+		return -ENOMEM;
+	*cgroup = (struct cgroup){ .id = last->id + 1, .parent = parent, .path = sim_strdup(path) };
+	if (!cgroup->path) {
+		sim_free(cgroup);
+		return -ENOMEM;
+	}
+	last->next = cgroup;
+	if (kernel_caller(kernel))
+		sideband_cgroup(this_cpu(), cgroup);
+	return cgroup->id;
+}
+
+int perfsim_cgroup_create(struct perfsim_machine *machine, int parent, const char *name)
+{
+	struct kernel *kernel = kernel_of(machine);
+	int result = kernel_enter(kernel);
+
+	if (result)
+		return result;
+	result = create(kernel, parent, name);
+	kernel_leave(kernel);
+	return result;
+}
+
+void cgroup_switch(struct kernel_cpu *cpu)
+{
+	struct cpu_events *events = &cpu->events;
+	const struct cgroup *cgroup = kernel_task_of(cpu->sim.current)->cgroup;
+	struct perfsim_event *event;
+
+	if (!events->cgroup_events || events->cgroup == cgroup) {
+		events->cgroup = cgroup;
+		return;
+	}
+	cpu_events_stamp(cpu);
+	groups_out(cpu, CPU_PINNED, ALL_PMUS);
+	events->cgroup = cgroup;
+	cds_list_for_each_entry(event, &events->context.events, context_node)
+		if (event->cgroup)
+			stopwatch_set(&event->cgroup_watch, cgroup_contains(event->cgroup, cgroup),
+				      events->now);
+	groups_in(cpu, CPU_PINNED, ALL_PMUS);
+}

@@ -1,0 +1,33 @@
+/*
+ * Cgroups, and the CPU-wide events that count only while one of a cgroup's tasks runs.
+ * Linux: the perf_event controller, perf_cgroup_match() and perf_cgroup_switch().
+ */
+#ifndef KERNEL_EVENTS_CGROUP_H
+#define KERNEL_EVENTS_CGROUP_H
+
+#include <stdbool.h>
+
+struct kernel;
+struct kernel_cpu;
+
+/* It lasts as long as the machine. */
+struct cgroup {
+	int id;
+	const struct cgroup *parent;
+	const char *path;
+	struct cgroup *next; /* in order of id; under the events lock */
+};
+
+void cgroups_init(struct kernel *kernel);
+void cgroups_free(struct kernel *kernel);
+
+/* NULL comes with a reason. */
+const struct cgroup *cgroup_find(const struct kernel *kernel, int id);
+
+/* Whether @inner is @outer or lies below it. */
+bool cgroup_contains(const struct cgroup *outer, const struct cgroup *inner);
+
+/* Follow the cgroup of @cpu's current task. Interrupts are masked. */
+void cgroup_switch(struct kernel_cpu *cpu);
+
+#endif

@@ -1,0 +1,211 @@
+/*
+ * An event's life, from its allocation to a grace period after its last reference.
+ * Linux: perf_event_alloc(), perf_event_release_kernel() and _free_event().
+ */
+#include "sim/alloc.h"
+#include "src/kernel/path.h"
+
+static void write_sample(struct perfsim_event *event, const struct perfsim_overflow *overflow,
+			 void *data UNUSED)
+{
+	event->kernel->path->write_sample(event, overflow);
+}
+
+static perfsim_overflow_fn *choose_writer(const struct perfsim_event *event)
+{
+	const struct path *path = event->kernel->path;
+
+	return (path->fast_writer ? path->fast_writer(event->attr.sample_type) : NULL)
+		       ?: write_sample;
+}
+
+static void init_links(struct perfsim_event *event, const struct event_request *request)
+{
+	struct cds_list_head *const lists[] = {
+		&event->context_node, &event->group_node, &event->siblings,
+		&event->sibling_node, &event->ring_node,  &event->node,
+		&event->owner_node,   &event->children,	  &event->child_node,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		CDS_INIT_LIST_HEAD(lists[i]);
+	event->root = request->root ?: event;
+	event->leader = request->leader ?: event;
+	event->context = request->task ? &kernel_task_of(request->task)->context
+				       : &kernel_cpu(event->kernel, request->cpu)->events.context;
+}
+
+static void init_sampling(struct perfsim_event *event, const struct event_request *request)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	event->is_sampling = attr->sample_period;
+	event->hw.sample_period = event_uses_frequency(event) ? 1 : attr->sample_period;
+	event->hw.last_period = event->hw.sample_period;
+	event->hw.period_left = (int64_t)event->hw.sample_period;
+	event->samples_every_hit =
+		attr->type == PERF_TYPE_TRACEPOINT && !attr->freq && !attr->sigtrap &&
+		(attr->sample_period == 1 || (attr->sample_type & PERF_SAMPLE_PERIOD));
+	event->clock_id = attr->use_clockid ? attr->clockid : CLOCK_MONOTONIC;
+	event->wakeup_samples = attr->watermark ? 0 : attr->wakeup_events;
+	event->handler = request->handler ?: choose_writer(event);
+	event->handler_data = request->handler_data;
+}
+
+static void init(struct perfsim_event *event, const struct event_request *request)
+{
+	event->whole_attr = *request->attr;
+	event->id = ++event->kernel->last_event_id;
+	event->state = event->attr.disabled ? PERFSIM_EVENT_OFF : PERFSIM_EVENT_INACTIVE;
+	event->in_kernel = request->in_kernel;
+	event->references = 1;
+	event->on_cpu = event->fd = -1;
+	event->work = (struct irq_work){ .handler = event_run_work, .data = event };
+	event->hw.attr = &event->attr;
+	event->hw.task = request->task;
+	event->hw.cpu = request->cpu;
+	init_links(event, request);
+	init_sampling(event, request);
+}
+
+static int check_request(const struct kernel *kernel, const struct event_request *request)
+{
+	const struct perf_event_attr *attr = &request->attr->attr;
+
+	if (request->cpu == -1 && !request->task)
+		return refuse(EINVAL, "an event needs a task, a CPU or both");
+	if (request->cpu != -1 && machine_check_cpu(&kernel->sim, request->cpu) == -EINVAL)
+		return -EINVAL;
+	if (attr->sigtrap && !request->task)
+		return refuse(EINVAL, "sigtrap needs a task to signal");
+	if (attr->inherit && (attr->sample_type & PERF_SAMPLE_READ) &&
+	    !(attr->sample_type & PERF_SAMPLE_TID))
+		return refuse(EINVAL, "an inherited PERF_SAMPLE_READ needs PERF_SAMPLE_TID");
+	return 0;
+}
+
+static int allocate_tallies(struct perfsim_event *event)
+{
+	if (event->root != event)
+		return 0;
+	event->tallies = sim_alloc_array(event->hw.cpu < 0 ? event->kernel->sim.cpu_count : 1,
+					 sizeof(*event->tallies));
+	return event->tallies ? 0 : -ENOMEM;
+}
+
+int event_create(struct kernel *kernel, const struct event_request *request,
+		 struct perfsim_event **created)
+{
+	int error = check_request(kernel, request);
+
+	if (error)
+		return error;
+
+	struct perfsim_event *event = sim_alloc_aligned(sizeof(*event), CACHE_LINE);
+
+	if (!event)
+		return -ENOMEM;
+	event->kernel = kernel;
+	init(event, request);
+	error = allocate_tallies(event) ?: pmu_take_event(event);
+	if (error) {
+		event_discard(event);
+		return error;
+	}
+	event->group_pmu = event->pmu;
+	*created = event;
+	return 0;
+}
+
+void event_discard(struct perfsim_event *event)
+{
+	irq_work_sync(&event->work);
+	event_attach_ring(event, NULL);
+	event_close_fd(event);
+	list_remove(&event->owner_node);
+	list_remove(&event->child_node);
+	list_remove(&event->node);
+	list_append(&event->node, &event->kernel->dying);
+}
+
+static void free_event(struct rcu_deferred *rcu)
+{
+	struct perfsim_event *event = container_of(rcu, struct perfsim_event, rcu);
+
+	if (event->root == event) {
+		perfsim_filter_free((struct perfsim_filter *)event->filter);
+		sim_free(event->tallies);
+	}
+	sim_free(event);
+}
+
+void event_destroy(struct perfsim_event *event)
+{
+	if (event->pmu)
+		PMU_CALL(event, event_destroy);
+	/* A hit that a call to its CPU interrupted may still be standing on the event. */
+	rcu_defer(&event->kernel->sim, &event->rcu, free_event);
+}
+
+void event_put(struct perfsim_event *event)
+{
+	struct perfsim_event *child, *next;
+
+	if (--event->references)
+		return;
+	point(&event->kernel->sim, "event.closing", event, event->id, 0);
+	event_remove(event, PERFSIM_EVENT_DEAD, LEAVE_GROUP);
+	cds_list_for_each_entry_safe(child, next, &event->children, child_node) {
+		event_remove(child, PERFSIM_EVENT_DEAD, LEAVE_GROUP);
+		event_discard(child);
+	}
+	event_discard(event);
+}
+
+void event_abandon(struct perfsim_event *event)
+{
+	event->references = event->mappings + 1;
+	while (event->mappings)
+		event_unmap(event);
+	event_put(event);
+}
+
+void event_with_children(struct perfsim_event *event, void (*action)(struct perfsim_event *event))
+{
+	struct perfsim_event *child;
+
+	action(event);
+	cds_list_for_each_entry(child, &event->children, child_node)
+		action(child);
+}
+
+int event_enter(const struct perfsim_event *event)
+{
+	const int error = event ? kernel_enter(event->kernel) : refuse(EBADF, "the event is NULL");
+
+	if (error || !event->is_closed)
+		return error;
+	kernel_leave(event->kernel);
+	return refuse(EBADF, "the event is closed");
+}
+
+int perfsim_event_close(struct perfsim_event *event)
+{
+	if (!event)
+		return 0;
+
+	struct kernel *kernel = event->kernel;
+	const int error = event_enter(event);
+
+	if (error)
+		return error;
+	event->is_closed = true;
+	event_put(event);
+	kernel_leave(kernel);
+	return 0;
+}
+
+enum perfsim_event_state perfsim_event_state(const struct perfsim_event *event)
+{
+	return READ_ONCE(event->state);
+}

@@ -1,0 +1,239 @@
+/*
+ * An event, and what the files of this folder do to one. Linux: struct perf_event.
+ */
+#ifndef KERNEL_EVENTS_EVENT_H
+#define KERNEL_EVENTS_EVENT_H
+
+#include "src/kernel/events/attr.h"
+#include "src/kernel/kernel.h"
+
+/* The largest read(), and the largest PERF_SAMPLE_READ. */
+#define MAX_READ_SIZE 16384
+
+/* One CPU's account. A line each, since inherited events write to theirs side by side. */
+union tally_row {
+	struct perfsim_hits hits;
+	char line[CACHE_LINE];
+};
+
+struct perfsim_event {
+	/* What a hit touches. */
+	struct perfsim_event *next_listed; /* on a CPU's list for a tracepoint or software event */
+	const struct perfsim_filter *filter; /* the root's */
+	struct perfsim_hits *tally;	     /* the root's row for the CPU that it is on */
+	uint64_t count;
+	bool excludes_site;
+	bool is_sampling;
+	bool samples_every_hit; /* and nothing else is due: no period, limit or signal */
+	enum perfsim_event_state state;
+	perfsim_overflow_fn *handler;
+	void *handler_data;
+	struct perfsim_event *root; /* the event that it was inherited from, or itself */
+	struct ring *ring;	    /* RCU; only a root has one */
+	uint64_t id;
+	clockid_t clock_id;
+	uint32_t wakeup_samples; /* attr.wakeup_events, unless that is a watermark */
+	struct perfsim_hw_event hw;
+	union {
+		struct perf_event_attr attr;
+		union event_attr whole_attr;
+	};
+
+	/* Its place in its context, to which these belong. */
+	struct kernel *kernel;
+	struct event_context *context;
+	const struct pmu *pmu;
+	const struct pmu *group_pmu; /* the one that schedules its group */
+	int on_cpu;		     /* while it is active, or -1 */
+	bool is_attached;
+	struct perfsim_event **listed_at;
+	struct cds_list_head context_node, group_node;
+	struct perfsim_event *leader;
+	struct cds_list_head siblings, sibling_node;
+	uint32_t group_generation; /* changes with the group's members */
+	const struct cgroup *cgroup;
+	struct stopwatch cgroup_watch;
+	uint64_t time_enabled, time_running, time_stamp;
+
+	/* Overflows. */
+	uint64_t overflow_tick, overflows_in_tick;
+	bool is_throttled;
+	uint64_t last_overflow_time, count_at_tick;
+	int32_t overflow_limit;
+	struct timer timer; /* for a clock event */
+
+	/* Deferred work. */
+	struct irq_work work;
+	bool must_disable, must_wake, must_trap;
+	int pending_signal;
+	uint64_t trap_addr;
+
+	/* Listeners, under the wake lock. */
+	struct cds_list_head ring_node;
+	perfsim_wakeup_fn *on_wakeup;
+	perfsim_signal_fn *on_signal;
+	void *wakeup_data, *signal_data;
+	int fd;
+	uint32_t wakeups;
+
+	/* The rest is under the events lock. */
+	struct cds_list_head node, owner_node;
+	struct cds_list_head children, child_node;
+	uint64_t child_count, child_enabled, child_running; /* of children that have exited */
+	uint64_t lost;
+	union tally_row *tallies; /* a root's: one row, or one for each CPU */
+	uint32_t references;	  /* the handle, each mapping, and each poll in progress */
+	uint32_t mappings;
+	bool is_closed, in_kernel;
+	struct rcu_deferred rcu;
+};
+
+/* The member of @leader's group after @member, or NULL. */
+static inline struct perfsim_event *group_next(const struct perfsim_event *leader,
+					       const struct perfsim_event *member)
+{
+	const struct cds_list_head *next =
+		member == leader ? leader->siblings.next : member->sibling_node.next;
+
+	return next == &leader->siblings ? NULL
+					 : cds_list_entry(next, struct perfsim_event, sibling_node);
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): @member is declared here */
+#define for_each_member(member, leader) \
+	for (struct perfsim_event *member = (leader); member; member = group_next(leader, member))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline bool event_is_software(const struct perfsim_event *event)
+{
+	return event->pmu->ops.flags & PERFSIM_PMU_SOFTWARE;
+}
+
+static inline bool event_uses_frequency(const struct perfsim_event *event)
+{
+	return event->attr.freq && event->attr.sample_freq;
+}
+
+static inline bool event_excludes(const struct perfsim_event *event,
+				  const struct perfsim_frame *frame)
+{
+	return frame->kernel ? event->attr.exclude_kernel : event->attr.exclude_user;
+}
+
+/* The default clock is not CLOCK_MONOTONIC on Linux, though it is here. */
+static inline bool event_same_clock(const struct perfsim_event *a, const struct perfsim_event *b)
+{
+	return a->attr.use_clockid == b->attr.use_clockid && a->clock_id == b->clock_id;
+}
+
+static inline struct perfsim_hits *event_tally(const struct perfsim_event *event, int cpu)
+{
+	return &event->root->tallies[event->hw.cpu < 0 ? cpu : 0].hits;
+}
+
+/* Run the driver's @operation, if it has one. */
+#define PMU_CALL(event, operation) \
+	((event)->pmu->ops.operation ? (event)->pmu->ops.operation(event) : (void)0)
+
+/* event.c: an event's life. These need the events lock, except event_destroy(). */
+
+struct event_request {
+	const union event_attr *attr;
+	struct perfsim_task *task;
+	int cpu;
+	struct perfsim_event *leader; /* or NULL */
+	struct perfsim_event *root;   /* to inherit from, or NULL */
+	perfsim_overflow_fn *handler; /* for an in-kernel counter */
+	void *handler_data;
+	bool in_kernel;
+};
+
+/* Make an event that its PMU has taken, and that is in no context yet. */
+int event_create(struct kernel *kernel, const struct event_request *request,
+		 struct perfsim_event **created);
+/* Be done with an event that is in no context. kernel_leave() destroys it. */
+void event_discard(struct perfsim_event *event);
+void event_destroy(struct perfsim_event *event);
+void event_put(struct perfsim_event *event);
+/* Drop the handle and every mapping. */
+void event_abandon(struct perfsim_event *event);
+void event_with_children(struct perfsim_event *event, void (*action)(struct perfsim_event *event));
+/* As kernel_enter(), for a call on a handle. Also returns -EBADF. */
+int event_enter(const struct perfsim_event *event);
+
+/* group.c: joining and leaving a context, and being switched on and off. They may sleep. */
+
+enum removal {
+	KEEP_GROUP,
+	LEAVE_GROUP,
+};
+
+void event_install(struct perfsim_event *event);
+void event_remove(struct perfsim_event *event, enum perfsim_event_state state,
+		  enum removal removal);
+void event_enable(struct perfsim_event *event);
+void event_disable(struct perfsim_event *event);
+/* The same, for a caller that the context belongs to. */
+void event_disable_here(struct perfsim_event *event, void *unused);
+enum priority event_priority(const struct perfsim_event *event);
+
+/* time.c: these run where the event's context belongs. */
+
+struct event_times {
+	uint64_t enabled, running;
+};
+
+void event_set_state(struct perfsim_event *event, enum perfsim_event_state state);
+/* Start counting the time of an event that has just joined its context. */
+void event_start_time(struct perfsim_event *event);
+/* Its times at @now on its CPU's clock. Any context. */
+struct event_times event_times(const struct perfsim_event *event, uint64_t now);
+/* The time of the operation in progress. */
+uint64_t event_now(const struct perfsim_event *event);
+/* Whether the event's CPU and cgroup allow it on @cpu now. */
+bool event_fits(const struct perfsim_event *event, const struct kernel_cpu *cpu);
+
+/* read.c */
+
+size_t read_size(uint64_t read_format, size_t members);
+size_t group_size(struct perfsim_event *leader);
+/* Fill @words as PERF_SAMPLE_READ does, on the event's CPU. Returns their size in bytes. */
+size_t event_read_own(struct perfsim_event *event, uint64_t now, uint64_t *words);
+
+/* mmap.c: these need the events lock. */
+
+int event_set_output(struct perfsim_event *event, struct perfsim_event *output);
+void event_unmap(struct perfsim_event *event);
+void event_write_page(struct perfsim_event *event, uint64_t now); /* where its context belongs */
+
+/* overflow.c: these run on the event's CPU, with interrupts masked. */
+
+/* Returns whether the event must stop. In a read section. */
+bool event_overflow(struct perfsim_event *event, const struct perfsim_overflow *overflow,
+		    bool may_throttle);
+void event_unthrottle(struct perfsim_event *event);
+void event_adjust_frequency_at_tick(struct perfsim_event *event);
+
+/* wakeup.c */
+
+/* Have the event's deferred work run on this CPU. Any context. */
+void event_queue_work(struct perfsim_event *event);
+void event_run_work(void *data);
+/* A writer found that the reader of @ring is due a wakeup. Any context. */
+void event_wake_reader(struct perfsim_event *event, struct ring *ring) COLD;
+/* Attach @event to @ring in place of its own. NULL detaches it. It needs the events lock. */
+void event_attach_ring(struct perfsim_event *event, struct ring *ring);
+/* Wake whoever polls @event, which has lost a task. It needs the events lock. */
+void event_wake_hung_up(struct perfsim_event *event);
+void event_close_fd(struct perfsim_event *event);
+
+/* software.c: raise one software event from the scheduler, with interrupts masked. */
+void software_raise_in_kernel(struct kernel_cpu *cpu, uint32_t id);
+
+/* From now on each hit takes the general way to its sample. */
+static inline void event_leave_fast_path(struct perfsim_event *event)
+{
+	WRITE_ONCE(event->samples_every_hit, false);
+}
+
+#endif

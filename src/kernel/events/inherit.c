@@ -1,0 +1,147 @@
+/*
+ * What fork, exec and exit do to a task's events.
+ * Linux: inherit_event(), perf_event_enable_on_exec() and perf_event_exit_event().
+ */
+#include "src/kernel/events/inherit.h"
+#include "src/kernel/events/sideband.h"
+
+/* Every generation hangs directly from the event that was opened, and adds up there. */
+static int inherit_event(struct perfsim_event *from, struct kernel_task *child,
+			 struct perfsim_event *leader, struct perfsim_event **inherited)
+{
+	struct perfsim_event *root = from->root, *event;
+	const int error = event_create(root->kernel,
+				       &(struct event_request){ .attr = &root->whole_attr,
+								.task = &child->sim,
+								.cpu = root->hw.cpu,
+								.leader = leader,
+								.root = root,
+								.handler = root->handler,
+								.handler_data = root->handler_data,
+								.in_kernel = root->in_kernel },
+				       &event);
+
+	if (error)
+		return error;
+	event->state = READ_ONCE(from->state) >= PERFSIM_EVENT_INACTIVE ? PERFSIM_EVENT_INACTIVE
+									: PERFSIM_EVENT_OFF;
+	event->group_pmu = from->group_pmu;
+	event->filter = root->filter;
+	event->samples_every_hit &= root->samples_every_hit;
+	/* @from is on this CPU, so its period holds still; the root's may not. */
+	if (event_uses_frequency(event)) {
+		event->hw.sample_period = event->hw.last_period = from->hw.sample_period;
+		event->hw.period_left = (int64_t)from->hw.sample_period;
+	}
+	list_append(&event->child_node, &root->children);
+	event_install(event);
+	*inherited = event;
+	return 0;
+}
+
+static int inherit_group(struct perfsim_event *from, struct kernel_task *child)
+{
+	struct perfsim_event *leader = NULL, *event;
+
+	for_each_member(member, from) {
+		const int error = inherit_event(member, child, leader, &event);
+
+		if (error)
+			return error;
+		leader = leader ?: event;
+		leader->group_generation = from->group_generation;
+	}
+	return 0;
+}
+
+int events_inherit(struct kernel_task *parent, struct kernel_task *child)
+{
+	const bool is_thread = child->sim.pid == parent->sim.pid;
+	struct perfsim_event *event, *next;
+	int error = 0;
+
+	cds_list_for_each_entry(event, &parent->context.events, context_node)
+		if (!error && event->leader == event && event->attr.inherit &&
+		    (is_thread || !event->attr.inherit_thread))
+			error = inherit_group(event, child);
+	if (!error)
+		return 0;
+	cds_list_for_each_entry_safe(event, next, &child->context.events, context_node) {
+		event_remove(event, PERFSIM_EVENT_DEAD, LEAVE_GROUP);
+		event_discard(event);
+	}
+	return error;
+}
+
+static void add_to_root(const struct perfsim_event *child)
+{
+	struct perfsim_event *root = child->root;
+
+	WRITE_ONCE(root->child_count, root->child_count + child->count);
+	WRITE_ONCE(root->child_enabled, root->child_enabled + child->time_enabled);
+	WRITE_ONCE(root->child_running, root->child_running + child->time_running);
+}
+
+/* An event that has a handle stays readable. An inherited one hands in its counts and goes. */
+static void exit_event(struct perfsim_event *event, enum removal removal)
+{
+	struct perfsim_event *root = event->root;
+
+	event_remove(event, PERFSIM_EVENT_EXITED, root == event ? removal : LEAVE_GROUP);
+	if (root != event) {
+		if (event->attr.inherit_stat)
+			sideband_read(event);
+		add_to_root(event);
+		event_discard(event);
+	}
+	event_wake_hung_up(root);
+}
+
+static void enable_on_exec(struct kernel_cpu *cpu, const struct event_context *context)
+{
+	const uint8_t flags = irq_save(&cpu->sim);
+	struct perfsim_event *event;
+	bool any = false;
+
+	cpu_events_stamp(cpu);
+	cds_list_for_each_entry(event, &context->events, context_node) {
+		if (!event->attr.enable_on_exec)
+			continue;
+		event->attr.enable_on_exec = 0; /* it acts once */
+		if (event->state < PERFSIM_EVENT_INACTIVE) {
+			event_set_state(event, PERFSIM_EVENT_INACTIVE);
+			any = true;
+		}
+	}
+	if (any)
+		task_context_reschedule(cpu);
+	irq_restore(&cpu->sim, flags);
+}
+
+void events_exec(struct kernel_cpu *cpu, struct kernel_task *task)
+{
+	struct perfsim_event *event, *next;
+
+	enable_on_exec(cpu, &task->context);
+	cds_list_for_each_entry_safe(event, next, &task->context.events, context_node) {
+		if (event->attr.remove_on_exec) {
+			list_remove(&event->owner_node);
+			exit_event(event, LEAVE_GROUP);
+		}
+	}
+}
+
+void events_exit(struct kernel_cpu *cpu, struct kernel_task *task)
+{
+	const struct cds_list_head *events = &task->context.events;
+	const uint8_t flags = irq_save(&cpu->sim);
+
+	sideband_exit(cpu, &task->context);
+	task_context_out(cpu);
+	irq_restore(&cpu->sim, flags);
+
+	while (!list_is_empty(events))
+		exit_event(cds_list_entry(events->prev, struct perfsim_event, context_node),
+			   KEEP_GROUP);
+	sideband_exit(cpu, &cpu->events.context);
+}

@@ -1,0 +1,208 @@
+/*
+ * Mapping a ring, sharing one between events, and the counter values in its first page.
+ * Linux: perf_mmap(), perf_mmap_close(), perf_event_set_output() and perf_event_update_userpage().
+ */
+#include "src/kernel/events/event.h"
+#include "src/kernel/ring/ring.h"
+
+#include <sys/mman.h>
+
+static void write_fields(struct perf_event_mmap_page *page, const struct perfsim_event *event,
+			 uint64_t now)
+{
+	const struct event_times times = event_times(event, now);
+	const uint32_t index = event->state == PERFSIM_EVENT_ACTIVE && !event->hw.stopped &&
+					       event->pmu->ops.counter_bits
+				       ? event->hw.index
+				       : 0;
+
+	/* With an index, the reader adds what rdpmc gives, so take away what is counted already. */
+	WRITE_ONCE(page->index, index);
+	WRITE_ONCE(page->offset, READ_ONCE(event->count) + READ_ONCE(event->child_count) -
+					 (index ? event->hw.prev_count : 0));
+	WRITE_ONCE(page->time_enabled, times.enabled + READ_ONCE(event->child_enabled));
+	WRITE_ONCE(page->time_running, times.running + READ_ONCE(event->child_running));
+}
+
+void event_write_page(struct perfsim_event *event, uint64_t now)
+{
+	if (!READ_ONCE(event->ring))
+		return;
+	rcu_read_begin(&event->kernel->sim);
+
+	const struct ring *ring = load_acquire(event->ring);
+
+	/* A reader that sees the same even lock before and after has a whole set of values. */
+	if (ring) {
+		__atomic_add_fetch(&ring->page->lock, 1, __ATOMIC_ACQ_REL);
+		write_fields(ring->page, event, now);
+		__atomic_add_fetch(&ring->page->lock, 1, __ATOMIC_RELEASE);
+	}
+	rcu_read_end(&event->kernel->sim);
+}
+
+void perfsim_event_update_page(struct perfsim_event *event)
+{
+	event_write_page(event, perfsim_now());
+}
+
+static void write_page_here(struct perfsim_event *event, void *unused UNUSED)
+{
+	event_write_page(event, event_now(event));
+}
+
+static int create_ring(struct perfsim_event *event, size_t data_pages, int prot)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	struct locked_pages locked;
+	const int error = pages_lock(event->kernel, data_pages + 1, &locked);
+
+	if (error)
+		return error;
+
+	struct ring *ring = NULL;
+
+	if (data_pages <= PERFSIM_MAX_RING_PAGES)
+		ring = ring_create(&event->kernel->sim, data_pages,
+				   attr->watermark ? attr->wakeup_watermark : 0);
+	else
+		error_explain("a ring has at most %d data pages", PERFSIM_MAX_RING_PAGES);
+	if (!ring) {
+		pages_unlock(&locked);
+		return -ENOMEM;
+	}
+	ring->locked = locked;
+	ring->overwrite = !(prot & PROT_WRITE);
+	ring->backward = attr->write_backward;
+	ring->page->cap_user_rdpmc = event->pmu->ops.counter_bits != 0;
+	ring->page->pmc_width = event->pmu->ops.counter_bits;
+	event_attach_ring(event, ring);
+	context_call(event, write_page_here, NULL);
+	return 0;
+}
+
+static int map_data(struct perfsim_event *event, size_t pages, int prot, void **address)
+{
+	const size_t data_pages = pages - 1;
+
+	if (data_pages && !is_power_of_2(data_pages))
+		return refuse(EINVAL, "a ring is one page and then 2^n more, not %zu more",
+			      data_pages);
+	if (event->ring && event->ring->size != data_pages * SIM_PAGE_SIZE)
+		return refuse(EINVAL, "the event's ring has %lu data pages, not %zu",
+			      event->ring->size / SIM_PAGE_SIZE, data_pages);
+
+	const int error = event->ring ? 0 : create_ring(event, data_pages, prot);
+
+	if (error)
+		return error;
+	event->ring->mappings++;
+	event->mappings++;
+	event->references++;
+	*address = event->ring->page;
+	return 0;
+}
+
+static int map(struct perfsim_event *event, size_t length, int prot, int flags, uint64_t offset,
+	       void **address)
+{
+	if (!length || offset % SIM_PAGE_SIZE)
+		return refuse(EINVAL, "a mapping is not empty, and starts on a page");
+	if (length > SIZE_MAX - SIM_PAGE_SIZE)
+		return refuse(ENOMEM, "no address space holds %zu bytes", length);
+	if (event->hw.cpu == -1 && event->attr.inherit)
+		return refuse(EINVAL, "an inherited event needs a CPU to have a ring");
+	if (!(flags & MAP_SHARED))
+		return refuse(EINVAL, "a ring is mapped with MAP_SHARED");
+	if (offset)
+		return refuse(EINVAL, "the event has no AUX area");
+	return map_data(event, round_up(length, SIM_PAGE_SIZE) / SIM_PAGE_SIZE, prot, address);
+}
+
+int perfsim_event_mmap(struct perfsim_event *event, size_t length, int prot, int flags,
+		       uint64_t offset, void **address)
+{
+	int error = event_enter(event);
+
+	if (error)
+		return error;
+	error = map(event, length, prot, flags, offset, address);
+	kernel_leave(event->kernel);
+	return error;
+}
+
+int perfsim_event_map(struct perfsim_event *event, size_t data_pages,
+		      struct perf_event_mmap_page **page)
+{
+	void *address;
+	const int error =
+		data_pages >= SIZE_MAX / SIM_PAGE_SIZE
+			? refuse(ENOMEM, "no address space holds %zu pages", data_pages)
+			: perfsim_event_mmap(event, (data_pages + 1) * SIM_PAGE_SIZE,
+					     PROT_READ | PROT_WRITE, MAP_SHARED, 0, &address);
+
+	if (!error)
+		*page = address;
+	return error;
+}
+
+void event_unmap(struct perfsim_event *event)
+{
+	struct ring *ring = event->ring;
+
+	if (!--event->mappings)
+		event_attach_ring(event, NULL);
+	if (!--ring->mappings) {
+		/* Nobody can read it any more, so the events redirected into it lose it too. */
+		while (!list_is_empty(&ring->events))
+			event_attach_ring(
+				cds_list_entry(ring->events.next, struct perfsim_event, ring_node),
+				NULL);
+		pages_unlock(&ring->locked);
+		ring_retire(ring);
+		event->kernel->ring_is_dying = true;
+	}
+	event_put(event);
+}
+
+int perfsim_event_munmap(struct perfsim_event *event, void *address)
+{
+	struct kernel *kernel = event->kernel;
+	int error = kernel_enter(kernel);
+
+	if (error)
+		return error;
+	if (event->mappings && address == event->ring->page)
+		event_unmap(event);
+	else
+		error = refuse(EINVAL, "that address was not mapped through this event");
+	kernel_leave(kernel);
+	return error;
+}
+
+/* A ring has one writing CPU at a time, one clock and one direction. */
+static int check_output(const struct perfsim_event *event, const struct perfsim_event *output)
+{
+	if (output == event)
+		return refuse(EINVAL, "an event cannot be redirected to itself");
+	if (output->hw.cpu != event->hw.cpu ||
+	    (output->hw.cpu == -1 && output->hw.task != event->hw.task))
+		return refuse(EINVAL,
+			      "events that share a ring need the same CPU, or the same task");
+	if (!event_same_clock(event, output) ||
+	    output->attr.write_backward != event->attr.write_backward)
+		return refuse(EINVAL, "events that share a ring need the same clock and direction");
+	return output->ring ? 0 : refuse(EINVAL, "the output event has no ring: map it first");
+}
+
+int event_set_output(struct perfsim_event *event, struct perfsim_event *output)
+{
+	const int error = output ? check_output(event, output) : 0;
+
+	if (error)
+		return error;
+	if (event->mappings)
+		return refuse(EINVAL, "an event that is mapped cannot be redirected");
+	event_attach_ring(event, output ? output->ring : NULL);
+	return 0;
+}

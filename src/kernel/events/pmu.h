@@ -1,0 +1,37 @@
+/*
+ * A machine's PMU drivers, and finding the one for an event.
+ * Linux: perf_pmu_register() and perf_init_event().
+ */
+#ifndef KERNEL_EVENTS_PMU_H
+#define KERNEL_EVENTS_PMU_H
+
+#include <perfsim/pmu.h>
+
+#define ALL_PMUS UINT32_MAX
+
+struct kernel;
+
+struct pmu {
+	struct perfsim_pmu ops;
+	uint32_t bit; /* in a set of PMUs */
+};
+
+/* It changes under the events lock. */
+struct pmu_table {
+	struct pmu *all[PERFSIM_MAX_PMUS];
+	size_t count;
+};
+
+extern const struct perfsim_pmu software_pmu, clock_pmu, tracepoint_pmu;
+
+/* Add a driver of ours. One with no name shares another's type. Returns 0, -ENOSPC or -ENOMEM. */
+int pmu_add(struct kernel *kernel, const struct perfsim_pmu *ops);
+void pmus_free(struct kernel *kernel);
+
+/* Find the driver that takes @event, and let it set the event up. Returns 0 or the open's errno. */
+int pmu_take_event(struct perfsim_event *event);
+
+/* For a driver that has no branch stack and must say so before it does anything else. */
+int pmu_refuse_branch_stack(const struct perfsim_event *event);
+
+#endif

@@ -1,0 +1,181 @@
+/*
+ * Reading counts, in each read_format, and the account of an event's hits.
+ * Linux: perf_read_one(), perf_read_group() and perf_output_read().
+ */
+#include "src/kernel/events/event.h"
+
+#include <string.h>
+
+#define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+#define EACH_MEMBER (PERF_FORMAT_ID | PERF_FORMAT_LOST)
+
+/* The words of one read. Each inherited child adds its counts and times to the same ones. */
+struct reading {
+	uint64_t format;
+	uint64_t *words;
+	uint64_t *next;
+	bool own_counts; /* without those of children that have exited */
+};
+
+size_t group_size(struct perfsim_event *leader)
+{
+	size_t members = 0;
+
+	for_each_member(member, leader)
+		members++;
+	return members;
+}
+
+size_t read_size(uint64_t read_format, size_t members)
+{
+	const size_t each = 1 + __builtin_popcountll(read_format & EACH_MEMBER);
+	const size_t times = __builtin_popcountll(read_format & TIMES);
+
+	return sizeof(uint64_t) *
+	       (read_format & PERF_FORMAT_GROUP ? 1 + times + members * each : times + each);
+}
+
+static void add_count(struct reading *reading, struct perfsim_event *event)
+{
+	if (event->state == PERFSIM_EVENT_ACTIVE)
+		PMU_CALL(event, read);
+	*reading->next++ +=
+		READ_ONCE(event->count) + (reading->own_counts ? 0 : event->child_count);
+}
+
+static void add_times(struct reading *reading, const struct perfsim_event *event, uint64_t now)
+{
+	const struct event_times times = event_times(event, now);
+
+	if (reading->format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+		*reading->next++ += times.enabled + READ_ONCE(event->child_enabled);
+	if (reading->format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+		*reading->next++ += times.running + READ_ONCE(event->child_running);
+}
+
+static void add_identity(struct reading *reading, const struct perfsim_event *event)
+{
+	if (reading->format & PERF_FORMAT_ID)
+		*reading->next++ = event->root->id;
+	if (reading->format & PERF_FORMAT_LOST)
+		*reading->next++ += READ_ONCE(event->lost);
+}
+
+/* A group's times are those of @event, which for read() is the leader. */
+static void add_reading(struct reading *reading, struct perfsim_event *event, uint64_t now)
+{
+	reading->next = reading->words;
+	if (!(reading->format & PERF_FORMAT_GROUP)) {
+		add_count(reading, event);
+		add_times(reading, event, now);
+		add_identity(reading, event);
+		return;
+	}
+	*reading->next++ = group_size(event->leader);
+	add_times(reading, event, now);
+	for_each_member(member, event->leader) {
+		add_count(reading, member);
+		add_identity(reading, member);
+	}
+}
+
+size_t event_read_own(struct perfsim_event *event, uint64_t now, uint64_t *words)
+{
+	struct reading reading = { event->attr.read_format, words, NULL, true };
+	const size_t size = read_size(reading.format, group_size(event->leader));
+
+	memset(words, 0, size);
+	add_reading(&reading, event, now);
+	return size;
+}
+
+static void read_here(struct perfsim_event *event, void *reading)
+{
+	add_reading(reading, event, event_now(event));
+}
+
+static int read_with_children(struct perfsim_event *event, struct reading *reading)
+{
+	const bool is_group = reading->format & PERF_FORMAT_GROUP;
+	struct perfsim_event *first = is_group ? event->leader : event, *child;
+
+	context_call(first, read_here, reading);
+	cds_list_for_each_entry(child, &first->children, child_node) {
+		if (is_group && (child->group_generation != first->group_generation ||
+				 group_size(child->leader) != group_size(first)))
+			return refuse(ECHILD, "the group has changed since a child inherited it");
+		context_call(child, read_here, reading);
+	}
+	return 0;
+}
+
+static ssize_t read_into(struct perfsim_event *event, void *buffer, size_t room)
+{
+	uint64_t words[MAX_READ_SIZE / sizeof(uint64_t)];
+	struct reading reading = { .format = event->attr.read_format, .words = words };
+	const size_t size = read_size(reading.format, group_size(event->leader));
+
+	if (READ_ONCE(event->state) == PERFSIM_EVENT_ERROR)
+		return 0;
+	if (room < size)
+		return refuse(ENOSPC, "the read needs %zu bytes, and has %zu", size, room);
+	if (!buffer)
+		return refuse(EFAULT, "the buffer is NULL");
+	memset(words, 0, size);
+
+	const int error = read_with_children(event, &reading);
+
+	if (error)
+		return error;
+	memcpy(buffer, words, size);
+	return (ssize_t)size;
+}
+
+ssize_t perfsim_event_read(struct perfsim_event *event, void *buffer, size_t size)
+{
+	ssize_t result = event_enter(event);
+
+	if (result)
+		return result;
+	result = read_into(event, buffer, size);
+	kernel_leave(event->kernel);
+	return result;
+}
+
+int64_t perfsim_event_count(struct perfsim_event *event)
+{
+	uint64_t count = 0;
+	int error = event_enter(event);
+
+	if (error)
+		return error;
+	if (READ_ONCE(event->state) == PERFSIM_EVENT_ERROR)
+		error = refuse(ENODATA, "the event is pinned, and found no counter");
+	else
+		error = read_with_children(event, &(struct reading){ .words = &count });
+	kernel_leave(event->kernel);
+	return error ?: (int64_t)(count & INT64_MAX);
+}
+
+int perfsim_event_hits(const struct perfsim_event *event, int cpu, struct perfsim_hits *hits)
+{
+	const struct perfsim_machine *machine = &event->kernel->sim;
+
+	if (cpu != -1 && machine_check_cpu(machine, cpu) == -EINVAL)
+		return -EINVAL;
+	*hits = (struct perfsim_hits){ 0 };
+	for (int each = 0; each < machine->cpu_count; each++) {
+		if ((cpu != -1 && each != cpu) || (event->hw.cpu != -1 && each != event->hw.cpu))
+			continue;
+
+		const struct perfsim_hits *row = event_tally(event, each);
+
+		hits->counted += READ_ONCE(row->counted);
+		hits->filtered += READ_ONCE(row->filtered);
+		hits->recursion += READ_ONCE(row->recursion);
+		hits->too_large += READ_ONCE(row->too_large);
+		hits->stopped += READ_ONCE(row->stopped);
+		hits->lost += READ_ONCE(row->lost);
+	}
+	return 0;
+}

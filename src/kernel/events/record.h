@@ -1,0 +1,93 @@
+/*
+ * What every record of an event shares: finding the ring, reporting earlier losses, waking the
+ * reader, and saying who wrote it and when.
+ * Linux: perf_output_begin(), perf_output_end() and __perf_event_header__init_id().
+ */
+#ifndef KERNEL_EVENTS_RECORD_H
+#define KERNEL_EVENTS_RECORD_H
+
+#include "src/kernel/events/event.h"
+#include "src/kernel/ring/output.h"
+
+/* A header's size has 16 bits, and records are whole words. */
+#define MAX_RECORD_SIZE 65528
+
+/* Who was running when a record was made, and where and when. */
+struct origin {
+	uint32_t pid, tid;
+	uint64_t time;
+	uint32_t cpu;
+};
+
+ALWAYS_INLINE uint64_t event_clock(const struct perfsim_event *event, const struct cpu *cpu)
+{
+	if (likely(!cpu->clock.is_host))
+		return READ_ONCE(cpu->clock.now);
+	if (unlikely(cpu->machine->options.read_clock))
+		return clock_read_host(cpu->machine, event->clock_id);
+	return host_clock(event->clock_id);
+}
+
+ALWAYS_INLINE struct origin origin_here(const struct perfsim_event *event, bool with_time)
+{
+	const struct cpu *cpu = this_thread.cpu;
+	const uint64_t time = with_time ? event_clock(event, cpu) : 0;
+
+	return (struct origin){ cpu->current->pid, cpu->current->tid, time, cpu->number };
+}
+
+/* The sample_id_all fields that end every record but a sample. */
+size_t trailer_size(const struct perfsim_event *event);
+void output_trailer(struct output *output, const struct perfsim_event *event,
+		    const struct origin *origin);
+
+size_t lost_record_size(const struct perfsim_event *event);
+
+/* Write the LOST record that @output has room for. Returns the position after it. */
+uint64_t output_lost_record(struct output output) COLD;
+
+void record_count_loss(struct perfsim_event *event, struct ring *ring) COLD;
+
+ALWAYS_INLINE void output_end(const struct steps *steps, const struct output *output)
+{
+	if (ring_leave(steps, output))
+		event_wake_reader(output->event, output->ring);
+}
+
+/**
+ * Reserve @size bytes for one record of @event, in the ring of the event that it was inherited
+ * from. Any context, in a read section. The reader sees nothing until output_end().
+ *
+ * @return false if there is no ring, or if it is full or paused (the loss is counted).
+ */
+ALWAYS_INLINE bool output_begin(const struct steps *steps, struct output *output,
+				struct perfsim_event *event, size_t size)
+{
+	struct perfsim_event *root = event->root;
+	struct ring *ring = load_acquire(root->ring);
+
+	if (unlikely(!ring))
+		return false;
+	if (unlikely(READ_ONCE(ring->paused))) {
+		if (ring->size)
+			record_count_loss(root, ring);
+		return false;
+	}
+
+	const bool reports_loss = READ_ONCE(ring->lost);
+
+	if (unlikely(reports_loss))
+		size += lost_record_size(root);
+	output->event = root;
+	ring_join(output, ring);
+	if (unlikely(!ring_reserve(steps, output, size))) {
+		record_count_loss(root, ring);
+		output_end(steps, output);
+		return false;
+	}
+	if (unlikely(reports_loss))
+		output->at = output_lost_record(*output);
+	return true;
+}
+
+#endif

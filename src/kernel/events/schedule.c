@@ -1,0 +1,148 @@
+/*
+ * Giving counters to groups, in order of priority, and taking them back.
+ * Linux: ctx_sched_in(), merge_sched_in(), group_sched_in() and their opposites.
+ */
+#include "src/kernel/events/event.h"
+
+bool event_fits(const struct perfsim_event *event, const struct kernel_cpu *cpu)
+{
+	return (event->hw.cpu == -1 || event->hw.cpu == cpu->sim.number) &&
+	       (!event->cgroup || cgroup_contains(event->cgroup, cpu->events.cgroup));
+}
+
+static bool event_sched_in(struct kernel_cpu *cpu, struct perfsim_event *event)
+{
+	if (event->state <= PERFSIM_EVENT_OFF)
+		return true;
+	WRITE_ONCE(event->on_cpu, cpu->sim.number);
+	event->tally = event_tally(event, cpu->sim.number);
+	event_set_state(event, PERFSIM_EVENT_ACTIVE);
+	/* It may have missed the tick that would have done this. */
+	event_unthrottle(event);
+
+	if (event->pmu->ops.add(event)) {
+		event_set_state(event, PERFSIM_EVENT_INACTIVE);
+		WRITE_ONCE(event->on_cpu, -1);
+		return false;
+	}
+	/* Linux leaves a tracepoint's page alone here. */
+	if (event->attr.type != PERF_TYPE_TRACEPOINT)
+		event_write_page(event, cpu->events.now);
+	if (event->attr.exclusive)
+		cpu->events.exclusive |= event->group_pmu->bit;
+	if (event_uses_frequency(event))
+		tick_request(cpu);
+	return true;
+}
+
+void event_sched_out(struct perfsim_event *event)
+{
+	if (event->state != PERFSIM_EVENT_ACTIVE)
+		return;
+	event->pmu->ops.del(event);
+	WRITE_ONCE(event->on_cpu, -1);
+	/* An event that has reached its limit may leave before its deferred work runs. */
+	event_set_state(event, event->must_disable ? PERFSIM_EVENT_OFF : PERFSIM_EVENT_INACTIVE);
+	event->must_disable = false;
+	if (event->attr.exclusive)
+		this_cpu()->events.exclusive &= ~event->group_pmu->bit;
+}
+
+void group_sched_out(struct perfsim_event *leader)
+{
+	if (leader->state == PERFSIM_EVENT_ACTIVE)
+		for_each_member(member, leader)
+			event_sched_out(member);
+}
+
+/* A group gets counters for all of its enabled members, or for none. */
+static bool group_sched_in(struct kernel_cpu *cpu, struct perfsim_event *leader)
+{
+	for_each_member(member, leader) {
+		if (!event_sched_in(cpu, member)) {
+			group_sched_out(leader);
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool wants_turn(const struct perfsim_event *leader, const struct kernel_cpu *cpu)
+{
+	const struct perfsim_pmu *ops = &leader->group_pmu->ops;
+
+	return leader->state == PERFSIM_EVENT_INACTIVE && event_fits(leader, cpu) &&
+	       (!ops->covers || ops->covers(cpu->sim.number, ops->data));
+}
+
+static void turn_away(struct kernel_cpu *cpu, struct perfsim_event *leader)
+{
+	point(cpu->sim.machine, "group.refused", leader, leader->id, leader->attr.pinned);
+	if (leader->attr.pinned) {
+		event_set_state(leader, PERFSIM_EVENT_ERROR);
+		return;
+	}
+	leader->context->crowded |= leader->group_pmu->bit;
+	tick_request(cpu);
+	for_each_member(member, leader)
+		event_write_page(member, cpu->events.now);
+}
+
+static void list_in(struct kernel_cpu *cpu, const struct cds_list_head *groups, uint32_t pmus)
+{
+	/* Once a PMU has turned a group away, later ones wait too: none may jump the queue. */
+	uint32_t full = 0, in_use = 0;
+	struct perfsim_event *leader;
+
+	cds_list_for_each_entry(leader, groups, group_node) {
+		const struct pmu *pmu = leader->group_pmu;
+
+		if (!(pmus & pmu->bit) || !wants_turn(leader, cpu))
+			continue;
+
+		const uint32_t closed =
+			full | cpu->events.exclusive | (leader->attr.exclusive ? in_use : 0);
+
+		if (((pmu->ops.flags & PERFSIM_PMU_SOFTWARE) || !(closed & pmu->bit)) &&
+		    group_sched_in(cpu, leader)) {
+			in_use |= pmu->bit;
+		} else {
+			full |= pmu->bit;
+			turn_away(cpu, leader);
+		}
+	}
+}
+
+static struct event_context *context_at(struct kernel_cpu *cpu, enum priority priority)
+{
+	return priority == CPU_PINNED || priority == CPU_FLEXIBLE ? &cpu->events.context
+								  : cpu->events.task_context;
+}
+
+static struct cds_list_head *groups_at(struct event_context *context, enum priority priority)
+{
+	return priority < CPU_FLEXIBLE ? &context->pinned : &context->flexible;
+}
+
+void groups_in(struct kernel_cpu *cpu, enum priority from, uint32_t pmus)
+{
+	for (enum priority priority = from; priority <= TASK_FLEXIBLE; priority++)
+		if (context_at(cpu, priority))
+			list_in(cpu, groups_at(context_at(cpu, priority), priority), pmus);
+}
+
+void groups_out(struct kernel_cpu *cpu, enum priority from, uint32_t pmus)
+{
+	for (enum priority priority = from; priority <= TASK_FLEXIBLE; priority++) {
+		struct event_context *context = context_at(cpu, priority);
+		struct perfsim_event *leader;
+
+		if (!context)
+			continue;
+		cds_list_for_each_entry(leader, groups_at(context, priority), group_node)
+			if (pmus & leader->group_pmu->bit)
+				group_sched_out(leader);
+		if (priority >= CPU_FLEXIBLE)
+			context->crowded &= ~pmus;
+	}
+}

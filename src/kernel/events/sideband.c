@@ -1,0 +1,277 @@
+/*
+ * Records that are not samples: what a reader needs to make sense of those that are.
+ * Linux: perf_iterate_sb(), and perf_event_comm() with its neighbours.
+ */
+#include "src/kernel/events/sideband.h"
+#include "src/kernel/events/record.h"
+#include "src/kernel/path.h"
+
+#include <sys/mman.h>
+
+typedef void tell_fn(struct perfsim_event *event, const void *news);
+
+static void write_from(struct perfsim_event *event, const struct sideband_record *record,
+		       const struct origin *origin)
+{
+	static const char zeros[sizeof(uint64_t)];
+	struct kernel *kernel = event->kernel;
+	const size_t length = record->text ? strlen(record->text) : 0;
+	const size_t text_size = record->text ? round_up(length + 1, sizeof(uint64_t)) : 0;
+	const size_t size =
+		sizeof(struct perf_event_header) + record->size + text_size + trailer_size(event);
+	struct output output;
+
+	rcu_read_begin(&kernel->sim);
+	if (kernel->path->output_begin(&output, event, size)) {
+		output_header(&output, record->type, record->misc, size);
+		if (record->size)
+			output_bytes(&output, record->fields, record->size);
+		if (record->text) {
+			output_bytes(&output, record->text, length);
+			output_bytes(&output, zeros, text_size - length);
+		}
+		output_trailer(&output, event, origin);
+		kernel->path->output_end(&output);
+	}
+	rcu_read_end(&kernel->sim);
+}
+
+void sideband_write(struct perfsim_event *event, const struct sideband_record *record)
+{
+	const struct origin origin = origin_here(event, true);
+
+	write_from(event, record, &origin);
+}
+
+/* An event need only be enabled to hear, not scheduled in. The newest hears first. */
+static void tell_context(struct kernel_cpu *cpu, const struct event_context *context, tell_fn *tell,
+			 const void *news)
+{
+	const uint8_t flags = irq_save(&cpu->sim);
+	struct perfsim_event *event;
+
+	cds_list_for_each_entry_reverse(event, &context->events, context_node)
+		if (event->state >= PERFSIM_EVENT_INACTIVE && event_fits(event, cpu))
+			tell(event, news);
+	irq_restore(&cpu->sim, flags);
+}
+
+static void tell_all(struct kernel_cpu *cpu, tell_fn *tell, const void *news)
+{
+	tell_context(cpu, &cpu->events.context, tell, news);
+	if (cpu->events.task_context)
+		tell_context(cpu, cpu->events.task_context, tell, news);
+}
+
+struct task_news {
+	uint32_t type;
+	struct {
+		uint32_t pid, parent_pid, tid, parent_tid;
+		uint64_t time;
+	} fields;
+};
+
+static void tell_task(struct perfsim_event *event, const void *given)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	struct task_news news = *(const struct task_news *)given;
+
+	if (!attr->task && !attr->comm && !attr->mmap && !attr->mmap2 && !attr->mmap_data)
+		return;
+	news.fields.time = event_clock(event, this_thread.cpu);
+	sideband_write(event, &(struct sideband_record){ .type = news.type,
+							 .fields = &news.fields,
+							 .size = sizeof(news.fields) });
+}
+
+/* There are no namespaces but the first ones, whose inode numbers Linux fixes at boot. */
+static void tell_namespaces(struct perfsim_event *event, const void *given)
+{
+	const struct perfsim_task *task = given;
+	struct {
+		uint32_t pid, tid;
+		uint64_t count;
+		struct perf_ns_link_info links[NR_NAMESPACES];
+	} fields = { task->pid,
+		     task->tid,
+		     NR_NAMESPACES,
+		     { [NET_NS_INDEX] = { 4, 0xf0000000 },
+		       [UTS_NS_INDEX] = { 4, 0xeffffffe },
+		       [IPC_NS_INDEX] = { 4, 0xefffffff },
+		       [PID_NS_INDEX] = { 4, 0xeffffffc },
+		       [USER_NS_INDEX] = { 4, 0xeffffffd },
+		       [MNT_NS_INDEX] = { 4, 0xf0000001 },
+		       [CGROUP_NS_INDEX] = { 4, 0xeffffffb } } };
+
+	if (event->attr.namespaces)
+		sideband_write(event, &(struct sideband_record){ .type = PERF_RECORD_NAMESPACES,
+								 .fields = &fields,
+								 .size = sizeof(fields) });
+}
+
+void sideband_fork(struct kernel_cpu *cpu, const struct perfsim_task *child)
+{
+	const struct perfsim_task *parent = cpu->sim.current;
+
+	tell_all(cpu, tell_task,
+		 &(struct task_news){ PERF_RECORD_FORK,
+				      { child->pid, parent->pid, child->tid, parent->tid, 0 } });
+	tell_all(cpu, tell_namespaces, child);
+}
+
+void sideband_exit(struct kernel_cpu *cpu, const struct event_context *context)
+{
+	const struct perfsim_task *task = cpu->sim.current;
+
+	tell_context(cpu, context, tell_task,
+		     &(struct task_news){
+			     PERF_RECORD_EXIT,
+			     { task->pid, task->parent_pid, task->tid, task->parent_pid, 0 } });
+}
+
+static void tell_comm(struct perfsim_event *event, const void *record)
+{
+	if (event->attr.comm)
+		sideband_write(event, record);
+}
+
+void sideband_comm(struct kernel_cpu *cpu, uint16_t misc)
+{
+	const struct perfsim_task *task = cpu->sim.current;
+	const uint32_t ids[] = { task->pid, task->tid };
+
+	tell_all(cpu, tell_comm,
+		 &(struct sideband_record){ PERF_RECORD_COMM, misc, ids, sizeof(ids), task->comm });
+}
+
+struct mmap_fields {
+	uint32_t pid, tid;
+	uint64_t start, length, offset;
+	/* MMAP ends here, and MMAP2 goes on. */
+	union {
+		struct {
+			uint32_t major, minor;
+			uint64_t inode, generation;
+		} file;
+		struct {
+			uint8_t size, reserved[3], bytes[20];
+		} build;
+	};
+	uint32_t prot, flags;
+};
+
+static void tell_mmap(struct perfsim_event *event, const void *given)
+{
+	const struct perfsim_mapping *mapping = given;
+	const struct perfsim_task *task = this_thread.cpu->current;
+	const struct perf_event_attr *attr = &event->attr;
+	const uint32_t prot =
+		mapping->prot == UINT32_MAX ? PROT_NONE : mapping->prot ?: PROT_READ | PROT_EXEC;
+	struct mmap_fields fields = {
+		.pid = task->pid,
+		.tid = task->tid,
+		.start = mapping->start,
+		.length = mapping->length,
+		.offset = mapping->offset,
+		.file = { mapping->major, mapping->minor, mapping->inode, mapping->generation },
+		.prot = prot,
+		.flags = mapping->flags ?: MAP_PRIVATE,
+	};
+	struct sideband_record record = {
+		.type = attr->mmap2 ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP,
+		.misc = PERF_RECORD_MISC_USER | (prot & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA),
+		.fields = &fields,
+		.size = attr->mmap2 ? sizeof(fields) : offsetof(struct mmap_fields, file),
+		.text = mapping->path ?: "//anon",
+	};
+
+	if (attr->mmap2 && attr->build_id && mapping->build_id_size) {
+		memset(&fields.build, 0, sizeof(fields.build));
+		fields.build.size = mapping->build_id_size;
+		memcpy(fields.build.bytes, mapping->build_id, mapping->build_id_size);
+		record.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	}
+	if (prot & PROT_EXEC ? attr->mmap || attr->mmap2 : attr->mmap_data)
+		sideband_write(event, &record);
+}
+
+void sideband_mmap(struct kernel_cpu *cpu, const struct perfsim_mapping *mapping)
+{
+	tell_all(cpu, tell_mmap, mapping);
+}
+
+static void tell_cgroup(struct perfsim_event *event, const void *record)
+{
+	if (event->attr.cgroup)
+		sideband_write(event, record);
+}
+
+void sideband_cgroup(struct kernel_cpu *cpu, const struct cgroup *cgroup)
+{
+	const uint64_t id = cgroup->id;
+
+	tell_all(cpu, tell_cgroup,
+		 &(struct sideband_record){ PERF_RECORD_CGROUP, 0, &id, sizeof(id), cgroup->path });
+}
+
+/* Only a CPU-wide event is told who the other task is. */
+static void tell_switch(struct perfsim_event *event, const void *given)
+{
+	const struct sideband_record *wide = given;
+	const struct sideband_record own = { .type = PERF_RECORD_SWITCH, .misc = wide->misc };
+
+	if (event->attr.context_switch)
+		sideband_write(event, event->hw.task ? &own : wide);
+}
+
+void sideband_switch(struct kernel_cpu *cpu, const struct perfsim_task *other, uint16_t misc)
+{
+	const uint32_t ids[] = { other->pid, other->tid };
+
+	tell_all(cpu, tell_switch,
+		 &(struct sideband_record){ PERF_RECORD_SWITCH_CPU_WIDE, misc, ids, sizeof(ids),
+					    NULL });
+}
+
+void sideband_throttle(struct perfsim_event *event, uint32_t type)
+{
+	const uint64_t fields[] = { event_clock(event, this_thread.cpu), event->root->id,
+				    event->id };
+
+	sideband_write(event, &(struct sideband_record){ type, 0, fields, sizeof(fields), NULL });
+}
+
+struct last_reading {
+	struct perfsim_event *child;
+	struct sideband_record record;
+	struct origin origin;
+};
+
+static void write_reading(void *data)
+{
+	const struct last_reading *reading = data;
+
+	write_from(reading->child, &reading->record, &reading->origin);
+}
+
+void sideband_read(struct perfsim_event *child)
+{
+	struct {
+		uint32_t pid, tid;
+		uint64_t words[MAX_READ_SIZE / sizeof(uint64_t)];
+	} fields;
+	struct last_reading reading = { .child = child, .origin = origin_here(child, true) };
+
+	if (!child->root->ring)
+		return;
+	fields.pid = reading.origin.pid;
+	fields.tid = reading.origin.tid;
+	reading.record = (struct sideband_record){
+		.type = PERF_RECORD_READ,
+		.fields = &fields,
+		.size = sizeof(uint64_t) + event_read_own(child, event_now(child), fields.words),
+	};
+	/* An inherited event's ring belongs to one CPU, which need not be the one that it exits on.
+	 */
+	cpu_call(machine_cpu(&child->kernel->sim, child->hw.cpu), write_reading, &reading);
+}

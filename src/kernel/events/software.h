@@ -1,0 +1,109 @@
+/*
+ * Counting and sampling in software, for tracepoints and software events alike.
+ * Linux: perf_swevent_event(), __perf_sw_event() and get_recursion_context().
+ */
+#ifndef KERNEL_EVENTS_SOFTWARE_H
+#define KERNEL_EVENTS_SOFTWARE_H
+
+#include "sim/local.h"
+#include "src/kernel/events/event.h"
+#include "src/kernel/steps.h"
+
+/* A driver's add and del: on and off @list, which is this CPU's. The newest comes first. */
+void software_list_add(struct perfsim_event *event, struct perfsim_event **list);
+void software_list_del(struct perfsim_event *event);
+void software_stop(struct perfsim_event *event);
+void software_start(struct perfsim_event *event);
+
+/* Take @count from the event's period, and overflow once for each period that ends. */
+void software_overflow(struct perfsim_event *event, uint64_t count,
+		       struct perfsim_overflow *overflow);
+
+/*
+ * A hit from inside a hit of the same context would reuse its buffer, and might never end.
+ * Only this context touches its guard, so an interrupt between the test and the set is harmless.
+ */
+ALWAYS_INLINE bool recursion_get(const struct steps *steps, struct kernel_cpu *cpu)
+{
+	bool *guard = &cpu->in_hit[cpu->sim.context];
+
+	if (unlikely(*guard)) {
+		step_point(steps, "recursion.refused", guard, cpu->sim.context, 0);
+		return false;
+	}
+	*guard = true;
+	barrier();
+	step_point(steps, "recursion.acquired", guard, cpu->sim.context, 0);
+	return true;
+}
+
+ALWAYS_INLINE void recursion_put(const struct steps *steps, struct kernel_cpu *cpu)
+{
+	bool *guard = &cpu->in_hit[cpu->sim.context];
+
+	barrier();
+	*guard = false;
+	step_point(steps, "recursion.released", guard, cpu->sim.context, 0);
+}
+
+/* Returns whether the event samples too. */
+ALWAYS_INLINE bool software_count(const struct steps *steps, struct perfsim_event *event,
+				  uint64_t count)
+{
+	local_add(&event->count, count);
+	local_add(&event->tally->counted, 1);
+	step_point(steps, "event.counted", event, event->id, READ_ONCE(event->count));
+	return event->is_sampling;
+}
+
+/* Interrupts are masked so that no call from another CPU can remove the event half way. */
+ALWAYS_INLINE void software_sample(struct kernel_cpu *cpu, struct perfsim_event *event,
+				   uint64_t count, struct perfsim_overflow *overflow)
+{
+	const uint8_t flags = irq_save(&cpu->sim);
+
+	if (likely(READ_ONCE(event->state) == PERFSIM_EVENT_ACTIVE)) {
+		if (likely(READ_ONCE(event->samples_every_hit)))
+			event->handler(event, overflow, event->handler_data);
+		else
+			software_overflow(event, count, overflow);
+	}
+	irq_restore(&cpu->sim, flags);
+}
+
+/* Give up on a software event that the guard refused. It ends the hit, so it undoes its start. */
+ALWAYS_INLINE void step_drop_software(const struct steps *steps, struct kernel_cpu *cpu,
+				      uint32_t id)
+{
+	for (struct perfsim_event *event = READ_ONCE(cpu->events.software[id]); event;
+	     event = READ_ONCE(event->next_listed))
+		local_add(&event->tally->recursion, 1);
+	step_read_unlock(steps);
+	preempt_enable(&cpu->sim);
+}
+
+ALWAYS_INLINE void software_hit(const struct steps *steps, struct kernel_cpu *cpu, uint32_t id,
+				uint64_t count, struct perfsim_overflow *overflow)
+{
+	preempt_disable(&cpu->sim);
+	step_read_lock(steps);
+	if (unlikely(!recursion_get(steps, cpu))) {
+		STEP(steps, drop_software, steps, cpu, id);
+		return;
+	}
+	for (struct perfsim_event *event = READ_ONCE(cpu->events.software[id]); event;
+	     event = READ_ONCE(event->next_listed)) {
+		step_point(steps, "event.visited", event, event->id, 0);
+		if (event->hw.stopped)
+			local_add(&event->tally->stopped, 1);
+		else if (event_excludes(event, overflow->frame))
+			local_add(&event->tally->filtered, 1);
+		else if (software_count(steps, event, count))
+			software_sample(cpu, event, count, overflow);
+	}
+	recursion_put(steps, cpu);
+	step_read_unlock(steps);
+	preempt_enable(&cpu->sim);
+}
+
+#endif

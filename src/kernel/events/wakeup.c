@@ -1,0 +1,270 @@
+/*
+ * Waking readers and sending signals, from deferred work, since a writer may be in an NMI.
+ * Linux: perf_pending_irq(), perf_event_wakeup(), ring_buffer_attach() and perf_poll().
+ */
+#include "sim/wait.h"
+#include "src/kernel/events/event.h"
+#include "src/kernel/ring/ring.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#define TRAP_CODE_PERF 6 /* TRAP_PERF, which glibc does not name */
+#define NS_PER_MS 1000000ULL
+
+void event_queue_work(struct perfsim_event *event)
+{
+	irq_work_queue(this_thread.cpu, PERFSIM_HARDIRQ, &event->work);
+}
+
+void event_wake_reader(struct perfsim_event *event, struct ring *ring)
+{
+	point(ring->machine, "ring.wakeup", ring, event->id, 0);
+	store_release(ring->poll, POLLIN | POLLRDNORM);
+	if (READ_ONCE(event->on_signal) && !READ_ONCE(event->pending_signal))
+		WRITE_ONCE(event->pending_signal, POLL_IN);
+	WRITE_ONCE(event->must_wake, true);
+	event_queue_work(event);
+}
+
+/* This and the two functions after it need the wake lock. */
+static void wake(struct perfsim_event *event, bool is_ready)
+{
+	__atomic_add_fetch(&event->wakeups, 1, __ATOMIC_RELEASE);
+	if (is_ready && event->fd >= 0)
+		eventfd_write(event->fd, 1);
+	if (event->on_wakeup)
+		event->on_wakeup(event, event->wakeup_data);
+	wake_waiters();
+}
+
+static void wake_ring(const struct ring *ring)
+{
+	struct perfsim_event *event;
+
+	cds_list_for_each_entry(event, &ring->events, ring_node)
+		wake(event, READ_ONCE(ring->poll));
+}
+
+static void send(const struct perfsim_event *event, int number, int code)
+{
+	struct perfsim_event *root = event->root;
+	const bool is_trap = number == SIGTRAP;
+	const struct perfsim_signal signal = { .number = number,
+					       .code = code,
+					       .task = event->hw.task,
+					       .addr = is_trap ? event->trap_addr : 0,
+					       .sig_data = is_trap ? event->attr.sig_data : 0 };
+
+	if (root->on_signal && code)
+		root->on_signal(root, &signal, root->signal_data);
+}
+
+#define take(place) __atomic_exchange_n(&(place), 0, __ATOMIC_RELAXED)
+
+void event_run_work(void *data)
+{
+	struct perfsim_event *event = data;
+	struct kernel_cpu *cpu = this_cpu();
+
+	if (READ_ONCE(event->on_cpu) == cpu->sim.number) {
+		cpu_events_stamp(cpu);
+		if (event->must_disable)
+			event_disable_here(event, NULL);
+		else if (event->is_throttled)
+			tick_request(cpu);
+	}
+
+	const uint8_t flags = spin_lock_irqsave(&event->kernel->wake_lock);
+
+	if (take(event->must_wake)) {
+		if (event->root->ring)
+			wake_ring(event->root->ring);
+		send(event, SIGIO, take(event->pending_signal));
+	}
+	if (take(event->must_trap))
+		send(event, SIGTRAP, TRAP_CODE_PERF);
+	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
+}
+
+static bool is_hung_up(const struct perfsim_event *event)
+{
+	return !event->ring ||
+	       (READ_ONCE(event->state) <= PERFSIM_EVENT_EXITED && list_is_empty(&event->children));
+}
+
+/* Make the descriptor readable exactly if poll would have something to say. */
+static void refresh_fd(const struct perfsim_event *event)
+{
+	eventfd_t unused;
+
+	if (event->fd < 0)
+		return;
+	eventfd_read(event->fd, &unused);
+	if (is_hung_up(event) || READ_ONCE(event->ring->poll))
+		eventfd_write(event->fd, 1);
+}
+
+void event_attach_ring(struct perfsim_event *event, struct ring *ring)
+{
+	const struct ring *old = event->ring;
+
+	if (ring == old)
+		return;
+
+	const uint8_t flags = spin_lock_irqsave(&event->kernel->wake_lock);
+
+	list_remove(&event->ring_node);
+	if (ring)
+		list_append(&event->ring_node, &ring->events);
+	/* Pairs with output_begin(). The old ring lasts for a grace period after its last mapping.
+	 */
+	store_release(event->ring, ring);
+	refresh_fd(event);
+	if (old)
+		wake(event, false);
+	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
+	point(&event->kernel->sim, ring ? "ring.attached" : "ring.detached", ring ?: old, event->id,
+	      ring ? ring->size : 0);
+}
+
+void event_wake_hung_up(struct perfsim_event *event)
+{
+	const uint8_t flags = spin_lock_irqsave(&event->kernel->wake_lock);
+
+	wake(event, is_hung_up(event));
+	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
+}
+
+static int poll_now(struct perfsim_event *event)
+{
+	const uint8_t flags = spin_lock_irqsave(&event->kernel->wake_lock);
+	const int ready = is_hung_up(event) ? POLLHUP
+					    : (int)__atomic_exchange_n(&event->ring->poll, 0,
+								       __ATOMIC_ACQUIRE);
+
+	refresh_fd(event);
+	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
+	return ready;
+}
+
+struct sleeper {
+	const struct perfsim_event *event;
+	uint32_t wakeups;
+};
+
+static bool is_woken(const void *object)
+{
+	const struct sleeper *sleeper = object;
+
+	return load_acquire(sleeper->event->wakeups) != sleeper->wakeups;
+}
+
+/* Called with the events lock, which it drops while it sleeps. */
+static int poll_until(struct perfsim_event *event, uint64_t deadline)
+{
+	struct kernel *kernel = event->kernel;
+
+	for (bool may_sleep = true;;) {
+		const struct sleeper sleeper = { event, load_acquire(event->wakeups) };
+		const int ready = poll_now(event);
+		const uint64_t now = host_clock(CLOCK_MONOTONIC);
+
+		if (ready || !may_sleep || now >= deadline)
+			return ready;
+		mutex_unlock(&kernel->sim, &kernel->lock);
+		may_sleep = wait_for(is_woken, &sleeper, "poll",
+				     deadline == NO_DEADLINE ? NO_DEADLINE : deadline - now);
+		mutex_lock(&kernel->sim, &kernel->lock);
+	}
+}
+
+int perfsim_event_poll(struct perfsim_event *event, int timeout_ms)
+{
+	int result = event_enter(event);
+
+	if (result)
+		return result;
+
+	struct kernel *kernel = event->kernel;
+
+	event->references++;
+	result = poll_until(event, timeout_ms < 0
+					   ? NO_DEADLINE
+					   : host_clock(CLOCK_MONOTONIC) + timeout_ms * NS_PER_MS);
+	event_put(event);
+	kernel_leave(kernel);
+	return result;
+}
+
+static int open_fd(struct perfsim_event *event)
+{
+	const int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	const int error = errno;
+
+	if (fd < 0)
+		return refuse(error, "cannot make a descriptor: %s", strerror(error));
+	__atomic_add_fetch(&event->kernel->sim.shared, 1, __ATOMIC_RELAXED);
+
+	const uint8_t flags = spin_lock_irqsave(&event->kernel->wake_lock);
+
+	event->fd = fd;
+	refresh_fd(event);
+	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
+	return fd;
+}
+
+int perfsim_event_fd(struct perfsim_event *event)
+{
+	int result = event_enter(event);
+
+	if (result)
+		return result;
+	result = event->fd >= 0 ? event->fd : open_fd(event);
+	kernel_leave(event->kernel);
+	return result;
+}
+
+void event_close_fd(struct perfsim_event *event)
+{
+	if (event->fd < 0)
+		return;
+	close(event->fd);
+	__atomic_sub_fetch(&event->kernel->sim.shared, 1, __ATOMIC_RELAXED);
+}
+
+int perfsim_event_on_wakeup(struct perfsim_event *event, perfsim_wakeup_fn *wakeup, void *data)
+{
+	const int error = event_enter(event);
+
+	if (error)
+		return error;
+
+	const uint8_t flags = spin_lock_irqsave(&event->kernel->wake_lock);
+
+	event->on_wakeup = wakeup;
+	event->wakeup_data = data;
+	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
+	kernel_leave(event->kernel);
+	return 0;
+}
+
+int perfsim_event_on_signal(struct perfsim_event *event, perfsim_signal_fn *handler, void *data)
+{
+	const int error = event_enter(event);
+
+	if (error)
+		return error;
+	event_with_children(event, event_leave_fast_path);
+
+	const uint8_t flags = spin_lock_irqsave(&event->kernel->wake_lock);
+
+	WRITE_ONCE(event->on_signal, handler);
+	event->signal_data = data;
+	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
+	kernel_leave(event->kernel);
+	return 0;
+}

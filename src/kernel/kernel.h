@@ -1,0 +1,113 @@
+/*
+ * The kernel's state for a machine, a CPU and a task. Each struct starts with the one that sim/
+ * keeps. Linux: its globals, its per-CPU variables, and the perf members of struct task_struct.
+ */
+#ifndef KERNEL_KERNEL_H
+#define KERNEL_KERNEL_H
+
+#include "sim/machine.h"
+#include "src/kernel/events/access.h"
+#include "src/kernel/events/cgroup.h"
+#include "src/kernel/events/context.h"
+#include "src/kernel/events/pmu.h"
+#include "src/kernel/trace/registry.h"
+
+#include <perfsim/filter.h>
+
+#define SETTING_COUNT (PERFSIM_MEMLOCK_KB + 1)
+
+struct kernel {
+	struct perfsim_machine sim;
+	const struct path *path;
+	struct registry registry;
+	int settings[SETTING_COUNT];
+
+	/*
+	 * The events lock is held by every call that changes which events, rings, tasks, cgroups
+	 * or PMUs there are. The registry's lock nests inside it. Hits and switches take neither.
+	 */
+	_Alignas(CACHE_LINE) struct lock lock;
+	struct cds_list_head events; /* that have a handle */
+	struct cds_list_head dying;  /* removed, and to be destroyed once the lock is dropped */
+	bool ring_is_dying;
+	uint64_t last_event_id;
+	struct pmu_table pmus;
+	struct cgroup root_cgroup;
+	struct account root_account;
+	int online_cpus;
+
+	/* A spinlock for whom to wake: each ring's events, and each event's listeners. */
+	struct lock wake_lock;
+};
+
+struct kernel_cpu {
+	struct cpu sim;
+	/* One guard for each context, shared by tracepoints and software events. */
+	bool in_hit[CONTEXT_COUNT];
+	struct perfsim_filter_env filter_env;
+	struct cpu_events events;
+};
+
+struct kernel_task {
+	struct perfsim_task sim;
+	struct event_context context; /* the events that watch it */
+	struct cds_list_head owned;   /* the events that it opened */
+	struct credentials credentials;
+	const struct cgroup *cgroup;
+};
+
+static inline struct kernel *kernel_of(const struct perfsim_machine *machine)
+{
+	return container_of(machine, struct kernel, sim);
+}
+
+static inline struct kernel_cpu *kernel_cpu_of(const struct cpu *cpu)
+{
+	return container_of(cpu, struct kernel_cpu, sim);
+}
+
+static inline struct kernel_task *kernel_task_of(const struct perfsim_task *task)
+{
+	return container_of(task, struct kernel_task, sim);
+}
+
+static inline struct kernel_cpu *kernel_cpu(const struct kernel *kernel, int number)
+{
+	return kernel_cpu_of(machine_cpu(&kernel->sim, number));
+}
+
+static inline struct kernel_cpu *this_cpu(void)
+{
+	return kernel_cpu_of(this_thread.cpu);
+}
+
+/* The task that is making this call, or NULL if the thread is on no CPU of @kernel. */
+static inline struct kernel_task *kernel_caller(const struct kernel *kernel)
+{
+	const struct cpu *cpu = machine_this_cpu(&kernel->sim);
+
+	return cpu ? kernel_task_of(cpu->current) : NULL;
+}
+
+static inline int kernel_setting(const struct kernel *kernel, enum perfsim_setting setting)
+{
+	return READ_ONCE(kernel->settings[setting]);
+}
+
+void settings_init(struct kernel *kernel);
+
+/* Bracket a public call that holds the events lock. Returns 0, -EDEADLK or -EOWNERDEAD. */
+int kernel_enter(struct kernel *kernel);
+void kernel_leave(struct kernel *kernel);
+
+/* Set up the kernel's part of @task, as a child of @parent, which may be NULL. */
+void kernel_task_init(struct kernel_task *task, const struct kernel_task *parent);
+
+/**
+ * Switch this thread's @cpu to @next, which it has claimed. Interrupts are masked. The caller
+ * releases the task before once it has unmasked them, so that the deferred work of that task's
+ * events has run here before they can be scheduled in anywhere else.
+ */
+void kernel_switch(struct kernel_cpu *cpu, struct perfsim_task *next, bool preempted);
+
+#endif

@@ -1,0 +1,27 @@
+/*
+ * A path: the hot algorithms, compiled for one table of steps. A machine picks one for life.
+ */
+#ifndef KERNEL_PATH_H
+#define KERNEL_PATH_H
+
+#include "src/kernel/events/event.h"
+
+struct output;
+
+struct path {
+	void (*hit)(const struct perfsim_tracepoint *tracepoint, const void *args, size_t size);
+	void (*software_hit)(uint32_t id, uint64_t count, struct perfsim_overflow *overflow);
+	/* Any sample. Returns 0, -ENOSPC or -E2BIG. */
+	int (*write_sample)(struct perfsim_event *event, const struct perfsim_overflow *overflow);
+	/* A faster writer for one sample_type, or NULL. The member may be NULL too. */
+	perfsim_overflow_fn *(*fast_writer)(uint64_t sample_type);
+	/* Any other record. */
+	bool (*output_begin)(struct output *output, struct perfsim_event *event, size_t size);
+	void (*output_end)(struct output *output);
+	/* One event fewer uses a tracepoint. */
+	void (*release)(struct kernel *kernel, struct trace_call *call);
+};
+
+extern const struct path plain_path, path_with_points;
+
+#endif

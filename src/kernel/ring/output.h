@@ -1,0 +1,156 @@
+/*
+ * Writing one record: reserve, fill, publish. Any context, in an RCU read section.
+ * Linux: kernel/events/ring_buffer.c.
+ *
+ * Writers nest, as contexts do, and each finishes before the one that it interrupted. The reader
+ * is shown a new head only by the outermost, since only then is all before it written.
+ */
+#ifndef KERNEL_RING_OUTPUT_H
+#define KERNEL_RING_OUTPUT_H
+
+#include "sim/local.h"
+#include "src/kernel/ring/ring.h"
+#include "src/kernel/steps.h"
+
+#include <string.h>
+
+struct output {
+	struct ring *ring;
+	struct perfsim_event *event; /* whose ring it is */
+	char *data;
+	uint64_t mask;
+	uint64_t at;	 /* where the next byte goes */
+	uint64_t wakeup; /* ring->wakeup, as it was before this record */
+};
+
+/* Records are whole words, so a word never crosses the end. */
+ALWAYS_INLINE void output_word(struct output *output, uint64_t word)
+{
+	memcpy(output->data + (output->at & output->mask), &word, sizeof(word));
+	output->at += sizeof(word);
+}
+
+ALWAYS_INLINE void output_half(struct output *output, uint32_t half)
+{
+	memcpy(output->data + (output->at & output->mask), &half, sizeof(half));
+	output->at += sizeof(half);
+}
+
+ALWAYS_INLINE void output_pair(struct output *output, uint32_t first, uint32_t second)
+{
+	const uint32_t pair[] = { first, second };
+	uint64_t word;
+
+	memcpy(&word, pair, sizeof(word));
+	output_word(output, word);
+}
+
+ALWAYS_INLINE void output_header(struct output *output, uint32_t type, uint16_t misc, size_t size)
+{
+	const struct perf_event_header header = { type, misc, (uint16_t)size };
+	uint64_t word;
+
+	memcpy(&word, &header, sizeof(word));
+	output_word(output, word);
+}
+
+ALWAYS_INLINE void output_bytes(struct output *output, const void *from, size_t size)
+{
+	const uint64_t offset = output->at & output->mask;
+
+	if (likely(offset + size <= output->mask + 1))
+		memcpy(output->data + offset, from, size);
+	else
+		ring_copy_wrapping(output->ring, output->at, from, size);
+	output->at += size;
+}
+
+/* Whether @size more bytes fit after @head. One byte stays free, to tell full from empty. */
+ALWAYS_INLINE bool ring_has_room(const struct ring *ring, uint64_t head, size_t size)
+{
+	if (ring->overwrite)
+		return true;
+
+	/* Pairs with the reader's release of data_tail: it is done with what we overwrite. */
+	const uint64_t tail = load_acquire(ring->page->data_tail);
+	const uint64_t gap = ring->backward ? head - tail : tail - head;
+
+	return ((gap - 1) & (ring->size - 1)) >= size;
+}
+
+/* Join the writers of @ring. Whether or not it then reserves, the writer must ring_leave(). */
+ALWAYS_INLINE void ring_join(struct output *output, struct ring *ring)
+{
+	/* An NMI between this load and store is a whole writer, and leaves nest as it found it. */
+	WRITE_ONCE(ring->nest, READ_ONCE(ring->nest) + 1);
+	barrier();
+	output->ring = ring;
+	output->data = ring->data;
+	output->mask = ring->size - 1;
+	output->wakeup = READ_ONCE(ring->wakeup);
+}
+
+ALWAYS_INLINE bool ring_reserve(const struct steps *steps, struct output *output, size_t size)
+{
+	struct ring *ring = output->ring;
+	uint64_t head = READ_ONCE(ring->head), next;
+
+	/* An NMI before the exchange takes this space, and we try again after its record. */
+	do {
+		if (unlikely(!ring_has_room(ring, head, size)))
+			return false;
+		next = ring->backward ? head - size : head + size;
+		step_point(steps, "ring.reserving", ring, head, size);
+	} while (unlikely(!local_try_cmpxchg(&ring->head, &head, next)));
+
+	output->at = ring->backward ? next : head;
+	if (unlikely((ring->backward ? -next : next) - READ_ONCE(ring->wakeup) > ring->watermark))
+		local_add(&ring->wakeup, ring->watermark);
+	step_point(steps, "ring.reserved", ring, output->at, size);
+	return true;
+}
+
+/* Show the reader @head. The release pairs with its acquire: the records are there first. */
+ALWAYS_INLINE void ring_show_head(const struct steps *steps, struct ring *ring, uint64_t head)
+{
+	step_point(steps, "ring.publishing", ring, head, 0);
+	store_release(ring->page->data_head, head);
+	step_point(steps, "ring.published", ring, head, READ_ONCE(ring->page->data_tail));
+}
+
+/* Leave the writers of @ring. Returns whether this was the outermost, which publishes. */
+ALWAYS_INLINE bool step_publish(const struct steps *steps, struct ring *ring)
+{
+	const uint32_t nest = READ_ONCE(ring->nest);
+
+	barrier();
+	if (unlikely(nest > 1)) {
+		WRITE_ONCE(ring->nest, nest - 1);
+		step_point(steps, "ring.nested", ring, nest, 0);
+		return false;
+	}
+	for (;;) {
+		const uint64_t head = READ_ONCE(ring->head);
+
+		/* An NMI from here until nest is 0 finds itself nested, and leaves its record to
+		 * us. */
+		ring_show_head(steps, ring, head);
+		barrier();
+		WRITE_ONCE(ring->nest, 0);
+		barrier();
+		/* So look again. An NMI from here on publishes for itself. */
+		if (likely(head == READ_ONCE(ring->head)))
+			return true;
+		WRITE_ONCE(ring->nest, 1);
+		barrier();
+	}
+}
+
+/* Returns whether the reader is due a wakeup. */
+ALWAYS_INLINE bool ring_leave(const struct steps *steps, const struct output *output)
+{
+	return STEP(steps, publish, steps, output->ring) &&
+	       unlikely(output->wakeup != READ_ONCE(output->ring->wakeup));
+}
+
+#endif

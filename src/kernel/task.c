@@ -1,0 +1,192 @@
+/*
+ * The life of a task, and what each step means for its events.
+ * Linux: perf_event_init_task(), perf_event_exec(), perf_event_exit_task() and their callers.
+ */
+#include "sim/alloc.h"
+#include "src/kernel/events/event.h"
+#include "src/kernel/events/inherit.h"
+#include "src/kernel/events/sideband.h"
+
+#include <string.h>
+#include <sys/prctl.h>
+
+typedef int task_call_fn(struct kernel_cpu *cpu, struct kernel_task *task, const void *argument);
+
+void kernel_task_init(struct kernel_task *task, const struct kernel_task *parent)
+{
+	struct kernel *kernel = kernel_of(task->sim.machine);
+
+	context_init(&task->context, &task->sim);
+	CDS_INIT_LIST_HEAD(&task->owned);
+	credentials_init(task, parent);
+	task->cgroup = parent ? parent->cgroup : &kernel->root_cgroup;
+}
+
+/* Make the public @call as the current task, under the events lock. */
+static int as_current(const char *call, bool idle_may, task_call_fn *function, const void *argument)
+{
+	struct cpu *cpu = this_thread.cpu;
+	int result = cpu ? kernel_enter(kernel_of(cpu->machine)) : cpu_missing(call);
+
+	if (result)
+		return result;
+	if (!idle_may && task_is_idle(cpu->current))
+		result = refuse(ESRCH, "%s needs a task, and CPU %d is idle", call, cpu->number);
+	else
+		result = function(kernel_cpu_of(cpu), kernel_task_of(cpu->current), argument);
+	kernel_leave(kernel_of(cpu->machine));
+	return result;
+}
+
+struct fork_request {
+	struct perfsim_task_options options;
+	struct perfsim_task **child; /* set even if inheriting fails, for the caller to free */
+};
+
+static int fork_task(struct kernel_cpu *cpu, struct kernel_task *parent, const void *argument)
+{
+	const struct fork_request *request = argument;
+	struct perfsim_task *child;
+	int error = task_create(&parent->sim, &request->options, &child);
+
+	if (error)
+		return error;
+	*request->child = child;
+	child->last_time = cpu->sim.clock.now;
+	kernel_task_init(kernel_task_of(child), parent);
+	error = events_inherit(parent, kernel_task_of(child));
+	if (error)
+		return error;
+	task_publish(child);
+	point(child->machine, "task.fork", child, parent->sim.tid, child->tid);
+	sideband_fork(cpu, child);
+	return 0;
+}
+
+int perfsim_task_fork(const struct perfsim_task_options *options, struct perfsim_task **child)
+{
+	struct perfsim_task *created = NULL;
+	struct fork_request request = { .child = &created };
+	const int error = options_copy(&request.options, sizeof(request.options), options)
+				  ?: as_current(__func__, true, fork_task, &request);
+
+	if (error)
+		sim_free(created);
+	else
+		*child = created;
+	return error;
+}
+
+static int exit_task(struct kernel_cpu *cpu, struct kernel_task *task, const void *unused UNUSED)
+{
+	struct perfsim_event *event, *next;
+
+	point(task->sim.machine, "task.exit", &task->sim, task->sim.tid, 0);
+	cds_list_for_each_entry_safe(event, next, &task->owned, owner_node)
+		list_remove(&event->owner_node);
+	events_exit(cpu, task);
+	WRITE_ONCE(task->sim.exited, true);
+	return perfsim_task_block(NULL);
+}
+
+int perfsim_task_exit(void)
+{
+	return as_current(__func__, false, exit_task, NULL);
+}
+
+static void rename_task(struct kernel_cpu *cpu, const char *comm, uint16_t misc)
+{
+	task_rename(cpu->sim.current, comm);
+	sideband_comm(cpu, misc);
+}
+
+static int exec_task(struct kernel_cpu *cpu, struct kernel_task *task, const void *path)
+{
+	if (!path)
+		return refuse(EINVAL, "exec needs a path");
+
+	const char *slash = strrchr(path, '/');
+
+	events_exec(cpu, task);
+	rename_task(cpu, slash ? slash + 1 : path, PERF_RECORD_MISC_COMM_EXEC);
+	return 0;
+}
+
+int perfsim_task_exec(const char *path)
+{
+	return as_current(__func__, false, exec_task, path);
+}
+
+static int set_comm(struct kernel_cpu *cpu, struct kernel_task *task UNUSED, const void *comm)
+{
+	if (!comm)
+		return refuse(EINVAL, "a task needs a name");
+	rename_task(cpu, comm, 0);
+	return 0;
+}
+
+int perfsim_task_set_comm(const char *comm)
+{
+	return as_current(__func__, false, set_comm, comm);
+}
+
+static int map(struct kernel_cpu *cpu, struct kernel_task *task UNUSED, const void *given)
+{
+	struct perfsim_mapping mapping;
+	const int error = options_copy(&mapping, sizeof(mapping), given);
+
+	if (error)
+		return error;
+	if (!mapping.length || mapping.start + mapping.length < mapping.start)
+		return refuse(EINVAL, "a mapping must not be empty, or pass the last address");
+	if (mapping.path && strnlen(mapping.path, MAX_PATH_SIZE) == MAX_PATH_SIZE)
+		return refuse(EINVAL, "a mapping's path is shorter than %d bytes", MAX_PATH_SIZE);
+	if (mapping.build_id_size > sizeof(mapping.build_id))
+		return refuse(EINVAL, "a build id is at most %zu bytes", sizeof(mapping.build_id));
+	sideband_mmap(cpu, &mapping);
+	return 0;
+}
+
+int perfsim_task_mmap(const struct perfsim_mapping *mapping)
+{
+	return as_current(__func__, false, map, mapping);
+}
+
+/* It acts on the events that the task opened, not on those that watch it. */
+static int control_owned(struct kernel_cpu *cpu UNUSED, struct kernel_task *task, const void *given)
+{
+	const int option = *(const int *)given;
+	struct perfsim_event *event;
+
+	if (option != PR_TASK_PERF_EVENTS_ENABLE && option != PR_TASK_PERF_EVENTS_DISABLE)
+		return refuse(EINVAL, "prctl option %d is not simulated", option);
+	cds_list_for_each_entry(event, &task->owned, owner_node)
+		event_with_children(event, option == PR_TASK_PERF_EVENTS_ENABLE ? event_enable
+										: event_disable);
+	return 0;
+}
+
+int perfsim_task_prctl(int option)
+{
+	return as_current(__func__, false, control_owned, &option);
+}
+
+static int join_cgroup(struct kernel_cpu *cpu, struct kernel_task *task, const void *id)
+{
+	const struct cgroup *cgroup = cgroup_find(kernel_of(cpu->sim.machine), *(const int *)id);
+
+	if (!cgroup)
+		return -ENOENT;
+
+	const uint8_t flags = irq_save(&cpu->sim);
+
+	task->cgroup = cgroup;
+	cgroup_switch(cpu);
+	irq_restore(&cpu->sim, flags);
+	return 0;
+}
+
+int perfsim_task_set_cgroup(int cgroup)
+{
+	return as_current(__func__, false, join_cgroup, &cgroup);
+}

@@ -1,0 +1,168 @@
+/*
+ * A hit: from the tracepoint to each event that watches it on this CPU.
+ * Linux: __DO_TRACE(), the generated perf_trace_NAME(), perf_trace_buf_alloc() and perf_tp_event().
+ *
+ * It takes no lock, allocates nothing, and makes no system call.
+ */
+#ifndef KERNEL_TRACE_HIT_H
+#define KERNEL_TRACE_HIT_H
+
+#include "src/kernel/events/software.h"
+#include "src/kernel/filter/filter.h"
+
+ALWAYS_INLINE struct perfsim_event *
+step_first_event(const struct steps *steps, struct kernel_cpu *cpu, const struct trace_call *call)
+{
+	struct perfsim_event *const *lists = call->lists;
+
+	step_point(steps, "hit.list", lists, call->id, 0);
+	return READ_ONCE(lists[cpu->sim.number]);
+}
+
+ALWAYS_INLINE struct perfsim_event *step_next_event(const struct steps *steps UNUSED,
+						    struct kernel_cpu *cpu UNUSED,
+						    const struct trace_call *call UNUSED,
+						    const struct perfsim_event *event)
+{
+	return READ_ONCE(event->next_listed);
+}
+
+/* Each context builds its record in a buffer of its own, so none need mask the others. */
+ALWAYS_INLINE void *step_buffer(const struct steps *steps UNUSED, struct kernel_cpu *cpu)
+{
+	const size_t index = (size_t)cpu->sim.number * CONTEXT_COUNT + cpu->sim.context;
+
+	return kernel_of(cpu->sim.machine)->registry.buffers + index * TRACE_BUFFER_SIZE;
+}
+
+/* The state at the call site, with the hit's own preempt_disable() in the count. */
+ALWAYS_INLINE void write_header(struct perfsim_trace_header *header, const struct cpu *cpu,
+				uint16_t id)
+{
+	const struct perfsim_task *task = cpu->current;
+
+	header->common_type = id;
+	header->common_flags = cpu->flags | cpu->resched;
+	header->common_preempt_count =
+		min_u64(cpu->preempt_depth, 15) | min_u64(task->migrate_depth, 15) << 4;
+	header->common_pid = task->tid;
+}
+
+/* With its own four-byte size, a sample's raw data fills whole words. */
+ALWAYS_INLINE uint32_t padded_size(size_t size)
+{
+	return round_up(size + sizeof(uint32_t), sizeof(uint64_t)) - sizeof(uint32_t);
+}
+
+ALWAYS_INLINE void build_record(const struct steps *steps, const struct kernel_cpu *cpu,
+				const struct trace_call *call, void *record,
+				const struct perfsim_tracepoint *tracepoint, const void *args,
+				size_t size)
+{
+	/* Only the padding is cleared: holes between fields keep the last record's bytes. */
+	step_point(steps, "record.begun", record, call->id, size);
+	memset((char *)record + padded_size(size) - sizeof(uint64_t), 0, sizeof(uint64_t));
+	write_header(record, &cpu->sim, call->id);
+	step_point(steps, "record.header", record, call->id, size);
+	tracepoint->fill(record, args, size);
+	step_point(steps, "record.filled", record, call->id, size);
+}
+
+ALWAYS_INLINE bool event_wants(const struct steps *steps, const struct kernel_cpu *cpu,
+			       struct perfsim_event *event, const void *record, uint32_t size)
+{
+	step_point(steps, "event.visited", event, event->id, 0);
+	if (unlikely(event->hw.stopped)) {
+		local_add(&event->tally->stopped, 1);
+		return false;
+	}
+
+	const struct perfsim_filter *filter = load_acquire(event->filter);
+
+	if (likely(!event->excludes_site) &&
+	    (!filter || filter_match(filter, record, size, &cpu->filter_env)))
+		return true;
+	local_add(&event->tally->filtered, 1);
+	step_point(steps, "event.filtered", event, event->id, 0);
+	return false;
+}
+
+/* Perf's probe. It is on the tracepoint only while the lists and buffers exist. */
+ALWAYS_INLINE void hit_events(const struct steps *steps, struct kernel_cpu *cpu,
+			      const struct trace_call *call,
+			      const struct perfsim_tracepoint *tracepoint, const void *args,
+			      size_t size)
+{
+	struct perfsim_event *event = STEP(steps, first_event, steps, cpu, call);
+
+	if (!event)
+		return;
+	if (unlikely(size > PERFSIM_MAX_RECORD_SIZE || !recursion_get(steps, cpu))) {
+		for (; event; event = STEP(steps, next_event, steps, cpu, call, event))
+			local_add(size > PERFSIM_MAX_RECORD_SIZE ? &event->tally->too_large
+								 : &event->tally->recursion,
+				  1);
+		return;
+	}
+
+	void *record = STEP(steps, buffer, steps, cpu);
+	const uint32_t raw_size = padded_size(size);
+
+	build_record(steps, cpu, call, record, tracepoint, args, size);
+	do {
+		if (event_wants(steps, cpu, event, record, raw_size) &&
+		    software_count(steps, event, 1))
+			software_sample(
+				cpu, event, 1,
+				&(struct perfsim_overflow){
+					.frame = call->frame ?: &cpu->sim.current->user_frame,
+					.period = 1,
+					.raw = record,
+					.raw_size = raw_size });
+		event = STEP(steps, next_event, steps, cpu, call, event);
+	} while (event);
+	recursion_put(steps, cpu);
+}
+
+ALWAYS_INLINE void call_probes(const struct steps *steps, struct kernel_cpu *cpu,
+			       const struct trace_call *call,
+			       const struct perfsim_tracepoint *tracepoint, const void *args,
+			       size_t size)
+{
+	if (unlikely(size < call->fixed_size)) {
+		error_report_misuse("short-record", "a record of %s has %zu bytes, and needs %u",
+				    tracepoint->format->name, size, call->fixed_size);
+		return;
+	}
+	for (const struct probe *probe = load_acquire(call->probes); probe;
+	     probe = load_acquire(probe->next)) {
+		step_point(steps, "hit.probe", probe, call->id, !probe->function);
+		if (likely(!probe->function))
+			hit_events(steps, cpu, call, tracepoint, args, size);
+		else
+			probe->function(tracepoint, args, size, probe->data);
+	}
+}
+
+ALWAYS_INLINE void hit(const struct steps *steps, struct kernel_cpu *cpu,
+		       const struct perfsim_tracepoint *tracepoint, const void *args, size_t size)
+{
+	cpu_use_begin(&cpu->sim);
+	step_point(steps, "hit.begin", tracepoint, size, 0);
+	preempt_disable(&cpu->sim);
+	step_read_lock(steps);
+
+	/* It may be enabled for the sake of some other machine. */
+	const struct trace_call *call =
+		registry_lookup(&kernel_of(cpu->sim.machine)->registry, tracepoint);
+
+	if (likely(call))
+		call_probes(steps, cpu, call, tracepoint, args, size);
+
+	step_read_unlock(steps);
+	preempt_enable(&cpu->sim);
+	step_point(steps, "hit.end", tracepoint, 0, 0);
+	cpu_use_end(&cpu->sim);
+}
+
+#endif

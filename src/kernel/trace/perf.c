@@ -1,0 +1,141 @@
+/*
+ * The tracepoint PMU: perf events on tracepoints.
+ * Linux: perf_tracepoint in kernel/events/core.c, and kernel/trace/trace_event_perf.c.
+ */
+#include "sim/alloc.h"
+#include "src/kernel/events/software.h"
+#include "src/kernel/path.h"
+
+/* The probe goes on last, so that a hit need test no pointer. */
+static int set_up(struct kernel *kernel, struct trace_call *call)
+{
+	struct registry *registry = &kernel->registry;
+	const size_t cpus = kernel->sim.cpu_count;
+	struct perfsim_event **lists = sim_alloc_array(cpus, sizeof(*lists));
+
+	if (!lists)
+		return -ENOMEM;
+	if (!registry->buffer_users) {
+		registry->buffers = sim_alloc_array(cpus * CONTEXT_COUNT, TRACE_BUFFER_SIZE);
+		if (!registry->buffers) {
+			sim_free(lists);
+			return -ENOMEM;
+		}
+		point(&kernel->sim, "buffers.allocated", registry->buffers, 0, 0);
+	}
+	registry->buffer_users++;
+	call->lists = lists;
+	point(&kernel->sim, "lists.allocated", lists, call->id, 0);
+	probe_attach(call, &call->perf_probe);
+	point(&kernel->sim, "probe.added", call, call->id, 1);
+	return 0;
+}
+
+/* Raw data shows the kernel's memory, except the arguments of a task's own system calls. */
+static int check_access(const struct perfsim_event *event, const struct trace_call *call)
+{
+	if (event->root != event || event->in_kernel ||
+	    !(event->attr.sample_type & PERF_SAMPLE_RAW))
+		return 0;
+	if (event->hw.task && (call->tracepoint->flags & TRACEPOINT_SYSCALL))
+		return 0;
+	return access_check(event->kernel, ACCESS_RAW_TRACEPOINTS);
+}
+
+static int acquire(struct perfsim_event *event)
+{
+	struct kernel *kernel = event->kernel;
+	struct trace_call *call = registry_find_id(&kernel->registry, event->attr.config);
+
+	if (!call)
+		return refuse(EINVAL, "no tracepoint has the id %llu", event->attr.config);
+
+	const int error = check_access(event, call) ?: call->perf_users ? 0 : set_up(kernel, call);
+
+	if (error)
+		return error;
+	call->perf_users++;
+	point(&kernel->sim, "tracepoint.acquired", call, call->id, call->perf_users);
+	event->hw.data = call;
+	/* Linux looks only at exclude_kernel here. */
+	event->excludes_site = event->attr.exclude_kernel && call->frame;
+	return 0;
+}
+
+static int tracepoint_init(struct perfsim_event *event)
+{
+	struct kernel *kernel = event->kernel;
+	int error =
+		event->attr.type != PERF_TYPE_TRACEPOINT ? -ENOENT : pmu_refuse_branch_stack(event);
+
+	error = error ?: mutex_lock(&kernel->sim, &kernel->registry.lock);
+	if (error)
+		return error;
+	error = acquire(event);
+	mutex_unlock(&kernel->sim, &kernel->registry.lock);
+	return error;
+}
+
+static void tracepoint_destroy(struct perfsim_event *event)
+{
+	event->kernel->path->release(event->kernel, event->hw.data);
+}
+
+static int tracepoint_add(struct perfsim_event *event)
+{
+	const struct trace_call *call = event->hw.data;
+
+	software_list_add(event, &call->lists[this_thread.cpu->number]);
+	return 0;
+}
+
+static int compile_filter(struct perfsim_event *event, const char *text)
+{
+	const struct trace_call *call = event->hw.data;
+	const struct perfsim_machine *machine = &event->kernel->sim;
+	struct perfsim_event *child;
+	struct perfsim_filter *filter;
+
+	if (event->filter)
+		return refuse(EEXIST, "the event has a filter already, and keeps it for good");
+
+	const int error =
+		perfsim_filter_compile(call->tracepoint->format, text,
+				       PERFSIM_OPTIONS(filter_options, .memory = machine->memory,
+						       .cpus = machine->cpu_count),
+				       &filter, NULL);
+
+	if (error)
+		return error;
+	/* Pairs with event_wants(). The filter lasts until a grace period after the event. */
+	store_release(event->filter, filter);
+	cds_list_for_each_entry(child, &event->children, child_node)
+		store_release(child->filter, filter);
+	return 0;
+}
+
+static int tracepoint_set_filter(struct perfsim_event *event, const char *text)
+{
+	struct kernel *kernel = event->kernel;
+	int error = mutex_lock(&kernel->sim, &kernel->registry.lock);
+
+	if (error)
+		return error;
+	error = compile_filter(event, text);
+	mutex_unlock(&kernel->sim, &kernel->registry.lock);
+	return error;
+}
+
+const struct perfsim_pmu tracepoint_pmu = {
+	.size = sizeof(struct perfsim_pmu),
+	.name = "tracepoint",
+	.type = PERF_TYPE_TRACEPOINT,
+	.flags = PERFSIM_PMU_SOFTWARE,
+	.event_init = tracepoint_init,
+	.event_destroy = tracepoint_destroy,
+	.add = tracepoint_add,
+	.del = software_list_del,
+	.stop = software_stop,
+	.start = software_start,
+	.set_filter = tracepoint_set_filter,
+};

@@ -1,0 +1,282 @@
+/*
+ * Registering tracepoints on a machine, and finding them.
+ * Linux: trace_add_event_call(), trace_remove_event_call() and register_trace_event().
+ */
+#include "sim/alloc.h"
+#include "src/kernel/kernel.h"
+#include "src/kernel/trace/format.h"
+
+/* Each tracepoint fires from an address of its own, in the simulated kernel's text. */
+#define FIRST_SITE 0xffffffff81100000ULL
+#define SITE_SIZE 16
+
+static struct call_table no_calls;
+
+void registry_init(struct registry *registry)
+{
+	registry->table = &no_calls;
+	registry->lock.name = "registry";
+	CDS_INIT_LIST_HEAD(&registry->calls);
+}
+
+int registry_enter(struct kernel *kernel)
+{
+	int error = machine_call_begin(&kernel->sim);
+
+	if (error)
+		return error;
+	error = mutex_lock(&kernel->sim, &kernel->registry.lock);
+	if (error)
+		machine_call_end(&kernel->sim);
+	return error;
+}
+
+void registry_leave(struct kernel *kernel)
+{
+	mutex_unlock(&kernel->sim, &kernel->registry.lock);
+	machine_call_end(&kernel->sim);
+}
+
+struct trace_call *registry_require(const struct registry *registry,
+				    const struct perfsim_tracepoint *tracepoint)
+{
+	struct trace_call *call = registry_lookup(registry, tracepoint);
+
+	if (!call)
+		error_explain("%s:%s is not registered on this machine", tracepoint->format->system,
+			      tracepoint->format->name);
+	return call;
+}
+
+struct trace_call *registry_find_id(const struct registry *registry, uint64_t id)
+{
+	struct trace_call *call;
+
+	cds_list_for_each_entry(call, &registry->calls, node)
+		if (call->id == id)
+			return call;
+	return NULL;
+}
+
+static const struct trace_call *find_name(const struct registry *registry, const char *system,
+					  size_t system_length, const char *name)
+{
+	const struct trace_call *call;
+
+	cds_list_for_each_entry(call, &registry->calls, node) {
+		const struct perfsim_format *format = call->tracepoint->format;
+
+		if (!strcmp(format->name, name) &&
+		    !strncmp(format->system, system, system_length) &&
+		    !format->system[system_length])
+			return call;
+	}
+	return NULL;
+}
+
+static void free_table(struct rcu_deferred *rcu)
+{
+	sim_free(container_of(rcu, struct call_table, rcu));
+}
+
+static int make_room(struct kernel *kernel, uint32_t slot)
+{
+	struct call_table *old = kernel->registry.table;
+	const uint32_t size = 2 * slot + 8;
+
+	if (slot < old->size)
+		return 0;
+
+	struct call_table *table = sim_alloc(sizeof(*table) + size * sizeof(table->calls[0]));
+
+	if (!table)
+		return -ENOMEM;
+	table->size = size;
+	memcpy(table->calls, old->calls, old->size * sizeof(old->calls[0]));
+	store_release(kernel->registry.table, table);
+	if (old != &no_calls)
+		rcu_defer(&kernel->sim, &old->rcu, free_table);
+	return 0;
+}
+
+/* Returns @wanted, or the lowest free id if that is 0, and the node that it belongs after. */
+static int choose_id(struct registry *registry, int wanted, struct cds_list_head **after)
+{
+	struct trace_call *call;
+	int id = wanted ?: 1;
+
+	*after = &registry->calls;
+	cds_list_for_each_entry(call, &registry->calls, node) {
+		if (call->id > id)
+			break;
+		if (call->id == wanted)
+			return refuse(EEXIST, "the id %d belongs to %s", wanted,
+				      call->tracepoint->format->name);
+		id += call->id == id;
+		*after = &call->node;
+	}
+	return id <= PERFSIM_MAX_TRACEPOINTS ? id : refuse(ENOSPC, "every tracepoint id is in use");
+}
+
+static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint, int wanted)
+{
+	const struct perfsim_format *format = tracepoint->format;
+	struct registry *registry = &kernel->registry;
+	struct cds_list_head *after;
+	int error = format_check(format);
+
+	if (error)
+		return error;
+	if (find_name(registry, format->system, strlen(format->system), format->name))
+		return refuse(EEXIST, "another tracepoint is called %s:%s", format->system,
+			      format->name);
+
+	const int id = choose_id(registry, wanted, &after);
+
+	error = id < 0 ? id : tracepoint_take_slot(tracepoint);
+	error = error ?: make_room(kernel, READ_ONCE(tracepoint->slot));
+	if (error)
+		return error;
+
+	struct trace_call *call = sim_alloc_aligned(sizeof(*call), CACHE_LINE);
+
+	if (!call)
+		return -ENOMEM;
+	call->id = id;
+	call->fixed_size = format_fixed_size(format);
+	call->tracepoint = tracepoint;
+	call->site = *PERFSIM_OPTIONS(frame, .ip = FIRST_SITE + id * SITE_SIZE, .kernel = true);
+	call->frame = tracepoint->flags & TRACEPOINT_SYSCALL ? NULL : &call->site;
+	call->registrations = 1;
+	cds_list_add(&call->node, after);
+	__atomic_add_fetch(&tracepoint->machines, 1, __ATOMIC_RELAXED);
+	store_release(registry->table->calls[READ_ONCE(tracepoint->slot)], call);
+	return id;
+}
+
+static int register_as(struct kernel *kernel, struct perfsim_tracepoint *tracepoint, int wanted)
+{
+	int result = registry_enter(kernel);
+
+	if (result)
+		return result;
+
+	struct trace_call *call = registry_lookup(&kernel->registry, tracepoint);
+
+	if (!call) {
+		result = add_call(kernel, tracepoint, wanted);
+	} else if (wanted && wanted != call->id) {
+		result = refuse(EEXIST, "%s has the id %d already", tracepoint->format->name,
+				call->id);
+	} else {
+		call->registrations++;
+		result = call->id;
+	}
+	registry_leave(kernel);
+	return result;
+}
+
+int perfsim_tracepoint_register(struct perfsim_machine *machine,
+				struct perfsim_tracepoint *tracepoint)
+{
+	return register_as(kernel_of(machine), tracepoint, 0);
+}
+
+int perfsim_tracepoint_register_as(struct perfsim_machine *machine,
+				   struct perfsim_tracepoint *tracepoint, int id)
+{
+	if (id < 1 || id > PERFSIM_MAX_TRACEPOINTS)
+		return refuse(EINVAL, "a tracepoint's id is 1 to %d, not %d",
+			      PERFSIM_MAX_TRACEPOINTS, id);
+	return register_as(kernel_of(machine), tracepoint, id);
+}
+
+static void free_call(struct rcu_deferred *rcu)
+{
+	sim_free(container_of(rcu, struct trace_call, rcu));
+}
+
+static void remove_call(struct kernel *kernel, struct trace_call *call)
+{
+	store_release(kernel->registry.table->calls[READ_ONCE(call->tracepoint->slot)], NULL);
+	cds_list_del(&call->node);
+	__atomic_sub_fetch(&call->tracepoint->machines, 1, __ATOMIC_RELEASE);
+	rcu_defer(&kernel->sim, &call->rcu, free_call);
+}
+
+int perfsim_tracepoint_unregister(struct perfsim_machine *machine,
+				  struct perfsim_tracepoint *tracepoint)
+{
+	struct kernel *kernel = kernel_of(machine);
+	int error = registry_enter(kernel);
+
+	if (error)
+		return error;
+
+	struct trace_call *call = registry_require(&kernel->registry, tracepoint);
+
+	if (!call)
+		error = -ENOENT;
+	else if (call->registrations == 1 && call->probes)
+		error = refuse(EBUSY, "%s is in use by an event or a probe",
+			       tracepoint->format->name);
+	else if (!--call->registrations)
+		remove_call(kernel, call);
+	registry_leave(kernel);
+	return error;
+}
+
+void registry_free(struct kernel *kernel)
+{
+	struct registry *registry = &kernel->registry;
+	struct trace_call *call, *next;
+
+	cds_list_for_each_entry_safe(call, next, &registry->calls, node) {
+		while (call->probes) {
+			const struct probe *probe = call->probes;
+
+			probe_detach(call, probe);
+			sim_free(probe);
+		}
+		remove_call(kernel, call);
+	}
+	if (registry->table != &no_calls)
+		sim_free(registry->table);
+}
+
+int perfsim_tracepoint_find(struct perfsim_machine *machine, const char *name)
+{
+	struct kernel *kernel = kernel_of(machine);
+	const char *colon = strchr(name, ':');
+	int result = colon ? registry_enter(kernel)
+			   : refuse(ENOENT, "a tracepoint's name is system:name, not '%s'", name);
+
+	if (result)
+		return result;
+
+	const struct trace_call *call = find_name(&kernel->registry, name, colon - name, colon + 1);
+
+	result = call ? call->id : refuse(ENOENT, "there is no tracepoint %s", name);
+	registry_leave(kernel);
+	return result;
+}
+
+int perfsim_tracepoint_next(struct perfsim_machine *machine, int id,
+			    struct perfsim_tracepoint **tracepoint)
+{
+	struct kernel *kernel = kernel_of(machine);
+	const struct trace_call *call;
+	int result = registry_enter(kernel);
+
+	if (result)
+		return result;
+	cds_list_for_each_entry(call, &kernel->registry.calls, node) {
+		if (call->id > id) {
+			*tracepoint = call->tracepoint;
+			result = call->id;
+			break;
+		}
+	}
+	registry_leave(kernel);
+	return result;
+}

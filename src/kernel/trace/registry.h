@@ -1,0 +1,96 @@
+/*
+ * The tracepoints of one machine, and the probes on each.
+ * Linux: ftrace_events, struct trace_event_call and kernel/tracepoint.c.
+ */
+#ifndef KERNEL_TRACE_REGISTRY_H
+#define KERNEL_TRACE_REGISTRY_H
+
+#include "sim/list.h"
+#include "sim/lock.h"
+#include "sim/rcu.h"
+
+#include <perfsim/task.h>
+#include <perfsim/tracepoint.h>
+
+/* Linux's PERF_MAX_TRACE_SIZE: a record, and the four bytes of its size in a sample. */
+#define TRACE_BUFFER_SIZE 8192
+
+struct kernel;
+
+/* The bits of perfsim_tracepoint.flags. */
+enum tracepoint_flag {
+	TRACEPOINT_ALLOCATED = 1 << 0,
+	/* Its samples show the task's user frame, and any user may read them for their own task. */
+	TRACEPOINT_SYSCALL = 1 << 1,
+};
+
+struct probe {
+	struct probe *next;
+	perfsim_probe_fn *function; /* NULL for perf's, which the hit inlines */
+	void *data;
+};
+
+/* A tracepoint, as one machine knows it. */
+struct trace_call {
+	struct probe *probes;	      /* RCU */
+	struct perfsim_event **lists; /* for each CPU, the events scheduled in; while perf_users */
+	uint16_t id;
+	uint32_t fixed_size;
+	struct probe perf_probe;
+	const struct perfsim_frame *frame; /* for its samples, or NULL for the task's user frame */
+
+	struct perfsim_tracepoint *tracepoint;
+	struct perfsim_frame site;
+	uint32_t registrations;
+	uint32_t perf_users;
+	struct cds_list_head node;
+	struct rcu_deferred rcu;
+};
+
+struct call_table {
+	struct rcu_deferred rcu;
+	uint32_t size;
+	struct trace_call *calls[]; /* by the tracepoint's slot */
+};
+
+struct registry {
+	struct call_table *table; /* RCU */
+	char *buffers; /* for each CPU and context; while any tracepoint has perf users */
+
+	_Alignas(CACHE_LINE) struct lock lock; /* Linux's event_mutex: for any change */
+	uint32_t buffer_users;
+	struct cds_list_head calls; /* in order of id */
+};
+
+void registry_init(struct registry *registry);
+void registry_free(struct kernel *kernel);
+
+/* Bracket a public call that holds the registry's lock. Returns 0, -EDEADLK or -EOWNERDEAD. */
+int registry_enter(struct kernel *kernel);
+void registry_leave(struct kernel *kernel);
+
+/* In a read section or under the lock: @tracepoint on this machine, or NULL. */
+ALWAYS_INLINE struct trace_call *registry_lookup(const struct registry *registry,
+						 const struct perfsim_tracepoint *tracepoint)
+{
+	const struct call_table *table = load_acquire(registry->table);
+	const uint32_t slot = READ_ONCE(tracepoint->slot);
+
+	return likely(slot < table->size) ? load_acquire(table->calls[slot]) : NULL;
+}
+
+/* The rest needs the lock. */
+
+/* As registry_lookup(), but NULL comes with a reason: return -ENOENT. */
+struct trace_call *registry_require(const struct registry *registry,
+				    const struct perfsim_tracepoint *tracepoint);
+struct trace_call *registry_find_id(const struct registry *registry, uint64_t id);
+
+/* Once @probe is off, hits may be running it until a grace period has passed. */
+void probe_attach(struct trace_call *call, struct probe *probe);
+void probe_detach(struct trace_call *call, const struct probe *probe);
+
+/* Give @tracepoint its process-wide slot, if it has none. Returns 0 or -ENOSPC. */
+int tracepoint_take_slot(struct perfsim_tracepoint *tracepoint);
+
+#endif
