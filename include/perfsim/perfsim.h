@@ -18,6 +18,7 @@
 #include <perfsim/reader.h>
 #include <perfsim/schedule.h>
 #include <perfsim/task.h>
+#include <perfsim/tracefs.h>
 #include <perfsim/tracepoint.h>
 #include <perfsim/work.h>
 

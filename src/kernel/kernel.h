@@ -44,6 +44,7 @@ struct kernel_cpu {
 	struct cpu sim;
 	/* One guard for each context, shared by tracepoints and software events. */
 	bool in_hit[CONTEXT_COUNT];
+	bool in_tracefs[CONTEXT_COUNT]; /* the second consumer has its own */
 	struct perfsim_filter_env filter_env;
 	struct cpu_events events;
 };

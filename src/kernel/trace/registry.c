@@ -200,6 +200,7 @@ static void remove_call(struct kernel *kernel, struct trace_call *call)
 {
 	store_release(kernel->registry.table->calls[READ_ONCE(call->tracepoint->slot)], NULL);
 	cds_list_del(&call->node);
+	tracefs_free_files(&kernel->registry, call);
 	__atomic_sub_fetch(&call->tracepoint->machines, 1, __ATOMIC_RELEASE);
 	rcu_defer(&kernel->sim, &call->rcu, free_call);
 }
@@ -232,6 +233,7 @@ void registry_free(struct kernel *kernel)
 	struct trace_call *call, *next;
 
 	cds_list_for_each_entry_safe(call, next, &registry->calls, node) {
+		tracefs_detach(call);
 		while (call->probes) {
 			const struct probe *probe = call->probes;
 

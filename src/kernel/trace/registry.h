@@ -8,6 +8,7 @@
 #include "sim/list.h"
 #include "sim/lock.h"
 #include "sim/rcu.h"
+#include "src/kernel/trace/tracefs.h"
 
 #include <perfsim/task.h>
 #include <perfsim/tracepoint.h>
@@ -43,6 +44,8 @@ struct trace_call {
 	struct perfsim_frame site;
 	uint32_t registrations;
 	uint32_t perf_users;
+	struct probe file_probe; /* the second consumer's; it has a function while enabled */
+	struct trace_file file;
 	struct cds_list_head node;
 	struct rcu_deferred rcu;
 };
