@@ -2,18 +2,24 @@
 
 set(here ${CMAKE_CURRENT_LIST_DIR})
 
-add_library(filter_support STATIC ${here}/corpus.c ${here}/generator.c ${here}/reference.c)
+add_library(filter_support STATIC ${here}/corpus.c ${here}/generator.c ${here}/probe.c
+	${here}/reference.c)
 target_link_libraries(filter_support PUBLIC perfsim_static perfsim_private)
 target_compile_definitions(filter_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-foreach(test filter reference)
+foreach(test event filter reference tracefs)
 	target_link_libraries(filter-${test}_test PRIVATE filter_support)
 endforeach()
 
-foreach(program generate)
+foreach(program generate replay)
 	add_executable(filter-${program} ${here}/${program}.c)
 	target_link_libraries(filter-${program} PRIVATE filter_support)
 	set_target_properties(filter-${program} PROPERTIES
 		RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
+
+foreach(table cases corners generated)
+	add_test(NAME filter-replay-${table} COMMAND ${here}/replay.sh $<TARGET_FILE:filter-replay>
+		${PROJECT_SOURCE_DIR}/tests/linux/filters/${table}.tsv)
 endforeach()
 
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang" AND PERFSIM_SANITIZE MATCHES "address")
