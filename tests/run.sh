@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Build everything and run the tests, installing what they need.
+#
+#   tests/run.sh [CMAKE_OPTION...]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+. tests/packages.sh
+
+need_packages "${library_packages[@]}" check g++ git linux-perf libipt-dev
+cmake -S . -B build -DPERFSIM_TESTS=ON "$@"
+cmake --build build --parallel "$(nproc)"
+ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error
