@@ -224,6 +224,7 @@ TEST(an_unsafe_print_fmt_gives_every_field)
 		"\"%s\", __get_str(comm)",
 		"\"%s",
 		"\"%d\", 1 / 0",
+		"\"%s\", __print_symbolic(REC->missing, { 1, \"one\" })",
 		"\"%d\", sizeof(int)",
 		"\"%*d\", REC->ports, 1",
 		"\"%999999999d\", 1",

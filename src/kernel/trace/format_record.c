@@ -6,6 +6,7 @@
 #include "src/kernel/trace/format.h"
 #include "src/kernel/trace/format_tep.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,11 +24,24 @@ struct printing {
 	struct text *out;
 };
 
-/* Its parser divides constants as it goes, and frees twice after a sizeof that ends no call. */
-static bool trips_the_parser(const char *token)
+static bool names_a_field(const struct perfsim_format *format, const char *text)
+{
+	char name[PERFSIM_MAX_NAME_LENGTH + 2];
+
+	snprintf(name, sizeof(name), "%.*s", (int)format_word_length(text), text);
+	return perfsim_format_field(format, name);
+}
+
+/*
+ * Its parser divides constants as it goes, follows a null pointer for an unknown field, and frees
+ * twice after a sizeof that ends no call.
+ */
+static bool trips_the_parser(const struct perfsim_format *format, const char *token)
 {
 	const char *next = token + 1 + strspn(token + 1, " ");
 
+	if (token[0] == '-' && token[1] == '>')
+		return !names_a_field(format, token + 2);
 	if (*token == '/' || *token == '%')
 		return strncmp(next, "REC->", strlen("REC->")) != 0 &&
 		       (*next < '0' || *next > '9' || !strtoull(next, NULL, 0));
@@ -37,9 +51,10 @@ static bool trips_the_parser(const char *token)
 	return !*next || next[1] != ')';
 }
 
-/* Does @text have the shape of a C argument list: brackets paired, no operand missing? */
-static bool is_well_formed(const char *text)
+/* Has the print fmt the shape of a C argument list: brackets paired, no operand missing? */
+static bool is_well_formed(const struct perfsim_format *format)
 {
+	const char *text = format->print_fmt;
 	char closers[MAX_NESTING];
 	size_t depth = 0;
 	bool after_operand = false;
@@ -50,7 +65,7 @@ static bool is_well_formed(const char *text)
 		const char *const start = text++;
 		const char *const opener = strchr("([{?", *start);
 
-		if (tokens == MAX_TOKENS || trips_the_parser(start))
+		if (tokens == MAX_TOKENS || trips_the_parser(format, start))
 			return false;
 		if (*start == '"' || *start == '\'') {
 			text = format_skip_literal(start);
@@ -233,7 +248,7 @@ static int print_as(const struct perfsim_format *format, struct printing *printi
 	const struct perfsim_trace_header *header = printing->record.data;
 	struct text file = text_start(NULL, 0);
 
-	if (format->print_fmt && !is_well_formed(format->print_fmt))
+	if (format->print_fmt && !is_well_formed(format))
 		return UNPRINTABLE;
 	format_write(&file, format, header->common_type);
 
