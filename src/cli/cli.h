@@ -23,6 +23,9 @@ struct command {
 };
 
 extern const struct command filter_command;
+extern const struct command list_command;
+extern const struct command record_command;
+extern const struct command stat_command;
 
 /* The one that is running, or NULL. */
 extern const struct command *current_command;

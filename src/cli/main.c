@@ -11,8 +11,7 @@
 static const struct command help_command;
 
 static const struct command *const commands[] = {
-	&filter_command,
-	&help_command,
+	&list_command, &stat_command, &record_command, &filter_command, &help_command,
 };
 
 static void print_overview(FILE *stream)

@@ -6,6 +6,7 @@
 #include "tests/support/test.h"
 
 #include <glob.h>
+#include <perfsim/tracepoint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,4 +71,26 @@ static void check_record(const struct perfsim_format *format)
 TEST(each_prints_a_record)
 {
 	for_each_format(check_record);
+}
+
+static struct perfsim_machine *machine;
+static struct perfsim_tracepoint *tracepoints[PERFSIM_MAX_TRACEPOINTS];
+static int registered;
+
+static void check_registration(const struct perfsim_format *format)
+{
+	struct perfsim_tracepoint **tracepoint = &tracepoints[registered++];
+
+	assert_ok(perfsim_tracepoint_define(format, tracepoint));
+	assert_that(assert_ok(perfsim_tracepoint_register(machine, *tracepoint)) == registered);
+	check_file((*tracepoint)->format);
+}
+
+TEST(all_register_on_one_machine)
+{
+	assert_ok(perfsim_machine_create(NULL, &machine));
+	for_each_format(check_registration);
+	assert_ok(perfsim_machine_destroy(machine));
+	while (registered)
+		assert_ok(perfsim_tracepoint_free(tracepoints[--registered]));
 }

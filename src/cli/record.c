@@ -1,0 +1,142 @@
+/*
+ * perfsim record: sample events into a perf.data file. Linux: tools/perf/builtin-record.c.
+ */
+#include "src/cli/recording.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+
+enum {
+	DEFAULT_PAGES = 128,
+	DEFAULT_FREQUENCY = 4000,
+};
+
+struct settings {
+	uint64_t period; /* -c, or 0 */
+	size_t pages;
+};
+
+/* A number of pages, or a size in B, K, M or G. Either is rounded up to a power of two. */
+static size_t parse_pages(const char *text)
+{
+	static const char units[] = "BKMG";
+	char *end;
+	const uint64_t number = strtoull(text, &end, 10);
+	const char *unit = *end ? strchr(units, *end) : NULL;
+	const uint64_t unit_size = unit ? 1ULL << 10 * (unit - units) : PERFSIM_PAGE_SIZE;
+	size_t pages = 1;
+
+	if (*text < '0' || *text > '9' || end[unit != NULL] || !number ||
+	    number > (uint64_t)PERFSIM_MAX_RING_PAGES * PERFSIM_PAGE_SIZE / unit_size)
+		cli_usage_error("-m needs from 1 to %d pages, or a size such as 512K, not '%s'",
+				PERFSIM_MAX_RING_PAGES, text);
+	while (pages * PERFSIM_PAGE_SIZE < number * unit_size)
+		pages *= 2;
+	if (pages * PERFSIM_PAGE_SIZE != number * unit_size)
+		cli_warn("-m %s is rounded up to %zu pages", text, pages);
+	return pages;
+}
+
+static void configure(struct event *event, const struct settings *settings)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			    PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	attr->sample_id_all = true;
+	if (event->format)
+		attr->sample_type |= PERF_SAMPLE_RAW;
+	if (settings->period) {
+		/* Without PERF_SAMPLE_PERIOD, which makes Linux sample every software hit. */
+		attr->sample_period = settings->period;
+		return;
+	}
+	attr->sample_type |= PERF_SAMPLE_PERIOD;
+	attr->freq = !event->format;
+	attr->sample_period = attr->freq ? DEFAULT_FREQUENCY : 1;
+}
+
+/* One event also reports what tasks do, so that perf can name them. */
+static void track_tasks(struct perf_event_attr *attr)
+{
+	attr->comm = attr->comm_exec = attr->task = attr->mmap = attr->mmap2 = true;
+}
+
+static void report_losses(const struct session *session)
+{
+	for (size_t i = 0; i < session->list.count; i++) {
+		const uint64_t lost = session_hits(session, i).lost;
+
+		if (lost)
+			cli_warn("%s lost %" PRIu64 " records to a full ring; try a larger -m",
+				 session->list.events[i].name, lost);
+	}
+	session_report_drops(session);
+}
+
+static void parse_arguments(int argc, char **argv, struct request *request,
+			    struct settings *settings)
+{
+	static const struct option options[] = {
+		REQUEST_OPTIONS,
+		{ "count", required_argument, NULL, 'c' },
+		{ "mmap-pages", required_argument, NULL, 'm' },
+		{ 0 },
+	};
+	int option;
+
+	while ((option = cli_next_option(argc, argv, REQUEST_LETTERS "c:m:", options)) >= 0)
+		if (option == 'c')
+			settings->period = cli_number("-c", optarg, 1, INT64_MAX);
+		else if (option == 'm')
+			settings->pages = parse_pages(optarg);
+		else
+			request_take_option(request, option);
+	request_finish(request, argc, argv, "cpu-clock");
+	if (strcmp(request->output, "-") == 0)
+		cli_usage_error("-o needs a file: perf.data is not written to a pipe");
+}
+
+static int run_record(int argc, char **argv)
+{
+	static struct request request = { .output = "perf.data" };
+	static struct session session;
+	static struct recording recording;
+	struct settings settings = { .pages = DEFAULT_PAGES };
+
+	parse_arguments(argc, argv, &request, &settings);
+	signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like any other */
+
+	session_create(&session, &request, true);
+	for (size_t i = 0; i < session.list.count; i++)
+		configure(&session.list.events[i], &settings);
+	track_tasks(&session.list.events[0].attr);
+	session_open(&session);
+	recording_start(&recording, &session, settings.pages, request.output);
+	session_run(&session, recording_drain, &recording);
+
+	const size_t size = recording_finish(&recording);
+
+	report_losses(&session);
+	fprintf(stderr, "[ perfsim record: Captured and wrote %.3f MB %s (%" PRIu64 " samples) ]\n",
+		(double)size / (1 << 20), request.output, recording.samples);
+	session_destroy(&session);
+	request_free(&request);
+	return EXIT_SUCCESS;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "sample events into a perf.data file",
+	/* clang-format off */
+	.help = "Usage: perfsim record [OPTION]... WORKLOAD\n"
+		"Sample events while a built-in workload runs, into a file for stock perf.\n"
+		"'perfsim list' shows the events and workloads.\n\n"
+		REQUEST_HELP
+		"  -c, --count PERIOD   take one sample in every PERIOD events\n"
+		"  -m, --mmap-pages N   the size of each CPU's ring: pages, or B, K, M or G (128)\n"
+		"  -o, --output FILE    the file to write (perf.data)\n",
+	/* clang-format on */
+	.run = run_record,
+};

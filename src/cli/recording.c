@@ -1,0 +1,122 @@
+/*
+ * A session's rings, and the perf.data file that they are drained into.
+ * Linux: record__mmap_read_all() in tools/perf/builtin-record.c.
+ */
+#include "src/cli/recording.h"
+
+/* Any failure ends the process, which must then leave no half-written file. */
+static struct perfsim_data *unfinished;
+
+static void discard_unfinished(void)
+{
+	perfsim_data_discard(unfinished);
+}
+
+/* The first event owns each CPU's ring, and the others write to it. */
+static void map_rings(struct recording *recording, size_t pages)
+{
+	const struct session *session = recording->session;
+
+	for (size_t column = 0; column < session->cpu_count; column++) {
+		struct perfsim_event *owner = session_handle(session, 0, column);
+
+		if (perfsim_event_map(owner, pages, &recording->rings[column].page))
+			cli_fail("cannot map %zu pages: %s", pages, perfsim_error());
+		for (size_t i = 1; i < session->list.count; i++)
+			cli_check(perfsim_event_set_output(session_handle(session, i, column),
+							   owner));
+	}
+}
+
+static uint64_t id_of(struct perfsim_event *handle)
+{
+	uint64_t id;
+
+	cli_check(perfsim_event_ioctl(handle, PERF_EVENT_IOC_ID, (uintptr_t)&id));
+	return id;
+}
+
+static void declare_event(struct recording *recording, size_t index)
+{
+	const struct session *session = recording->session;
+	const struct event *event = &session->list.events[index];
+	uint64_t ids[PERFSIM_MAX_CPUS];
+
+	for (size_t column = 0; column < session->cpu_count; column++)
+		ids[column] = id_of(session_handle(session, index, column));
+	cli_check(perfsim_data_add_event(
+		recording->file,
+		PERFSIM_OPTIONS(data_event, .attr = &event->attr, .name = event->name, .ids = ids,
+				.id_count = session->cpu_count, .format = event->format)));
+}
+
+static void name_task(struct recording *recording, const struct perfsim_task *task)
+{
+	cli_check(perfsim_data_write_comm(recording->file, perfsim_task_pid(task),
+					  perfsim_task_tid(task), perfsim_task_comm(task)));
+}
+
+void recording_start(struct recording *recording, const struct session *session, size_t pages,
+		     const char *path)
+{
+	const int cpus = perfsim_machine_cpus(session->machine);
+
+	*recording = (struct recording){ .session = session };
+	map_rings(recording, pages);
+	cli_check(perfsim_data_create(path, PERFSIM_OPTIONS(data_options, .cpus = cpus),
+				      &recording->file));
+	unfinished = recording->file;
+	atexit(discard_unfinished);
+	for (size_t i = 0; i < session->list.count; i++)
+		declare_event(recording, i);
+	name_task(recording, session->tool);
+	name_task(recording, session->child);
+}
+
+void recording_drain(void *data)
+{
+	struct recording *recording = data;
+	const struct session *session = recording->session;
+	struct perfsim_reader reader;
+
+	for (size_t column = 0; column < session->cpu_count; column++) {
+		struct ring *ring = &recording->rings[column];
+
+		cli_check(
+			perfsim_reader_init(&reader, ring->page, &session->list.events[0].attr, 0));
+		recording->samples += cli_check(perfsim_data_drain(recording->file, &reader));
+		ring->reported_lost += reader.lost;
+	}
+}
+
+/* The kernel reports a loss before its next record, so a ring's last loss is ours to report. */
+static void write_last_loss(struct recording *recording, size_t column)
+{
+	const struct session *session = recording->session;
+	struct {
+		struct perf_event_header header;
+		uint64_t id, lost;
+		uint64_t trailer[4]; /* task, time, CPU and id */
+	} record = { .header = { PERF_RECORD_LOST, 0, sizeof(record) } };
+	struct perfsim_hits hits;
+
+	for (size_t i = 0; i < session->list.count; i++) {
+		cli_check(perfsim_event_hits(session_handle(session, i, column), -1, &hits));
+		record.lost += hits.lost;
+	}
+	if (record.lost <= recording->rings[column].reported_lost)
+		return;
+	record.lost -= recording->rings[column].reported_lost;
+	record.trailer[1] = perfsim_now();
+	record.trailer[2] = session->cpus[column];
+	record.trailer[3] = record.id = id_of(session_handle(session, 0, column));
+	cli_check(perfsim_data_write(recording->file, &record.header));
+}
+
+size_t recording_finish(struct recording *recording)
+{
+	for (size_t column = 0; column < recording->session->cpu_count; column++)
+		write_last_loss(recording, column);
+	unfinished = NULL;
+	return cli_check(perfsim_data_commit(recording->file));
+}

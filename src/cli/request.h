@@ -1,0 +1,58 @@
+/*
+ * The part of a command line that stat and record share: events, filters, CPUs and the workload.
+ */
+#ifndef CLI_REQUEST_H
+#define CLI_REQUEST_H
+
+#include "src/cli/events.h"
+#include "src/cli/workloads/workload.h"
+
+/* One -e, with its --filter options joined by &&. */
+struct selection {
+	const char *text;
+	char *filter;
+};
+
+struct request {
+	struct selection selections[MAX_EVENTS];
+	size_t selection_count;
+	bool cpu_wide;	      /* -a or -C: watch CPUs, not the workload's tasks */
+	const char *cpu_list; /* -C, or NULL for all */
+	const char *output;   /* -o, or NULL */
+	const struct workload *workload;
+};
+
+enum {
+	OPTION_FILTER = 256
+};
+
+/* A subcommand's own options go after these. */
+#define REQUEST_LETTERS "+aC:e:o:"
+
+/* clang-format off */
+#define REQUEST_OPTIONS \
+	{ "all-cpus", no_argument, NULL, 'a' }, \
+	{ "cpu", required_argument, NULL, 'C' }, \
+	{ "event", required_argument, NULL, 'e' }, \
+	{ "filter", required_argument, NULL, OPTION_FILTER }, \
+	{ "output", required_argument, NULL, 'o' }
+
+#define REQUEST_HELP \
+	"  -e, --event EVENTS   events, with commas between; tracepoints may be globs\n" \
+	"      --filter FILTER  a Linux event filter, for the tracepoints of the last -e\n" \
+	"  -a, --all-cpus       watch every CPU, not just the workload's tasks\n" \
+	"  -C, --cpu CPUS       watch these CPUs, such as 0,2-3\n"
+/* clang-format on */
+
+/* Take @option, one of those above, with its argument in optarg. */
+void request_take_option(struct request *request, int option);
+
+/* Take the words after the options. @default_events stands in for a missing -e. */
+void request_finish(struct request *request, int argc, char **argv, const char *default_events);
+
+/* Set @chosen[cpu] for each of a machine's @cpus that the request names. */
+void request_cpus(const struct request *request, int cpus, bool *chosen);
+
+void request_free(struct request *request);
+
+#endif

@@ -1,0 +1,167 @@
+/*
+ * One run of a workload under observation: fork, open, exec, wait, as perf does it.
+ * Linux: evlist__prepare_workload() and evsel__open() in tools/perf/util/.
+ */
+#include "src/cli/session.h"
+
+#include "src/cli/workloads/kernel.h"
+
+#include <inttypes.h>
+
+static void choose_cpus(struct session *session, bool per_cpu)
+{
+	const int cpus = perfsim_machine_cpus(session->machine);
+	bool chosen[PERFSIM_MAX_CPUS];
+
+	if (!per_cpu && !session->request->cpu_wide) {
+		session->cpus[session->cpu_count++] = -1;
+		return;
+	}
+	request_cpus(session->request, cpus, chosen);
+	for (int cpu = 0; cpu < cpus; cpu++)
+		if (chosen[cpu] && perfsim_cpu_is_online(session->machine, cpu))
+			session->cpus[session->cpu_count++] = cpu;
+}
+
+static void add_selection(struct session *session, const struct selection *selection)
+{
+	const size_t first = session->list.count;
+	const bool follows_tasks = !session->request->cpu_wide;
+
+	events_parse(&session->list, session->machine, selection->text);
+	for (size_t i = first; i < session->list.count; i++) {
+		struct event *event = &session->list.events[i];
+
+		if (selection->filter && !event->format)
+			cli_usage_error("--filter is for tracepoints, and %s is not one",
+					event->name);
+		event->filter = selection->filter;
+		event->attr.disabled = true;
+		event->attr.inherit = follows_tasks;
+		event->attr.enable_on_exec = follows_tasks;
+	}
+}
+
+void session_create(struct session *session, const struct request *request, bool per_cpu)
+{
+	*session = (struct session){ .request = request };
+	session->machine = kernel_boot(request->workload->cpus);
+	session->tool = perfsim_current_task();
+	cli_check(perfsim_task_set_comm("perfsim"));
+	cli_check(perfsim_task_fork(PERFSIM_OPTIONS(task_options, .comm = "perfsim-exec"),
+				    &session->child));
+	choose_cpus(session, per_cpu);
+	for (size_t i = 0; i < request->selection_count; i++)
+		add_selection(session, &request->selections[i]);
+}
+
+/* Linux takes some filters that cannot mean what was typed, and says only EINVAL of the rest. */
+static void review_filter(const struct session *session, const struct event *event)
+{
+	const struct perfsim_filter_options options = {
+		.size = sizeof(options),
+		.memory = perfsim_machine_memory(session->machine),
+		.cpus = perfsim_machine_cpus(session->machine),
+	};
+	struct perfsim_filter *filter;
+	char warnings[1024];
+
+	if (perfsim_filter_compile(event->format, event->filter, &options, &filter, NULL))
+		cli_fail("cannot filter %s by '%s': %s", event->name, event->filter,
+			 perfsim_error());
+	perfsim_filter_warnings(filter, warnings, sizeof(warnings));
+	perfsim_filter_free(filter);
+	for (const char *line = strtok(warnings, "\n"); line; line = strtok(NULL, "\n"))
+		cli_warn("the filter for %s: %s", event->name, line);
+}
+
+void session_open(struct session *session)
+{
+	const pid_t pid = session->request->cpu_wide ? -1 : perfsim_task_tid(session->child);
+	struct perfsim_event **handle =
+		cli_allocated(calloc(session->list.count * session->cpu_count, sizeof(*handle)));
+
+	session->handles = handle;
+	for (size_t i = 0; i < session->list.count; i++) {
+		struct event *event = &session->list.events[i];
+
+		if (event->filter)
+			review_filter(session, event);
+		for (size_t column = 0; column < session->cpu_count; column++, handle++)
+			if (perfsim_event_open(session->machine, &event->attr, pid,
+					       session->cpus[column], NULL, 0, handle) ||
+			    (event->filter && perfsim_event_set_filter(*handle, event->filter)))
+				cli_fail("cannot open %s: %s", event->name, perfsim_error());
+	}
+}
+
+struct perfsim_event *session_handle(const struct session *session, size_t event, size_t column)
+{
+	return session->handles[event * session->cpu_count + column];
+}
+
+static void for_all_handles(const struct session *session, int (*call)(struct perfsim_event *))
+{
+	for (size_t i = 0; i < session->list.count * session->cpu_count; i++)
+		cli_check(call(session->handles[i]));
+}
+
+static void do_nothing(void *data UNUSED)
+{
+}
+
+void session_run(struct session *session, void (*yield)(void *data), void *data)
+{
+	const struct workload *workload = session->request->workload;
+	const struct workload_host host = { session->machine, yield ?: do_nothing, data };
+	const uint64_t start = perfsim_now();
+
+	if (session->request->cpu_wide)
+		for_all_handles(session, perfsim_event_enable);
+	kernel_switch(session->child, TASK_SLEEPING);
+	cli_check(perfsim_task_exec(workload->name));
+	workload->run(&host);
+
+	cli_check(perfsim_machine_advance(session->machine, 0));
+	cli_check(perfsim_cpu_enter(session->machine, 0));
+	kernel_switch(session->tool, TASK_RUNNABLE);
+	for_all_handles(session, perfsim_event_disable);
+	session->elapsed = perfsim_now() - start;
+	host.yield(data);
+}
+
+struct perfsim_hits session_hits(const struct session *session, size_t event)
+{
+	struct perfsim_hits total = { 0 }, hits;
+
+	for (size_t column = 0; column < session->cpu_count; column++) {
+		cli_check(perfsim_event_hits(session_handle(session, event, column), -1, &hits));
+		total.counted += hits.counted;
+		total.filtered += hits.filtered;
+		total.recursion += hits.recursion;
+		total.too_large += hits.too_large;
+		total.stopped += hits.stopped;
+		total.lost += hits.lost;
+	}
+	return total;
+}
+
+void session_report_drops(const struct session *session)
+{
+	for (size_t i = 0; i < session->list.count; i++) {
+		const struct perfsim_hits hits = session_hits(session, i);
+
+		if (hits.recursion || hits.too_large || hits.stopped)
+			cli_warn("%s dropped hits: %" PRIu64 " by recursion, %" PRIu64
+				 " too large, %" PRIu64 " while throttled",
+				 session->list.events[i].name, hits.recursion, hits.too_large,
+				 hits.stopped);
+	}
+}
+
+void session_destroy(struct session *session)
+{
+	cli_check(perfsim_machine_destroy(session->machine));
+	events_free(&session->list);
+	free(session->handles);
+}

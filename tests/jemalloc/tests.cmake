@@ -1,0 +1,5 @@
+if(TARGET perfsim_jemalloc)
+	add_executable(jemalloc-arenas_test ${CMAKE_CURRENT_LIST_DIR}/arenas.c)
+	target_link_libraries(jemalloc-arenas_test PRIVATE test_support perfsim_jemalloc)
+	add_test(NAME jemalloc-arenas COMMAND jemalloc-arenas_test)
+endif()
