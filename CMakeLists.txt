@@ -20,6 +20,8 @@ if(PERFSIM_SANITIZE)
 	add_compile_options(-fsanitize=${PERFSIM_SANITIZE} -fno-sanitize-recover=all
 		-fno-omit-frame-pointer)
 	add_link_options(-fsanitize=${PERFSIM_SANITIZE})
+	# gcc cannot exempt liburcu alone, as sim/rcu.h has clang do.
+	add_compile_options($<$<C_COMPILER_ID:GNU>:-fno-sanitize=alignment>)
 endif()
 
 include(GNUInstallDirs)

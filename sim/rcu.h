@@ -8,7 +8,14 @@
 
 #include "sim/thread.h"
 
+/* liburcu 0.13 declares its readers aligned to 128 bytes, and then allocates them at 32. */
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("alignment"))), apply_to = function)
+#endif
 #include <urcu/urcu-bp.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 /* Deferred frees share one grace period, once this many wait. */
 #define RCU_BATCH 64
