@@ -2,6 +2,7 @@
  * The filter files of a tracepoint and a subsystem: Linux 6.12's answers, and replacement under
  * fire.
  */
+#include "sim/text.h"
 #include "tests/filter/probe.h"
 #include "tests/support/test.h"
 
@@ -252,6 +253,28 @@ TEST(an_nmi_during_a_write_sees_a_whole_filter)
 				    fire_pair, NULL));
 	assert_ok(perfsim_tracefs_write_filter(probe.machine, FIELDS, "u32v == 2"));
 	ck_assert_int_eq(traced[PROBE_FIELDS], 1);
+	probe_destroy(&probe);
+}
+
+static void note_point(const struct perfsim_point *point, void *log)
+{
+	if (strstr(point->name, "tracefs.") || strcmp(point->name, "rcu.grace_end") == 0)
+		text_printf(log, "%s ", point->name);
+}
+
+TEST(an_old_filter_is_freed_only_after_a_grace_period)
+{
+	char names[200];
+	struct text log = text_start(names, sizeof(names));
+
+	probe = probe_create(PERFSIM_OPTIONS(machine_options, .points = true));
+	assert_ok(perfsim_tracefs_enable(probe.machine, FIELDS, count, NULL));
+	assert_ok(perfsim_tracefs_write_filter(probe.machine, FIELDS, "u32v == 1"));
+	assert_ok(perfsim_observe(probe.machine, note_point, &log));
+	probe_fire(&probe, PROBE_FIELDS, 1);
+	assert_ok(perfsim_tracefs_write_filter(probe.machine, FIELDS, "0"));
+	ck_assert_str_eq(names, "tracefs.filter_read tracefs.filter_replaced rcu.grace_end "
+				"tracefs.filter_freeing ");
 	probe_destroy(&probe);
 }
 
