@@ -55,8 +55,7 @@ PERFSIM_API int perfsim_filter_compile(const struct perfsim_format *format, cons
 
 /**
  * Test the @size bytes at @record, which start with the header and need no alignment. Nothing
- * outside them is read. A NULL @env is CPU 0 with no name and no memory. Any context, including
- * NMI.
+ * outside them is read. A NULL @env is CPU 0 with no name and no memory. Any context.
  *
  * @return 1 if it passes, 0 if not, or -EINVAL if it is shorter than the format's fixed fields.
  */

@@ -1,7 +1,6 @@
 /*
  * Evaluates every term by the rules as docs/filters.md gives them, and the logic on a stack, as
- * Linux did in 2009. It shares only the parser with the real evaluator, and cares nothing for
- * speed.
+ * Linux did in 2009. It shares only the parser with the real evaluator, and ignores speed.
  */
 #include "tests/filter/reference.h"
 

@@ -1,6 +1,5 @@
 /*
- * The filter files of a tracepoint and a subsystem: Linux 6.12's answers, and replacement under
- * fire.
+ * The filter files of tracepoints and subsystems: Linux 6.12's answers, and safe replacement.
  */
 #include "sim/text.h"
 #include "tests/filter/probe.h"
