@@ -12,7 +12,19 @@
 /* A host lock: nothing simulated runs, or waits, while it is held. */
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 
-int format_with_tep(const char *text, int (*use)(struct tep_event *event, void *data), void *data)
+/* libtraceevent 1.7 leaks the brackets of a type's __attribute__((user)), which mean nothing here.
+ */
+static void flatten_attributes(char *text)
+{
+	const char *const end = strstr(text, "\nprint fmt:");
+
+	while ((text = strstr(text, "__attribute__((")) && text < end)
+		for (; *text && *text != ';'; text++)
+			if (*text == '(' || *text == ')')
+				*text = ' ';
+}
+
+int format_with_tep(char *text, int (*use)(struct tep_event *event, void *data), void *data)
 {
 	struct tep_handle *tep = tep_alloc();
 	struct tep_event *event = NULL;
@@ -22,6 +34,8 @@ int format_with_tep(const char *text, int (*use)(struct tep_event *event, void *
 		return refuse(ENOMEM, "out of memory in libtraceevent");
 	tep_set_long_size(tep, sizeof(uint64_t));
 	tep_set_file_bigendian(tep, tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+
+	flatten_attributes(text);
 
 	pthread_mutex_lock(&parser_lock);
 	/* Never the real system: it has special rules for one called "ftrace". */

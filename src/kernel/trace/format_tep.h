@@ -8,10 +8,11 @@
 
 /**
  * Parse @text, a whole format file in the kernel's own spacing, and call @use with the result.
+ * @text may be changed.
  * The event lasts for that call. Its print fmt may have failed: see TEP_EVENT_FL_FAILED.
  *
  * @return what @use does, -EINVAL or -ENOMEM.
  */
-int format_with_tep(const char *text, int (*use)(struct tep_event *event, void *data), void *data);
+int format_with_tep(char *text, int (*use)(struct tep_event *event, void *data), void *data);
 
 #endif
