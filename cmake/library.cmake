@@ -11,7 +11,10 @@ list(FILTER library_sources EXCLUDE REGEX "/(sim/jemalloc|src/user/intercept)/")
 add_library(perfsim_private INTERFACE)
 target_include_directories(perfsim_private INTERFACE
 	${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_compile_definitions(perfsim_private INTERFACE _LGPL_SOURCE) # inlines the RCU read side
+# This inlines the RCU read side. UBSan would then report that liburcu 0.13 misaligns its readers.
+if(NOT PERFSIM_SANITIZE MATCHES undefined)
+	target_compile_definitions(perfsim_private INTERFACE _LGPL_SOURCE)
+endif()
 if(PERFSIM_SANITIZE MATCHES thread)
 	target_compile_definitions(perfsim_private INTERFACE PERFSIM_TSAN)
 endif()
