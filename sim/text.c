@@ -5,6 +5,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 struct text text_start(char *buffer, size_t size)
 {
@@ -22,4 +23,15 @@ void text_printf(struct text *text, const char *format, ...)
 	text->length +=
 		vsnprintf(room ? text->buffer + text->length : NULL, room, format, arguments);
 	va_end(arguments);
+}
+
+void text_append(struct text *text, const char *bytes, size_t length)
+{
+	if (text->length < text->size) {
+		const size_t fits = min_u64(length, text->size - text->length - 1);
+
+		memcpy(text->buffer + text->length, bytes, fits);
+		text->buffer[text->length + fits] = '\0';
+	}
+	text->length += length;
 }

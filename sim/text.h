@@ -15,5 +15,6 @@ struct text {
 /* @buffer may be NULL if @size is 0. */
 struct text text_start(char *buffer, size_t size);
 void text_printf(struct text *text, const char *format, ...) PRINTF(2, 3);
+void text_append(struct text *text, const char *bytes, size_t length);
 
 #endif

@@ -17,6 +17,7 @@
 #include <perfsim/point.h>
 #include <perfsim/reader.h>
 #include <perfsim/schedule.h>
+#include <perfsim/syscall.h>
 #include <perfsim/task.h>
 #include <perfsim/tracefs.h>
 #include <perfsim/tracepoint.h>

@@ -37,7 +37,7 @@ static int check_access(const struct perfsim_event *event, const struct trace_ca
 	if (event->root != event || event->in_kernel ||
 	    !(event->attr.sample_type & PERF_SAMPLE_RAW))
 		return 0;
-	if (event->hw.task && (call->tracepoint->flags & TRACEPOINT_SYSCALL))
+	if (event->hw.task && (call->tracepoint->flags & TRACEPOINT_ANY_USER))
 		return 0;
 	return access_check(event->kernel, ACCESS_RAW_TRACEPOINTS);
 }

@@ -23,7 +23,7 @@ void probe_attach(struct trace_call *call, struct probe *probe)
 	WRITE_ONCE(probe->next, NULL);
 	/* Pairs with hit(): whoever finds the probe finds all that was set up for it. */
 	store_release(*link_to(call, NULL), probe);
-	__atomic_add_fetch(&call->tracepoint->enabled, 1, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&call->tracepoint->enabled, 1, __ATOMIC_RELEASE);
 }
 
 void probe_detach(struct trace_call *call, const struct probe *probe)

@@ -58,12 +58,25 @@ struct trace_call *registry_find_id(const struct registry *registry, uint64_t id
 	return NULL;
 }
 
+static uint32_t hash_name(const char *name)
+{
+	uint32_t hash = 0;
+
+	while (*name)
+		hash = hash * 31 + (unsigned char)*name++;
+	return hash;
+}
+
 static const struct trace_call *find_name(const struct registry *registry, const char *system,
 					  size_t system_length, const char *name)
 {
+	const uint32_t hash = hash_name(name);
 	const struct trace_call *call;
 
 	cds_list_for_each_entry(call, &registry->calls, node) {
+		if (call->name_hash != hash)
+			continue;
+
 		const struct perfsim_format *format = call->tracepoint->format;
 
 		if (!strcmp(format->name, name) &&
@@ -104,6 +117,12 @@ static int choose_id(struct registry *registry, int wanted, struct cds_list_head
 {
 	struct trace_call *call;
 	int id = wanted ?: 1;
+
+	/* Ids are seldom given back, so there is seldom a gap to search for. */
+	*after = registry->calls.prev;
+	if (!wanted && registry->call_count && registry->call_count < PERFSIM_MAX_TRACEPOINTS &&
+	    cds_list_entry(*after, struct trace_call, node)->id == registry->call_count)
+		return (int)registry->call_count + 1;
 
 	*after = &registry->calls;
 	cds_list_for_each_entry(call, &registry->calls, node) {
@@ -146,12 +165,27 @@ static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint
 	call->fixed_size = format_fixed_size(format);
 	call->tracepoint = tracepoint;
 	call->site = *PERFSIM_OPTIONS(frame, .ip = FIRST_SITE + id * SITE_SIZE, .kernel = true);
-	call->frame = tracepoint->flags & TRACEPOINT_SYSCALL ? NULL : &call->site;
+	call->frame = tracepoint->flags & TRACEPOINT_USER_FRAME ? NULL : &call->site;
+	call->name_hash = hash_name(format->name);
 	call->registrations = 1;
+	registry->call_count++;
 	cds_list_add(&call->node, after);
 	__atomic_add_fetch(&tracepoint->machines, 1, __ATOMIC_RELAXED);
 	store_release(registry->table->calls[READ_ONCE(tracepoint->slot)], call);
 	return id;
+}
+
+static int get_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint, int wanted)
+{
+	struct trace_call *call = registry_lookup(&kernel->registry, tracepoint);
+
+	if (!call)
+		return add_call(kernel, tracepoint, wanted);
+	if (wanted && wanted != call->id)
+		return refuse(EEXIST, "%s has the id %d already", tracepoint->format->name,
+			      call->id);
+	call->registrations++;
+	return call->id;
 }
 
 static int register_as(struct kernel *kernel, struct perfsim_tracepoint *tracepoint, int wanted)
@@ -160,18 +194,7 @@ static int register_as(struct kernel *kernel, struct perfsim_tracepoint *tracepo
 
 	if (result)
 		return result;
-
-	struct trace_call *call = registry_lookup(&kernel->registry, tracepoint);
-
-	if (!call) {
-		result = add_call(kernel, tracepoint, wanted);
-	} else if (wanted && wanted != call->id) {
-		result = refuse(EEXIST, "%s has the id %d already", tracepoint->format->name,
-				call->id);
-	} else {
-		call->registrations++;
-		result = call->id;
-	}
+	result = get_call(kernel, tracepoint, wanted);
 	registry_leave(kernel);
 	return result;
 }
@@ -200,9 +223,32 @@ static void remove_call(struct kernel *kernel, struct trace_call *call)
 {
 	store_release(kernel->registry.table->calls[READ_ONCE(call->tracepoint->slot)], NULL);
 	cds_list_del(&call->node);
+	kernel->registry.call_count--;
 	tracefs_free_files(&kernel->registry, call);
 	__atomic_sub_fetch(&call->tracepoint->machines, 1, __ATOMIC_RELEASE);
 	rcu_defer(&kernel->sim, &call->rcu, free_call);
+}
+
+static void put_call(struct kernel *kernel, struct trace_call *call)
+{
+	if (!--call->registrations)
+		remove_call(kernel, call);
+}
+
+int registry_add_all(struct kernel *kernel, struct perfsim_tracepoint *const *tracepoints,
+		     size_t count)
+{
+	for (size_t added = 0; added < count; added++) {
+		const int id = get_call(kernel, tracepoints[added], 0);
+
+		if (id < 0) {
+			while (added--)
+				put_call(kernel,
+					 registry_lookup(&kernel->registry, tracepoints[added]));
+			return id;
+		}
+	}
+	return 0;
 }
 
 int perfsim_tracepoint_unregister(struct perfsim_machine *machine,
@@ -221,8 +267,8 @@ int perfsim_tracepoint_unregister(struct perfsim_machine *machine,
 	else if (call->registrations == 1 && call->probes)
 		error = refuse(EBUSY, "%s is in use by an event or a probe",
 			       tracepoint->format->name);
-	else if (!--call->registrations)
-		remove_call(kernel, call);
+	else
+		put_call(kernel, call);
 	registry_leave(kernel);
 	return error;
 }

@@ -21,8 +21,8 @@ struct kernel;
 /* The bits of perfsim_tracepoint.flags. */
 enum tracepoint_flag {
 	TRACEPOINT_ALLOCATED = 1 << 0,
-	/* Its samples show the task's user frame, and any user may read them for their own task. */
-	TRACEPOINT_SYSCALL = 1 << 1,
+	TRACEPOINT_USER_FRAME = 1 << 1, /* its samples show where the task entered the kernel */
+	TRACEPOINT_ANY_USER = 1 << 2,	/* anyone may read its records for their own task */
 };
 
 struct probe {
@@ -42,6 +42,7 @@ struct trace_call {
 
 	struct perfsim_tracepoint *tracepoint;
 	struct perfsim_frame site;
+	uint32_t name_hash;
 	uint32_t registrations;
 	uint32_t perf_users;
 	struct probe file_probe; /* the second consumer's; it has a function while enabled */
@@ -62,6 +63,7 @@ struct registry {
 
 	_Alignas(CACHE_LINE) struct lock lock; /* Linux's event_mutex: for any change */
 	uint32_t buffer_users;
+	uint32_t call_count;
 	struct cds_list_head calls; /* in order of id */
 };
 
@@ -88,6 +90,10 @@ ALWAYS_INLINE struct trace_call *registry_lookup(const struct registry *registry
 struct trace_call *registry_require(const struct registry *registry,
 				    const struct perfsim_tracepoint *tracepoint);
 struct trace_call *registry_find_id(const struct registry *registry, uint64_t id);
+
+/* Register each of @count tracepoints, or none. Returns 0 or perfsim_tracepoint_register()'s. */
+int registry_add_all(struct kernel *kernel, struct perfsim_tracepoint *const *tracepoints,
+		     size_t count);
 
 /* Once @probe is off, hits may be running it until a grace period has passed. */
 void probe_attach(struct trace_call *call, struct probe *probe);
