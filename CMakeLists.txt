@@ -3,6 +3,7 @@ project(perfsim VERSION 0.1.0 LANGUAGES C
 	DESCRIPTION "The kernel side of Linux perf and tracepoints, on simulated CPUs")
 
 option(PERFSIM_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(PERFSIM_BENCH "Build perfsim-bench, if LTTng-UST is found" ${PROJECT_IS_TOP_LEVEL})
 option(PERFSIM_WERROR "Treat warnings as errors" OFF)
 set(PERFSIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -31,6 +32,7 @@ find_package(Threads REQUIRED)
 include(cmake/library.cmake)
 include(cmake/jemalloc.cmake)
 include(cmake/command.cmake)
+include(cmake/bench.cmake)
 include(cmake/install.cmake)
 
 if(PERFSIM_TESTS)

@@ -13,8 +13,8 @@ const struct command *current_command;
 
 static void print_name(void)
 {
-	fputs("perfsim", stderr);
-	if (current_command)
+	fputs(program_invocation_short_name, stderr);
+	if (current_command && current_command->name)
 		fprintf(stderr, " %s", current_command->name);
 }
 

@@ -1,0 +1,26 @@
+/*
+ * Timing subjects against each other.
+ */
+#ifndef BENCH_MEASURE_H
+#define BENCH_MEASURE_H
+
+#include "bench/bench.h"
+
+#define MAX_ROUNDS 1001
+
+/* The median of the rounds, and the quartiles on each side of it. */
+struct spread {
+	double low, median, high;
+};
+
+struct timing {
+	struct spread ns;    /* for one item */
+	struct spread ratio; /* of this subject's time to the first one's, round by round */
+};
+
+/* Time @count subjects in turn, for @rounds rounds. 0 is 101, or as many as fit in two seconds. */
+void measure(const struct subject *subjects, size_t count, int rounds, struct timing *timings);
+
+uint64_t thread_time(void);
+
+#endif
