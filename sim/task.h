@@ -13,6 +13,7 @@ struct cpu;
 struct perfsim_task {
 	pid_t pid, tid; /* in the order that records have them */
 	uint32_t migrate_depth;
+	bool gated; /* its events are off; only the task itself changes this */
 	char comm[PERFSIM_COMM_SIZE];
 	pid_t parent_pid;
 	struct perfsim_machine *machine;

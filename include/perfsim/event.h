@@ -133,6 +133,7 @@ struct perfsim_hits {
 	uint64_t too_large; /**< dropped because the record passed PERFSIM_MAX_RECORD_SIZE */
 	uint64_t stopped;   /**< dropped because the driver had stopped the event */
 	uint64_t lost;	    /**< records that found the ring full or paused; their hits counted */
+	uint64_t gated;	    /**< dropped because the task that raised them was gated (gate.h) */
 };
 
 /**

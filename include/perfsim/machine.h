@@ -53,6 +53,8 @@ struct perfsim_machine_options {
 	int hz;	  /**< ticks a second, 1 to 10,000; 0 means 250 */
 	/** Take the path that passes named points (point.h). It is several times slower. */
 	bool points;
+	/** prctl() gates the task that calls it (gate.h), which Linux's does not. */
+	bool task_gating;
 	enum perfsim_clock clock;
 	/** With PERFSIM_CLOCK_HOST: nanoseconds on clock @id, in place of clock_gettime(). */
 	uint64_t (*read_clock)(int id, void *data);

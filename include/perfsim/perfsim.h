@@ -10,6 +10,7 @@
 #include <perfsim/files.h>
 #include <perfsim/filter.h>
 #include <perfsim/format.h>
+#include <perfsim/gate.h>
 #include <perfsim/machine.h>
 #include <perfsim/memory.h>
 #include <perfsim/perf_data.h>

@@ -88,7 +88,10 @@ struct perfsim_mapping {
 /** Tell the events that ask for it that the current task made @mapping. Also -EINVAL. */
 PERFSIM_API int perfsim_task_mmap(const struct perfsim_mapping *mapping);
 
-/** prctl() with PR_TASK_PERF_EVENTS_DISABLE or PR_TASK_PERF_EVENTS_ENABLE. Also -EINVAL. */
+/**
+ * prctl() with PR_TASK_PERF_EVENTS_DISABLE or PR_TASK_PERF_EVENTS_ENABLE. As on Linux it acts on
+ * the events that the task opened, unless the machine has task_gating (gate.h). Also -EINVAL.
+ */
 PERFSIM_API int perfsim_task_prctl(int option);
 
 /** The task on this CPU, which is the idle task (pid 0) if there is no other; NULL on no CPU. */

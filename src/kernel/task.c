@@ -4,6 +4,7 @@
  */
 #include "sim/alloc.h"
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/gate.h"
 #include "src/kernel/events/inherit.h"
 #include "src/kernel/events/sideband.h"
 
@@ -20,6 +21,7 @@ void kernel_task_init(struct kernel_task *task, const struct kernel_task *parent
 	CDS_INIT_LIST_HEAD(&task->owned);
 	credentials_init(task, parent);
 	task->cgroup = parent ? parent->cgroup : &kernel->root_cgroup;
+	task->sim.gated = parent && parent->sim.gated;
 }
 
 /* Make the public @call as the current task, under the events lock. */
@@ -152,23 +154,32 @@ int perfsim_task_mmap(const struct perfsim_mapping *mapping)
 	return as_current(__func__, false, map, mapping);
 }
 
-/* It acts on the events that the task opened, not on those that watch it. */
-static int control_owned(struct kernel_cpu *cpu UNUSED, struct kernel_task *task, const void *given)
+/* Linux's prctl acts on the events that the task opened, not on those that watch it. */
+static void control_owned(struct kernel_task *task, bool enable)
 {
-	const int option = *(const int *)given;
 	struct perfsim_event *event;
 
-	if (option != PR_TASK_PERF_EVENTS_ENABLE && option != PR_TASK_PERF_EVENTS_DISABLE)
-		return refuse(EINVAL, "prctl option %d is not simulated", option);
 	cds_list_for_each_entry(event, &task->owned, owner_node)
-		event_with_children(event, option == PR_TASK_PERF_EVENTS_ENABLE ? event_enable
-										: event_disable);
+		event_with_children(event, enable ? event_enable : event_disable);
+}
+
+static int control(struct kernel_cpu *cpu, struct kernel_task *task, const void *given)
+{
+	const int option = *(const int *)given;
+	const bool enable = option == PR_TASK_PERF_EVENTS_ENABLE;
+
+	if (!enable && option != PR_TASK_PERF_EVENTS_DISABLE)
+		return refuse(EINVAL, "prctl option %d is not simulated", option);
+	if (cpu->sim.machine->options.task_gating)
+		gate_set(cpu, !enable);
+	else
+		control_owned(task, enable);
 	return 0;
 }
 
 int perfsim_task_prctl(int option)
 {
-	return as_current(__func__, false, control_owned, &option);
+	return as_current(__func__, false, control, &option);
 }
 
 static int join_cgroup(struct kernel_cpu *cpu, struct kernel_task *task, const void *id)

@@ -92,7 +92,7 @@ void task_context_in(struct kernel_cpu *cpu)
 		return;
 	hand_over(context, cpu);
 	cpu_events_stamp(cpu);
-	stopwatch_set(&context->watch, true, cpu->events.now);
+	stopwatch_set(&context->watch, !context->task->gated, cpu->events.now);
 	cpu->events.task_context = context;
 	task_context_reschedule(cpu);
 	if (cpu->events.tick_is_due)

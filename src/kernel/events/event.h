@@ -84,7 +84,7 @@ struct perfsim_event {
 	union tally_row *tallies; /* a root's: one row, or one for each CPU */
 	uint32_t references;	  /* the handle, each mapping, and each poll in progress */
 	uint32_t mappings;
-	bool is_closed, in_kernel;
+	bool is_closed, in_kernel, gates_after_exec;
 	struct rcu_deferred rcu;
 };
 

@@ -3,6 +3,7 @@
  * Linux: inherit_event(), perf_event_enable_on_exec() and perf_event_exit_event().
  */
 #include "src/kernel/events/inherit.h"
+#include "src/kernel/events/gate.h"
 #include "src/kernel/events/sideband.h"
 
 /* Every generation hangs directly from the event that was opened, and adds up there. */
@@ -27,6 +28,7 @@ static int inherit_event(struct perfsim_event *from, struct kernel_task *child,
 									: PERFSIM_EVENT_OFF;
 	event->group_pmu = from->group_pmu;
 	event->filter = root->filter;
+	event->gates_after_exec = from->gates_after_exec;
 	event->samples_every_hit &= root->samples_every_hit;
 	/* @from is on this CPU, so its period holds still; the root's may not. */
 	if (event_uses_frequency(event)) {
@@ -122,6 +124,7 @@ void events_exec(struct kernel_cpu *cpu, struct kernel_task *task)
 {
 	struct perfsim_event *event, *next;
 
+	gate_at_exec(cpu);
 	enable_on_exec(cpu, &task->context);
 	cds_list_for_each_entry_safe(event, next, &task->context.events, context_node) {
 		if (event->attr.remove_on_exec) {

@@ -126,9 +126,12 @@ static struct cds_list_head *groups_at(struct event_context *context, enum prior
 
 void groups_in(struct kernel_cpu *cpu, enum priority from, uint32_t pmus)
 {
-	for (enum priority priority = from; priority <= TASK_FLEXIBLE; priority++)
-		if (context_at(cpu, priority))
-			list_in(cpu, groups_at(context_at(cpu, priority), priority), pmus);
+	for (enum priority priority = from; priority <= TASK_FLEXIBLE; priority++) {
+		struct event_context *context = context_at(cpu, priority);
+
+		if (context && !(context->task && context->task->gated))
+			list_in(cpu, groups_at(context, priority), pmus);
+	}
 }
 
 void groups_out(struct kernel_cpu *cpu, enum priority from, uint32_t pmus)

@@ -7,6 +7,7 @@
 
 #include "sim/local.h"
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/gate.h"
 #include "src/kernel/steps.h"
 
 /* A driver's add and del: on and off @list, which is this CPU's. The newest comes first. */
@@ -94,7 +95,9 @@ ALWAYS_INLINE void software_hit(const struct steps *steps, struct kernel_cpu *cp
 	for (struct perfsim_event *event = READ_ONCE(cpu->events.software[id]); event;
 	     event = READ_ONCE(event->next_listed)) {
 		step_point(steps, "event.visited", event, event->id, 0);
-		if (event->hw.stopped)
+		if (gate_drops_hit(cpu))
+			local_add(&event->tally->gated, 1);
+		else if (event->hw.stopped)
 			local_add(&event->tally->stopped, 1);
 		else if (event_excludes(event, overflow->frame))
 			local_add(&event->tally->filtered, 1);

@@ -87,6 +87,14 @@ ALWAYS_INLINE bool event_wants(const struct steps *steps, const struct kernel_cp
 	return false;
 }
 
+ALWAYS_INLINE uint64_t *cause_of_drop(const struct kernel_cpu *cpu, struct perfsim_hits *tally,
+				      size_t size)
+{
+	if (gate_drops_hit(cpu))
+		return &tally->gated;
+	return size > PERFSIM_MAX_RECORD_SIZE ? &tally->too_large : &tally->recursion;
+}
+
 /* Perf's probe. It is on the tracepoint only while the lists and buffers exist. */
 ALWAYS_INLINE void hit_events(const struct steps *steps, struct kernel_cpu *cpu,
 			      const struct trace_call *call,
@@ -97,11 +105,10 @@ ALWAYS_INLINE void hit_events(const struct steps *steps, struct kernel_cpu *cpu,
 
 	if (!event)
 		return;
-	if (unlikely(size > PERFSIM_MAX_RECORD_SIZE || !recursion_get(steps, cpu))) {
+	if (unlikely(gate_drops_hit(cpu) || size > PERFSIM_MAX_RECORD_SIZE ||
+		     !recursion_get(steps, cpu))) {
 		for (; event; event = STEP(steps, next_event, steps, cpu, call, event))
-			local_add(size > PERFSIM_MAX_RECORD_SIZE ? &event->tally->too_large
-								 : &event->tally->recursion,
-				  1);
+			local_add(cause_of_drop(cpu, event->tally, size), 1);
 		return;
 	}
 
