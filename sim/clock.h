@@ -20,7 +20,8 @@ struct timer {
 };
 
 struct clock {
-	uint64_t now; /* virtual time */
+	uint64_t now;	   /* virtual time */
+	uint32_t fraction; /* of a nanosecond that work has left over, in units of 1/mhz */
 	bool is_host;
 	uint64_t next_deadline;
 	struct cds_list_head timers; /* soonest first */

@@ -2,6 +2,7 @@
  * Which thread runs which CPU.
  */
 #include "sim/machine.h"
+#include "sim/profile.h"
 
 #include <pthread.h>
 
@@ -13,7 +14,7 @@ void cpu_init(struct cpu *cpu, struct perfsim_machine *machine, int number)
 {
 	cpu->machine = machine;
 	cpu->number = number;
-	cpu->online = true;
+	cpu->online = profile_boots_cpu(&machine->options, number);
 	cpu->call.gate.name = "cpu";
 	cpu->current = cpu->idle = task_init_idle(machine, number);
 	clock_init(cpu);

@@ -4,6 +4,7 @@
  */
 #include "sim/machine.h"
 #include "sim/alloc.h"
+#include "sim/profile.h"
 
 #include <perfsim/memory.h>
 #include <pthread.h>
@@ -60,11 +61,10 @@ static void watch_forks(void)
 
 static int read_options(struct perfsim_machine_options *options, const void *given)
 {
-	const int error = options_copy(options, sizeof(*options), given);
+	const int error = options_copy(options, sizeof(*options), given) ?: profile_apply(options);
 
 	if (error)
 		return error;
-	options->cpus = options->cpus ?: 1;
 	options->hz = options->hz ?: DEFAULT_HZ;
 	if (options->cpus < 1 || options->cpus > PERFSIM_MAX_CPUS)
 		return refuse(EINVAL, "a machine has 1 to %d CPUs, not %d", PERFSIM_MAX_CPUS,
@@ -84,6 +84,7 @@ static void free_machine(struct perfsim_machine *machine)
 {
 	task_table_free(&machine->tasks);
 	perfsim_memory_destroy(machine->memory);
+	sim_free(machine->counters);
 	sim_free(machine->cpus);
 	sim_free(machine);
 }
@@ -103,6 +104,9 @@ int machine_create(const struct perfsim_machine_options *options, const struct m
 	if (!machine)
 		return -ENOMEM;
 	machine->options = chosen;
+	machine->options.constraints = machine->constraints;
+	for (size_t i = 0; i < chosen.constraint_count; i++)
+		machine->constraints[i] = chosen.constraints[i];
 	machine->cpu_count = chosen.cpus;
 	machine->tick_ns = NS_PER_SECOND / chosen.hz;
 	machine->cpu_size = round_up(sizes->cpu, CACHE_LINE);

@@ -22,6 +22,8 @@ struct perfsim_machine {
 	struct task_table tasks;
 	struct points points;
 	struct rcu_queue rcu;
+	struct counter_banks *counters; /* NULL until a hardware event is opened */
+	struct perfsim_constraint constraints[PERFSIM_MAX_CONSTRAINTS]; /* the options' */
 
 	/* What decides whether a forked child can go on using the machine. */
 	struct cds_list_head node;

@@ -208,10 +208,8 @@ int frame_copy(struct perfsim_frame *frame, const struct perfsim_frame *given)
 	return 0;
 }
 
-void task_set_frame(struct cpu *cpu, const struct perfsim_frame *frame)
+void frame_replace(struct perfsim_frame *to, const struct perfsim_frame *frame)
 {
-	struct perfsim_task *task = cpu->current;
-	struct perfsim_frame *to = frame->kernel ? &task->kernel_frame : &task->user_frame;
 	struct perfsim_frame empty = *frame;
 
 	/* An NMI may sample at any moment, so no length is ever there without its array. */
@@ -221,6 +219,13 @@ void task_set_frame(struct cpu *cpu, const struct perfsim_frame *frame)
 	*to = empty;
 	barrier();
 	*to = *frame;
+}
+
+void task_set_frame(struct cpu *cpu, const struct perfsim_frame *frame)
+{
+	struct perfsim_task *task = cpu->current;
+
+	frame_replace(frame->kernel ? &task->kernel_frame : &task->user_frame, frame);
 	task->in_kernel = frame->kernel;
 }
 

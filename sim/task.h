@@ -72,6 +72,9 @@ static inline const struct perfsim_frame *task_frame(const struct perfsim_task *
 	return task->in_kernel ? &task->kernel_frame : &task->user_frame;
 }
 
+/* Overwrite one of the current task's frames. */
+void frame_replace(struct perfsim_frame *to, const struct perfsim_frame *frame);
+
 /* perfsim_task_set_frame(), for a frame that has been checked and a caller on the task's @cpu. */
 void task_set_frame(struct cpu *cpu, const struct perfsim_frame *frame);
 

@@ -17,7 +17,7 @@ struct perfsim_raw_count {
 	uint64_t count;
 };
 
-/** A stretch of execution. Every count is spread evenly over it, and is below 2^63. */
+/** A stretch of execution. Every count is spread evenly over it, and is below 2^62. */
 struct perfsim_work {
 	size_t size;
 	uint64_t instructions;

@@ -3,6 +3,7 @@
  * Linux: perf_event_init() and the system call boundary.
  */
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/hardware.h"
 #include "src/kernel/path.h"
 
 int kernel_enter(struct kernel *kernel)
@@ -46,7 +47,6 @@ static void init_kernel(struct kernel *kernel)
 	kernel->path = kernel->sim.options.points ? &path_with_points : &plain_path;
 	kernel->lock.name = "events";
 	kernel->wake_lock.name = "wakeups";
-	kernel->online_cpus = kernel->sim.cpu_count;
 	CDS_INIT_LIST_HEAD(&kernel->events);
 	CDS_INIT_LIST_HEAD(&kernel->dying);
 	settings_init(kernel);
@@ -61,6 +61,7 @@ static void init_kernel(struct kernel *kernel)
 							       .memory = kernel->sim.memory };
 		kernel_task_init(kernel_task_of(each->idle), NULL);
 		cpu_events_init(cpu);
+		kernel->online_cpus += each->online;
 	}
 }
 
@@ -98,7 +99,7 @@ int perfsim_machine_create(const struct perfsim_machine_options *options,
 
 	init_kernel(kernel);
 	error = pmu_add(kernel, &software_pmu) ?: pmu_add(kernel, &clock_pmu) ?:
-		pmu_add(kernel, &tracepoint_pmu);
+		pmu_add(kernel, &tracepoint_pmu) ?: hardware_register(created);
 	if (!error && !this_thread.cpu)
 		error = start_first_task(created);
 	if (error)

@@ -3,6 +3,7 @@
  * Linux: perf_copy_attr(), and the start of perf_event_open().
  */
 #include "src/kernel/events/attr.h"
+#include "sim/profile.h"
 #include "src/kernel/kernel.h"
 
 #include <string.h>
@@ -23,19 +24,25 @@ enum {
 #define X86_REGISTERS (0xff0fffULL | ~0ULL << 32)
 #define X86_IP 8
 
-bool attr_has_vector_registers(const struct kernel *kernel UNUSED)
+/* Arm has x0 to x30, sp and pc. */
+#define ARM_IP 32
+#define ARM_REGISTERS ((2ULL << ARM_IP) - 1)
+
+bool attr_has_vector_registers(const struct kernel *kernel)
 {
-	return true;
+	return !profile_is_arm(&kernel->sim.options);
 }
 
-unsigned int attr_ip_register(const struct kernel *kernel UNUSED)
+unsigned int attr_ip_register(const struct kernel *kernel)
 {
-	return X86_IP;
+	return profile_is_arm(&kernel->sim.options) ? ARM_IP : X86_IP;
 }
 
-static int check_registers(const struct kernel *kernel UNUSED, uint64_t mask)
+static int check_registers(const struct kernel *kernel, uint64_t mask)
 {
-	if (!mask || (mask & ~X86_REGISTERS))
+	const uint64_t known = profile_is_arm(&kernel->sim.options) ? ARM_REGISTERS : X86_REGISTERS;
+
+	if (!mask || (mask & ~known))
 		return refuse(EINVAL,
 			      "the register mask %#lx is empty, or names what is not sampled",
 			      mask);

@@ -55,7 +55,7 @@ static const struct pmu *find_name(const struct pmu_table *table, const char *na
 	return NULL;
 }
 
-static int add_named(struct kernel *kernel, struct perfsim_pmu *ops)
+int pmu_add_named(struct kernel *kernel, struct perfsim_pmu *ops)
 {
 	if (!ops->name || !*ops->name || strchr(ops->name, '/'))
 		return refuse(EINVAL, "a PMU needs a name, with no slash in it");
@@ -80,7 +80,7 @@ int perfsim_pmu_register(struct perfsim_machine *machine, const struct perfsim_p
 
 	if (result)
 		return result;
-	result = add_named(kernel, &ops);
+	result = pmu_add_named(kernel, &ops);
 	kernel_leave(kernel);
 	return result;
 }

@@ -26,6 +26,9 @@ extern const struct perfsim_pmu software_pmu, clock_pmu, tracepoint_pmu;
 
 /* Add a driver of ours. One with no name shares another's type. Returns 0, -ENOSPC or -ENOMEM. */
 int pmu_add(struct kernel *kernel, const struct perfsim_pmu *ops);
+
+/* perfsim_pmu_register(), with the events lock held or not needed yet. */
+int pmu_add_named(struct kernel *kernel, struct perfsim_pmu *ops);
 void pmus_free(struct kernel *kernel);
 
 /* Find the driver that takes @event, and let it set the event up. Returns 0 or the open's errno. */

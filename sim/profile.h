@@ -1,0 +1,27 @@
+/*
+ * Machine profiles: what hardware a machine has. Linux: what CPUID and the firmware tell it.
+ */
+#ifndef SIM_PROFILE_H
+#define SIM_PROFILE_H
+
+#include <perfsim/machine.h>
+
+/* Fill in what @options leave to their profile, and make PERFSIM_NONE 0. Returns 0 or -EINVAL. */
+int profile_apply(struct perfsim_machine_options *options);
+
+static inline bool profile_is_arm(const struct perfsim_machine_options *options)
+{
+	return options->profile == PERFSIM_PROFILE_ARM;
+}
+
+static inline bool profile_boots_cpu(const struct perfsim_machine_options *options, int cpu)
+{
+	return options->profile != PERFSIM_PROFILE_SPARSE || cpu % 4 < 2;
+}
+
+static inline bool profile_is_small_core(const struct perfsim_machine_options *options, int cpu)
+{
+	return cpu >= options->cpus - options->small_cpus;
+}
+
+#endif

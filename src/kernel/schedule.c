@@ -1,0 +1,224 @@
+/*
+ * A round-robin scheduler with one queue, which visits every CPU from one thread.
+ * Linux: kernel/sched/core.c, as far as perf can see it.
+ */
+#include "sim/alloc.h"
+#include "sim/machine.h"
+
+#include <perfsim/schedule.h>
+
+/* A job that is waiting for a CPU, or for the end of its sleep. */
+struct entry {
+	struct cds_list_head node; /* in the queue, which is in order of ready_at */
+	struct perfsim_job *job;
+	uint64_t ready_at;
+};
+
+struct seat {
+	struct entry *running;
+	uint64_t slice_end;
+};
+
+struct schedule {
+	struct perfsim_machine *machine;
+	uint64_t slice_ns;
+	struct cds_list_head queue;
+	struct seat *seats; /* one for each CPU */
+	uint64_t end;	    /* the time of the latest step */
+};
+
+static void enqueue(struct schedule *schedule, struct entry *entry, uint64_t ready_at)
+{
+	struct cds_list_head *before = schedule->queue.prev;
+
+	while (before != &schedule->queue &&
+	       cds_list_entry(before, struct entry, node)->ready_at > ready_at)
+		before = before->prev;
+	entry->ready_at = ready_at;
+	cds_list_add(&entry->node, before);
+}
+
+/* The first job in the queue that @cpu may run, ready or not. */
+static struct entry *first_for(const struct schedule *schedule, int cpu)
+{
+	struct entry *entry;
+
+	cds_list_for_each_entry(entry, &schedule->queue, node)
+		if (!entry->job->bound || entry->job->cpu == cpu)
+			return entry;
+	return NULL;
+}
+
+/* The CPU that has something to do soonest, or NULL. */
+static struct cpu *next_cpu(const struct schedule *schedule)
+{
+	struct cpu *best = NULL;
+	uint64_t soonest = NO_DEADLINE;
+	int best_claim = 0;
+
+	for_each_cpu(cpu, schedule->machine) {
+		const bool is_idle = !schedule->seats[cpu->number].running;
+		const struct entry *waiting = is_idle ? first_for(schedule, cpu->number) : NULL;
+
+		if (!cpu->online || (is_idle && !waiting))
+			continue;
+
+		/* In a tie, a job goes to an idle CPU before it preempts, and best to its last. */
+		const uint64_t time = max_u64(cpu->clock.now, waiting ? waiting->ready_at : 0);
+		const int claim = waiting ? 1 + (waiting->job->task->last_cpu == cpu->number) : 0;
+
+		if (time < soonest || (time == soonest && claim > best_claim)) {
+			best = cpu;
+			soonest = time;
+			best_claim = claim;
+		}
+	}
+	return best;
+}
+
+/* Give this CPU to @next, or to its idle task, by @change: a preemption or a sleep. */
+static int seat_job(struct schedule *schedule, struct seat *seat, struct entry *next,
+		    int (*change)(struct perfsim_task *))
+{
+	const int error = change(next ? next->job->task : NULL);
+
+	if (next)
+		cds_list_del(&next->node);
+	seat->running = next;
+	seat->slice_end = perfsim_now() + schedule->slice_ns;
+	return error;
+}
+
+static int after_step(struct schedule *schedule, struct seat *seat, int cpu, int step)
+{
+	const uint64_t now = perfsim_now();
+	struct entry *entry = seat->running, *next = first_for(schedule, cpu);
+
+	schedule->end = max_u64(schedule->end, now);
+	if (next && next->ready_at > now)
+		next = NULL;
+
+	switch (step) {
+	case PERFSIM_STEP_EXIT:
+		seat->running = NULL;
+		return perfsim_task_exit();
+	case PERFSIM_STEP_SLEEP:
+		if (entry->job->sleep_ns > INT64_MAX - now)
+			return refuse(EINVAL, "a job cannot sleep past 2^63 ns");
+		enqueue(schedule, entry, now + entry->job->sleep_ns);
+		return seat_job(schedule, seat, next, perfsim_task_block);
+	case PERFSIM_STEP_CONTINUE:
+	case PERFSIM_STEP_YIELD:
+		if (!next || (step == PERFSIM_STEP_CONTINUE && now < seat->slice_end))
+			return 0;
+		enqueue(schedule, entry, now);
+		return seat_job(schedule, seat, next, perfsim_task_switch);
+	default:
+		return step < 0 ? step
+				: refuse(EINVAL, "a step returned %d, which means nothing", step);
+	}
+}
+
+static int take_turn(struct schedule *schedule, struct cpu *cpu)
+{
+	struct seat *seat = &schedule->seats[cpu->number];
+	const int error = perfsim_cpu_enter(schedule->machine, cpu->number);
+
+	if (error)
+		return error;
+	if (!seat->running) {
+		struct entry *next = first_for(schedule, cpu->number);
+
+		return perfsim_delay(max_u64(next->ready_at, cpu->clock.now) - cpu->clock.now)
+			       ?: seat_job(schedule, seat, next, perfsim_task_switch);
+	}
+
+	struct perfsim_job *job = seat->running->job;
+	const int step = job->step(job);
+
+	if (step >= 0 && (this_thread.cpu != cpu || cpu->current != job->task))
+		return refuse(EINVAL, "a step left its task or its CPU");
+	return after_step(schedule, seat, cpu->number, step);
+}
+
+static int check_job(const struct perfsim_machine *machine, const struct perfsim_job *given)
+{
+	struct perfsim_job job;
+	const int error = options_copy(&job, sizeof(job), given);
+
+	if (error)
+		return error;
+	if (job.size < sizeof(job) || !job.step || !job.task || job.task->machine != machine ||
+	    task_is_idle(job.task))
+		return refuse(EINVAL, "a job needs its size, a step, and a task of this machine");
+	if (job.task->exited)
+		return refuse(ESRCH, "task %d has exited", job.task->tid);
+	if (job.task->cpu >= 0 && job.task != this_thread.cpu->current)
+		return refuse(EBUSY, "task %d is running on CPU %d", job.task->tid, job.task->cpu);
+	return job.bound ? machine_check_cpu(machine, job.cpu) : 0;
+}
+
+/* Take every job off its CPU, and give the caller its own back. */
+static int return_to(struct schedule *schedule, int home, struct perfsim_task *caller)
+{
+	for_each_cpu(cpu, schedule->machine)
+		if (schedule->seats[cpu->number].running &&
+		    !perfsim_cpu_enter(schedule->machine, cpu->number))
+			perfsim_task_switch(NULL);
+
+	const int error = perfsim_cpu_enter(schedule->machine, home);
+
+	return error ?: perfsim_delay(max_u64(schedule->end, perfsim_now()) - perfsim_now()) ?:
+	       perfsim_task_switch(caller->exited || task_is_idle(caller) ? NULL : caller);
+}
+
+static int run_jobs(struct schedule *schedule)
+{
+	struct perfsim_task *caller = this_thread.cpu->current;
+	const int home = this_thread.cpu->number;
+	int error = perfsim_task_block(NULL);
+
+	if (error)
+		return error;
+	for (struct cpu *cpu; !error && (cpu = next_cpu(schedule));)
+		error = take_turn(schedule, cpu);
+	if (!error && !list_is_empty(&schedule->queue))
+		error = refuse(ENODEV, "a job is bound to a CPU that went offline");
+
+	const int late_error = return_to(schedule, home, caller);
+
+	return error ?: late_error;
+}
+
+int perfsim_schedule(struct perfsim_job *const *jobs, size_t count, uint64_t slice_ns)
+{
+	if (!this_thread.cpu)
+		return cpu_missing(__func__);
+
+	struct perfsim_machine *machine = this_thread.cpu->machine;
+	int error = might_sleep();
+
+	if (!error && machine->options.clock == PERFSIM_CLOCK_HOST)
+		error = refuse(EOPNOTSUPP, "the scheduler needs a virtual clock");
+	for (size_t i = 0; i < count && !error; i++)
+		error = check_job(machine, jobs ? jobs[i] : NULL);
+	if (error || !count)
+		return error;
+
+	struct entry *entries = sim_alloc_array(count, sizeof(*entries));
+	struct schedule schedule = {
+		.machine = machine,
+		.slice_ns = min_u64(slice_ns ?: machine->tick_ns, INT64_MAX),
+		.seats = sim_alloc_array(machine->cpu_count, sizeof(struct seat)),
+	};
+
+	CDS_INIT_LIST_HEAD(&schedule.queue);
+	for (size_t i = 0; entries && i < count; i++) {
+		entries[i].job = jobs[i];
+		enqueue(&schedule, &entries[i], perfsim_now());
+	}
+	error = entries && schedule.seats ? run_jobs(&schedule) : -ENOMEM;
+	sim_free(schedule.seats);
+	sim_free(entries);
+	return error;
+}

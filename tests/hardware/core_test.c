@@ -1,0 +1,209 @@
+/*
+ * The event core on scarce counters: turns, frequencies, throttling, limits, and a user's driver.
+ */
+#include "tests/support/counters.h"
+
+#include <signal.h>
+
+TEST(frequency_mode_settles_on_the_rate)
+{
+	RIG(.mhz = 2000);
+	open_sampler(CYCLES(.freq = 1, .sample_freq = 4000, .sample_type = PERF_SAMPLE_PERIOD));
+	RUN(.ns = 100000000);
+	count_records(0);
+	RUN(.ns = 250000000);
+	ck_assert_int_le(labs((long)next_record()->period - 500000), 500);
+	ck_assert_int_le(labs((long)count_records(PERF_RECORD_SAMPLE) - 1000), 3);
+}
+
+TEST(a_throttled_counter_stops_until_the_tick)
+{
+	static const uint32_t each_tick[] = { PERF_RECORD_SAMPLE, PERF_RECORD_SAMPLE,
+					      PERF_RECORD_SAMPLE, PERF_RECORD_THROTTLE,
+					      PERF_RECORD_SAMPLE, PERF_RECORD_UNTHROTTLE };
+
+	RIG();
+	assert_ok(perfsim_machine_set(perfsim_current_machine(), PERFSIM_MAX_SAMPLE_RATE, 1000));
+	struct perfsim_event *event = open_sampler(CYCLES(.sample_period = 1000));
+
+	RUN(.ns = 3 * TICK_NS);
+	for (size_t i = 0; i < 3 * ARRAY_SIZE(each_tick); i++)
+		ck_assert_uint_eq(next_record()->header.type, each_tick[i % ARRAY_SIZE(each_tick)]);
+	ck_assert_ptr_null(next_record());
+	assert_reading(event, 12000, 3 * TICK_NS, 3 * TICK_NS);
+}
+
+static void note_code(struct perfsim_event *event UNUSED, const struct perfsim_signal *signal,
+		      void *codes)
+{
+	*(int *)codes = *(int *)codes * 10 + signal->code;
+}
+
+TEST(refresh_stops_the_counter_at_its_last_overflow)
+{
+	int codes = 0;
+
+	RIG();
+	struct perfsim_event *event =
+		open_sampler(INSTRUCTIONS(.sample_period = 100, .disabled = 1));
+
+	assert_ok(perfsim_event_on_signal(event, note_code, &codes));
+	assert_ok(perfsim_event_ioctl(event, PERF_EVENT_IOC_REFRESH, 2));
+	RUN(.instructions = 1000);
+	ck_assert_int_eq(codes, POLL_IN * 10 + POLL_HUP);
+	assert_reading(event, 200, 200, 200);
+	assert_ok(perfsim_event_ioctl(event, PERF_EVENT_IOC_REFRESH, 1));
+	RUN(.instructions = 1000);
+	assert_count(event, 300);
+}
+
+TEST(a_new_period_starts_at_once)
+{
+	RIG();
+	struct perfsim_event *event = open_sampler(CYCLES(.sample_period = 1000));
+
+	RUN(.cycles = 600);
+	assert_ok(
+		perfsim_event_ioctl(event, PERF_EVENT_IOC_PERIOD, (uintptr_t) & (uint64_t){ 50 }));
+	RUN(.cycles = 149);
+	ck_assert_uint_eq(count_records(PERF_RECORD_SAMPLE), 2);
+	assert_count(event, 749);
+}
+
+TEST(an_exclusive_event_takes_turns_with_the_rest)
+{
+	RIG();
+	struct perfsim_event *alone = open_self(CYCLES(.exclusive = 1)),
+			     *other = open_self(CYCLES());
+
+	RUN(.ns = 3 * TICK_NS);
+	assert_reading(alone, 2 * TICK_NS, 3 * TICK_NS, 2 * TICK_NS);
+	assert_reading(other, TICK_NS, 3 * TICK_NS, TICK_NS);
+}
+
+TEST(a_pinned_event_keeps_its_counter_and_groups_go_whole)
+{
+	struct perfsim_event *leaders[2], *siblings[2];
+
+	RIG();
+	for (int i = 0; i < 2; i++) {
+		leaders[i] = open_self(CYCLES());
+		siblings[i] = open_sibling(CYCLES(), leaders[i]);
+	}
+	struct perfsim_event *pinned = open_self(CYCLES(.pinned = 1));
+
+	RUN(.ns = 4 * TICK_NS);
+	assert_reading(pinned, 4 * TICK_NS, 4 * TICK_NS, 4 * TICK_NS);
+	for (int i = 0; i < 2; i++) {
+		assert_reading(leaders[i], 2 * TICK_NS, 4 * TICK_NS, 2 * TICK_NS);
+		assert_reading(siblings[i], 2 * TICK_NS, 4 * TICK_NS, 2 * TICK_NS);
+	}
+}
+
+TEST(an_overflow_at_a_rotation_is_not_lost)
+{
+	RIG(.counters = 1);
+	open_sampler(CYCLES(.sample_period = TICK_NS));
+	open_self(INSTRUCTIONS());
+	RUN(.ns = 6 * TICK_NS);
+	ck_assert_uint_eq(count_records(PERF_RECORD_SAMPLE), 3);
+}
+
+TEST(a_cgroup_event_counts_only_its_tasks)
+{
+	struct perfsim_event *event;
+
+	RIG();
+	const int cgroup = assert_ok(
+		perfsim_cgroup_create(perfsim_current_machine(), PERFSIM_ROOT_CGROUP, "jobs"));
+	struct perfsim_task *outsider = fork_process(NULL);
+
+	assert_ok(perfsim_event_open(perfsim_current_machine(), CYCLES(), cgroup, 0, NULL,
+				     PERF_FLAG_PID_CGROUP, &event));
+	RUN(.cycles = 1);
+	assert_ok(perfsim_task_set_cgroup(cgroup));
+	RUN(.cycles = 20);
+	assert_ok(perfsim_task_switch(outsider));
+	RUN(.cycles = 300);
+	assert_reading(event, 20, 20, 20);
+}
+
+TEST(children_add_to_an_inherited_group)
+{
+	RIG(.cpus = 2);
+	struct perfsim_event *leader = open_self(CYCLES(.inherit = 1));
+	struct perfsim_event *sibling = open_sibling(INSTRUCTIONS(.inherit = 1), leader);
+	struct perfsim_task *child = fork_process(NULL);
+
+	RUN(.instructions = 10, .cycles = 5);
+	assert_ok(perfsim_cpu_enter(perfsim_current_machine(), 1));
+	assert_ok(perfsim_task_switch(child));
+	RUN(.instructions = 200, .cycles = 100);
+	assert_count(sibling, 210);
+	assert_ok(perfsim_task_exit());
+	assert_count(leader, 105);
+}
+
+/* A user's driver: an energy meter with one counter. */
+struct meter {
+	struct perfsim_event *holder;
+	uint64_t joules;
+};
+
+static int meter_init(struct perfsim_event *event)
+{
+	return perfsim_event_hw(event)->attr->config == 2 ? 0 : -ENOENT;
+}
+
+static void meter_read(struct perfsim_event *event)
+{
+	struct perfsim_hw_event *hw = perfsim_event_hw(event);
+	const struct meter *meter = hw->pmu_data;
+
+	perfsim_event_add_count(event, meter->joules - hw->prev_count);
+	hw->prev_count = meter->joules;
+}
+
+static int meter_add(struct perfsim_event *event)
+{
+	struct perfsim_hw_event *hw = perfsim_event_hw(event);
+	struct meter *meter = hw->pmu_data;
+
+	if (meter->holder)
+		return -EAGAIN;
+	meter->holder = event;
+	hw->prev_count = meter->joules;
+	return 0;
+}
+
+static void meter_del(struct perfsim_event *event)
+{
+	meter_read(event);
+	((struct meter *)perfsim_event_hw(event)->pmu_data)->holder = NULL;
+}
+
+TEST(a_users_pmu_is_multiplexed_and_shown_in_sysfs)
+{
+	static const struct perfsim_pmu_file files[] = { { "events/energy", "event=2\n" }, { 0 } };
+	struct meter meter = { 0 };
+
+	RIG();
+	const int type = assert_ok(perfsim_pmu_register(
+		perfsim_current_machine(),
+		PERFSIM_OPTIONS(pmu, .name = "power", .flags = PERFSIM_PMU_CPU_ONLY, .data = &meter,
+				.event_init = meter_init, .add = meter_add, .del = meter_del,
+				.read = meter_read, .files = files)));
+	struct perf_event_attr *energy = COUNTER(.type = type, .config = 2);
+	struct perfsim_event *first = open_on(energy, -1, 0), *second = open_on(energy, -1, 0);
+
+	meter.joules += 5;
+	RUN(.ns = TICK_NS + 10);
+	meter.joules += 70;
+	assert_reading(first, 5, TICK_NS + 10, TICK_NS);
+	assert_reading(second, 70, TICK_NS + 10, 10);
+	ck_assert_int_eq(try_open(energy, 0, -1, NULL, 0), -EINVAL);
+	ck_assert_int_eq(strtol(file_text("/sys/bus/event_source/devices/power/type"), 0, 10),
+			 type);
+	ck_assert_str_eq(file_text("/sys/bus/event_source/devices/power/events/energy"),
+			 "event=2\n");
+}
