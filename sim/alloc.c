@@ -2,6 +2,7 @@
  * All of the library's memory comes from here, zeroed. Linux: kzalloc() and kfree().
  */
 #include "sim/alloc.h"
+#include "sim/thread.h"
 
 #include <perfsim/cpu.h>
 #include <stdlib.h>
@@ -60,6 +61,10 @@ void *sim_alloc_aligned(size_t size, size_t align)
 {
 	void *block = current->allocate(size ?: 1, align, perfsim_current_cpu(), current->data);
 
+	if (block && this_thread.scheduler && !this_thread.scheduler->allocated(block, size)) {
+		current->release(block, current->data);
+		block = NULL;
+	}
 	if (block)
 		__atomic_add_fetch(&live_blocks, 1, __ATOMIC_RELAXED);
 	else
@@ -103,8 +108,14 @@ void *sim_grow(void *block, size_t old_size, size_t new_size)
 
 void sim_free(const void *block)
 {
-	if (!block)
+	if (!block || (this_thread.scheduler && this_thread.scheduler->freed(block)))
 		return;
 	current->release((void *)block, current->data);
 	__atomic_sub_fetch(&live_blocks, 1, __ATOMIC_RELAXED);
+}
+
+void sim_if_abandoned(void *block, void (*undo)(void *block))
+{
+	if (this_thread.scheduler)
+		this_thread.scheduler->if_abandoned(block, undo);
 }

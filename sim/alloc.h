@@ -17,4 +17,10 @@ void *sim_grow(void *block, size_t old_size, size_t new_size);
 
 void sim_free(const void *block);
 
+/*
+ * A run that fails under a scheduler loses its blocks wherever it has got to. If @block stands for
+ * something outside them, such as a descriptor, @undo gives that back first. NULL cancels it.
+ */
+void sim_if_abandoned(void *block, void (*undo)(void *block));
+
 #endif

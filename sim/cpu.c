@@ -40,8 +40,7 @@ int cpu_missing(const char *call)
 		      call);
 }
 
-/* Why @cpu cannot sleep, or NULL if it can. */
-static const char *atomic_reason(const struct cpu *cpu)
+const char *cpu_atomic_reason(const struct cpu *cpu)
 {
 	static const char *const contexts[] = { NULL, "in a softirq", "in a hardirq", "in an NMI" };
 
@@ -56,7 +55,7 @@ static const char *atomic_reason(const struct cpu *cpu)
 
 int might_sleep(void)
 {
-	const char *reason = this_thread.cpu ? atomic_reason(this_thread.cpu) : NULL;
+	const char *reason = this_thread.cpu ? cpu_atomic_reason(this_thread.cpu) : NULL;
 
 	if (!reason && this_thread.rcu_depth)
 		reason = "in an RCU read section";
@@ -74,9 +73,9 @@ static void leave_at_thread_end(void *unused UNUSED)
 	if (!cpu)
 		return;
 	library_enter();
-	if (atomic_reason(cpu)) {
+	if (cpu_atomic_reason(cpu)) {
 		error_report_misuse("unbalanced", "a thread ended on CPU %d %s", cpu->number,
-				    atomic_reason(cpu));
+				    cpu_atomic_reason(cpu));
 		cpu->preempt_depth = cpu->bh_depth = cpu->context = 0;
 		irq_restore(cpu, 0);
 	}

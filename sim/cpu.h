@@ -64,6 +64,9 @@ int cpu_set_online(struct cpu *cpu, bool online);
 /* Report that @call needs a CPU, and return -ENXIO. */
 int cpu_missing(const char *call) COLD;
 
+/* Why @cpu cannot sleep, as in "with interrupts masked", or NULL if it can. */
+const char *cpu_atomic_reason(const struct cpu *cpu);
+
 /* Returns 0 if this thread may sleep, or reports the misuse and returns -EDEADLK. */
 int might_sleep(void);
 

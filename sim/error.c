@@ -3,6 +3,7 @@
  * Linux: WARN_ON() and copy_struct_from_user().
  */
 #include "sim/error.h"
+#include "sim/thread.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -54,6 +55,10 @@ void error_report_misuse(const char *name, const char *format, ...)
 	set_reason(format, arguments);
 	va_end(arguments);
 
+	if (this_thread.scheduler) {
+		this_thread.scheduler->misused(name, reason);
+		return;
+	}
 	__atomic_add_fetch(&misuse_count, 1, __ATOMIC_RELAXED);
 	if (misuse_handler)
 		misuse_handler(&(struct perfsim_misuse){ name, reason }, misuse_data);

@@ -16,13 +16,17 @@ void lock_acquire(struct lock *lock)
 
 		if (__atomic_compare_exchange_n(&lock->holder, &nobody, &this_thread, false,
 						__ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
-			return;
-		wait_until(is_free, lock, lock->name);
+			break;
+		wait_until(is_free, lock, lock_name(lock));
 	}
+	if (this_thread.scheduler)
+		this_thread.scheduler->locked(lock);
 }
 
 void lock_release(struct lock *lock)
 {
+	if (this_thread.scheduler)
+		this_thread.scheduler->unlocked(lock);
 	store_release(lock->holder, NULL);
 	wake_waiters();
 }
@@ -31,7 +35,7 @@ int mutex_lock(struct perfsim_machine *machine, struct lock *lock)
 {
 	if (READ_ONCE(lock->holder) == &this_thread)
 		return misuse(EDEADLK, "deadlock", "this thread holds the %s lock already",
-			      lock->name);
+			      lock_name(lock));
 	point(machine, "lock.wanted", lock, 0, 0);
 	lock_acquire(lock);
 	point(machine, "lock.acquired", lock, 0, 0);

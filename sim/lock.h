@@ -6,10 +6,16 @@
 
 #include "sim/thread.h"
 
-struct lock {
+/* A user's struct perfsim_lock is one of these. */
+struct __attribute__((may_alias)) lock {
 	const struct thread *holder;
 	const char *name;
 };
+
+static inline const char *lock_name(const struct lock *lock)
+{
+	return lock->name ?: "unnamed";
+}
 
 /* The bare lock, which passes no named point. */
 void lock_acquire(struct lock *lock);

@@ -89,6 +89,13 @@ static void free_machine(struct perfsim_machine *machine)
 	sim_free(machine);
 }
 
+static void unlist(void *machine)
+{
+	pthread_mutex_lock(&machines_lock);
+	cds_list_del(&((struct perfsim_machine *)machine)->node);
+	pthread_mutex_unlock(&machines_lock);
+}
+
 int machine_create(const struct perfsim_machine_options *options, const struct machine_sizes *sizes,
 		   struct perfsim_machine **created)
 {
@@ -123,6 +130,7 @@ int machine_create(const struct perfsim_machine_options *options, const struct m
 	pthread_mutex_lock(&machines_lock);
 	cds_list_add(&machine->node, &machines);
 	pthread_mutex_unlock(&machines_lock);
+	sim_if_abandoned(machine, unlist);
 	*created = machine;
 	return 0;
 }
@@ -141,9 +149,7 @@ void machine_destroy(struct perfsim_machine *machine)
 	if (machine_this_cpu(machine))
 		cpu_disown();
 
-	pthread_mutex_lock(&machines_lock);
-	cds_list_del(&machine->node);
-	pthread_mutex_unlock(&machines_lock);
+	unlist(machine);
 	free_machine(machine);
 }
 

@@ -11,13 +11,28 @@
 /* A condition to wait for. It changes nothing, and any thread may evaluate it. */
 typedef bool ready_fn(const void *object);
 
-/* Takes over a thread's points and waits, to decide which thread runs next. */
+struct lock;
+
+/*
+ * Takes over a thread's points and waits, to decide which thread runs next, and hears what its
+ * checkers need. The first three do not return if the run has failed: see sim/explore/run.h.
+ */
 struct scheduler {
 	void (*point)(const struct perfsim_point *point);
 	/* Returns when @ready holds, or if @may_time_out, when nothing else can run. */
 	void (*wait)(ready_fn *ready, const void *object, const char *what, bool may_time_out);
 	/* Returns when every thread has left the read section that it is in now. */
 	void (*synchronize)(void);
+
+	void (*locked)(const struct lock *lock);
+	void (*unlocked)(const struct lock *lock);
+	/* Returns false if it has no memory to keep track of @block. */
+	bool (*allocated)(void *block, size_t size);
+	/* Returns true if it keeps @block, to free it later. */
+	bool (*freed)(const void *block);
+	void (*if_abandoned)(void *block, void (*undo)(void *block));
+	/* In place of the process's misuse handler. */
+	void (*misused)(const char *name, const char *message);
 };
 
 struct thread {

@@ -80,6 +80,7 @@ struct perfsim_machine_options {
 	bool no_rdpmc;	    /**< mapped pages do not offer rdpmc */
 	const struct perfsim_constraint *constraints; /**< they are copied */
 	size_t constraint_count;
+	const char *fault; /**< NULL, or the name of one in gallery.h to build into the kernel */
 };
 
 /** The profile called @name, such as "no-pmu". @return an enum perfsim_profile, or -ENOENT. */

@@ -7,9 +7,11 @@
 #include <perfsim/base.h>
 #include <perfsim/cpu.h>
 #include <perfsim/event.h>
+#include <perfsim/explore.h>
 #include <perfsim/files.h>
 #include <perfsim/filter.h>
 #include <perfsim/format.h>
+#include <perfsim/gallery.h>
 #include <perfsim/gate.h>
 #include <perfsim/machine.h>
 #include <perfsim/memory.h>
@@ -17,7 +19,11 @@
 #include <perfsim/pmu.h>
 #include <perfsim/point.h>
 #include <perfsim/reader.h>
+#include <perfsim/report.h>
 #include <perfsim/schedule.h>
+#include <perfsim/storm.h>
+#include <perfsim/sweep.h>
+#include <perfsim/sync.h>
 #include <perfsim/syscall.h>
 #include <perfsim/task.h>
 #include <perfsim/tracefs.h>

@@ -22,6 +22,7 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
+extern const struct command explore_command;
 extern const struct command filter_command;
 extern const struct command list_command;
 extern const struct command record_command;

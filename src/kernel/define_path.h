@@ -7,6 +7,7 @@
 #include "src/kernel/path.h"
 #include "src/kernel/trace/hit.h"
 #include "src/kernel/trace/release.h"
+#include "src/kernel/trace/set_filter.h"
 
 static void path_hit(const struct perfsim_tracepoint *tracepoint, const void *args, size_t size)
 {
@@ -38,6 +39,12 @@ static void path_release(struct kernel *kernel, struct trace_call *call)
 	release_tracepoint(&path_steps, kernel, call);
 }
 
-#define PATH_FUNCTIONS                                                                         \
-	.hit = path_hit, .software_hit = path_software_hit, .write_sample = path_write_sample, \
-	.output_begin = path_output_begin, .output_end = path_output_end, .release = path_release
+static int path_set_filter(struct perfsim_event *event, const char *text)
+{
+	return set_tracepoint_filter(&path_steps, event, text);
+}
+
+#define PATH_FUNCTIONS                                                                             \
+	.hit = path_hit, .software_hit = path_software_hit, .write_sample = path_write_sample,     \
+	.output_begin = path_output_begin, .output_end = path_output_end, .release = path_release, \
+	.set_filter = path_set_filter

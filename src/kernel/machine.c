@@ -4,6 +4,7 @@
  */
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/hardware.h"
+#include "src/kernel/history/gallery.h"
 #include "src/kernel/path.h"
 
 int kernel_enter(struct kernel *kernel)
@@ -98,7 +99,8 @@ int perfsim_machine_create(const struct perfsim_machine_options *options,
 	struct kernel *kernel = kernel_of(created);
 
 	init_kernel(kernel);
-	error = pmu_add(kernel, &software_pmu) ?: pmu_add(kernel, &clock_pmu) ?:
+	error = gallery_install(kernel);
+	error = error ?: pmu_add(kernel, &software_pmu) ?: pmu_add(kernel, &clock_pmu) ?:
 		pmu_add(kernel, &tracepoint_pmu) ?: hardware_register(created);
 	if (!error && !this_thread.cpu)
 		error = start_first_task(created);

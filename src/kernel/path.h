@@ -20,6 +20,7 @@ struct path {
 	void (*output_end)(struct output *output);
 	/* One event fewer uses a tracepoint. */
 	void (*release)(struct kernel *kernel, struct trace_call *call);
+	int (*set_filter)(struct perfsim_event *event, const char *text);
 };
 
 extern const struct path plain_path, path_with_points;

@@ -33,6 +33,9 @@ struct steps {
 	int (*lock_registry)(struct kernel *kernel);
 	void (*unlock_registry)(struct kernel *kernel);
 	void (*await_readers)(struct kernel *kernel);
+
+	/* trace/set_filter.h */
+	void (*refuse_filter)(struct kernel *kernel);
 };
 
 #define STEP(steps, name, ...) \

@@ -72,13 +72,18 @@ ALWAYS_INLINE void software_sample(struct kernel_cpu *cpu, struct perfsim_event 
 	irq_restore(&cpu->sim, flags);
 }
 
-/* Give up on a software event that the guard refused. It ends the hit, so it undoes its start. */
-ALWAYS_INLINE void step_drop_software(const struct steps *steps, struct kernel_cpu *cpu,
-				      uint32_t id)
+ALWAYS_INLINE void software_count_refusal(struct kernel_cpu *cpu, uint32_t id)
 {
 	for (struct perfsim_event *event = READ_ONCE(cpu->events.software[id]); event;
 	     event = READ_ONCE(event->next_listed))
 		local_add(&event->tally->recursion, 1);
+}
+
+/* Give up on a software event that the guard refused. It ends the hit, so it undoes its start. */
+ALWAYS_INLINE void step_drop_software(const struct steps *steps, struct kernel_cpu *cpu,
+				      uint32_t id)
+{
+	software_count_refusal(cpu, id);
 	step_read_unlock(steps);
 	preempt_enable(&cpu->sim);
 }

@@ -2,6 +2,7 @@
  * Waking readers and sending signals, from deferred work, since a writer may be in an NMI.
  * Linux: perf_pending_irq(), perf_event_wakeup(), ring_buffer_attach() and perf_poll().
  */
+#include "sim/alloc.h"
 #include "sim/wait.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/ring/ring.h"
@@ -200,6 +201,11 @@ int perfsim_event_poll(struct perfsim_event *event, int timeout_ms)
 	return result;
 }
 
+static void close_abandoned_fd(void *event)
+{
+	event_close_fd(event);
+}
+
 static int open_fd(struct perfsim_event *event)
 {
 	const int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -212,6 +218,7 @@ static int open_fd(struct perfsim_event *event)
 	const uint8_t flags = spin_lock_irqsave(&event->kernel->wake_lock);
 
 	event->fd = fd;
+	sim_if_abandoned(event, close_abandoned_fd);
 	refresh_fd(event);
 	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
 	return fd;
@@ -233,6 +240,7 @@ void event_close_fd(struct perfsim_event *event)
 	if (event->fd < 0)
 		return;
 	close(event->fd);
+	sim_if_abandoned(event, NULL);
 	__atomic_sub_fetch(&event->kernel->sim.shared, 1, __ATOMIC_RELAXED);
 }
 

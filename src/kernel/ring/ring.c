@@ -34,6 +34,13 @@ void ring_memory_free(struct perfsim_machine *machine, void *memory, size_t leng
 	}
 }
 
+static void free_pages(void *block)
+{
+	const struct ring *ring = block;
+
+	ring_memory_free(ring->machine, ring->page, SIM_PAGE_SIZE + ring->size);
+}
+
 struct ring *ring_create(struct perfsim_machine *machine, size_t data_pages, uint64_t watermark)
 {
 	struct ring *ring = sim_alloc_aligned(sizeof(*ring), CACHE_LINE);
@@ -51,6 +58,7 @@ struct ring *ring_create(struct perfsim_machine *machine, size_t data_pages, uin
 	ring->paused = !data_pages;
 	ring->machine = machine;
 	CDS_INIT_LIST_HEAD(&ring->events);
+	sim_if_abandoned(ring, free_pages);
 
 	ring->page->cap_bit0_is_deprecated = 1;
 	ring->page->size = PAGE_FIELDS_SIZE;
@@ -63,7 +71,7 @@ static void free_ring(struct rcu_deferred *rcu)
 {
 	struct ring *ring = container_of(rcu, struct ring, rcu);
 
-	ring_memory_free(ring->machine, ring->page, SIM_PAGE_SIZE + ring->size);
+	free_pages(ring);
 	sim_free(ring);
 }
 

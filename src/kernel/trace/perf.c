@@ -5,6 +5,7 @@
 #include "sim/alloc.h"
 #include "src/kernel/events/software.h"
 #include "src/kernel/path.h"
+#include "src/kernel/trace/set_filter.h"
 
 /* The probe goes on last, so that a hit need test no pointer. */
 static int set_up(struct kernel *kernel, struct trace_call *call)
@@ -89,7 +90,7 @@ static int tracepoint_add(struct perfsim_event *event)
 	return 0;
 }
 
-static int compile_filter(struct perfsim_event *event, const char *text)
+int tracepoint_compile_filter(struct perfsim_event *event, const char *text)
 {
 	const struct trace_call *call = event->hw.data;
 	const struct perfsim_machine *machine = &event->kernel->sim;
@@ -116,14 +117,7 @@ static int compile_filter(struct perfsim_event *event, const char *text)
 
 static int tracepoint_set_filter(struct perfsim_event *event, const char *text)
 {
-	struct kernel *kernel = event->kernel;
-	int error = mutex_lock(&kernel->sim, &kernel->registry.lock);
-
-	if (error)
-		return error;
-	error = compile_filter(event, text);
-	mutex_unlock(&kernel->sim, &kernel->registry.lock);
-	return error;
+	return event->kernel->path->set_filter(event, text);
 }
 
 const struct perfsim_pmu tracepoint_pmu = {

@@ -23,11 +23,13 @@ void probe_attach(struct trace_call *call, struct probe *probe)
 	WRITE_ONCE(probe->next, NULL);
 	/* Pairs with hit(): whoever finds the probe finds all that was set up for it. */
 	store_release(*link_to(call, NULL), probe);
+	call->probe_count++;
 	__atomic_add_fetch(&call->tracepoint->enabled, 1, __ATOMIC_RELEASE);
 }
 
 void probe_detach(struct trace_call *call, const struct probe *probe)
 {
+	call->probe_count--;
 	__atomic_sub_fetch(&call->tracepoint->enabled, 1, __ATOMIC_RELAXED);
 	/* Its own link stays, so a hit that is running it goes on to the rest. */
 	store_release(*link_to(call, probe), probe->next);

@@ -137,6 +137,15 @@ static int choose_id(struct registry *registry, int wanted, struct cds_list_head
 	return id <= PERFSIM_MAX_TRACEPOINTS ? id : refuse(ENOSPC, "every tracepoint id is in use");
 }
 
+/* Take this machine out of the counts that the whole process shares. */
+static void let_go(void *block)
+{
+	const struct trace_call *call = block;
+
+	__atomic_sub_fetch(&call->tracepoint->enabled, call->probe_count, __ATOMIC_RELAXED);
+	__atomic_sub_fetch(&call->tracepoint->machines, 1, __ATOMIC_RELEASE);
+}
+
 static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint, int wanted)
 {
 	const struct perfsim_format *format = tracepoint->format;
@@ -171,6 +180,7 @@ static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint
 	registry->call_count++;
 	cds_list_add(&call->node, after);
 	__atomic_add_fetch(&tracepoint->machines, 1, __ATOMIC_RELAXED);
+	sim_if_abandoned(call, let_go);
 	store_release(registry->table->calls[READ_ONCE(tracepoint->slot)], call);
 	return id;
 }
@@ -225,7 +235,8 @@ static void remove_call(struct kernel *kernel, struct trace_call *call)
 	cds_list_del(&call->node);
 	kernel->registry.call_count--;
 	tracefs_free_files(&kernel->registry, call);
-	__atomic_sub_fetch(&call->tracepoint->machines, 1, __ATOMIC_RELEASE);
+	let_go(call);
+	sim_if_abandoned(call, NULL);
 	rcu_defer(&kernel->sim, &call->rcu, free_call);
 }
 

@@ -45,6 +45,7 @@ struct trace_call {
 	uint32_t name_hash;
 	uint32_t registrations;
 	uint32_t perf_users;
+	uint32_t probe_count;
 	struct probe file_probe; /* the second consumer's; it has a function while enabled */
 	struct trace_file file;
 	struct cds_list_head node;

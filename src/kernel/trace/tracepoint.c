@@ -54,6 +54,14 @@ static void copy_fields(void *record, const void *given, size_t size)
 	memcpy((char *)record + header, (const char *)given + header, size - header);
 }
 
+static void give_up_slot(void *block)
+{
+	struct perfsim_tracepoint *tracepoint = block;
+
+	release_slot(tracepoint->slot);
+	tracepoint->slot = 0;
+}
+
 int perfsim_tracepoint_define(const struct perfsim_format *format,
 			      struct perfsim_tracepoint **tracepoint)
 {
@@ -72,6 +80,7 @@ int perfsim_tracepoint_define(const struct perfsim_format *format,
 	defined->format = copy;
 	defined->fill = copy_fields;
 	defined->flags = TRACEPOINT_ALLOCATED;
+	sim_if_abandoned(defined, give_up_slot);
 	*tracepoint = defined;
 	return 0;
 }
@@ -84,7 +93,7 @@ int perfsim_tracepoint_free(struct perfsim_tracepoint *tracepoint)
 		return refuse(EINVAL, "%s was not defined at run time", tracepoint->format->name);
 	if (load_acquire(tracepoint->machines))
 		return refuse(EBUSY, "%s is still registered", tracepoint->format->name);
-	release_slot(tracepoint->slot);
+	give_up_slot(tracepoint);
 	perfsim_format_free((struct perfsim_format *)tracepoint->format);
 	sim_free(tracepoint);
 	return 0;

@@ -1,0 +1,29 @@
+/*
+ * Stopping between any two instructions of this thread, with the x86 trap flag.
+ * Linux: user_enable_single_step(), and the single-stepping of kprobes.
+ */
+#ifndef SIM_STEP_H
+#define SIM_STEP_H
+
+#include "sim/compiler.h"
+
+#include <perfsim/cpu.h>
+
+/* Called in a signal handler, before the instruction at @ip. Returns whether to go on stepping. */
+typedef bool step_fn(uintptr_t ip, void *data);
+
+/**
+ * Take over SIGTRAP until step_close(). One thread does so at a time, and others wait.
+ *
+ * @return NULL, or where we are that stepping cannot work, as in "under a debugger".
+ */
+const char *step_open(void);
+void step_close(void);
+
+/* Call @body(@body_data), with @each before its every instruction. @each may leave by a jump. */
+void step_through(perfsim_handler_fn *body, void *body_data, step_fn *each, void *data);
+
+/* Stop at once, for a thread that may have jumped out of step_through(). */
+void step_cancel(void);
+
+#endif

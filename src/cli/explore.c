@@ -1,0 +1,216 @@
+/*
+ * perfsim explore: search for each fault of the gallery, or tell the story of one.
+ */
+#include "src/cli/cli.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+	TEXT_WIDTH = 88,
+	LANE_WIDTH = 44,
+	RUNS_BETWEEN_UPDATES = 500,
+};
+
+static bool show_progress(uint64_t runs, void *name)
+{
+	if (runs % RUNS_BETWEEN_UPDATES == 0)
+		fprintf(stderr, "\r%s: %" PRIu64 " runs\033[K", (const char *)name, runs);
+	return true;
+}
+
+/* Returns whether a run failed. */
+static bool search_for(const struct perfsim_fault *fault, bool mended, struct perfsim_search search,
+		       struct perfsim_report *report)
+{
+	search.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+	search.data = (void *)fault->name;
+	search.replay = "";
+	fflush(stdout);
+
+	const int result = perfsim_fault_explore(fault->name, mended, &search, report);
+
+	if (search.progress)
+		fputs("\r\033[K", stderr);
+	return cli_check(result);
+}
+
+static int run_gallery(const struct perfsim_search *search)
+{
+	const struct perfsim_fault *fault;
+	struct perfsim_report report, twin;
+	bool all_well = true;
+
+	for (size_t i = 0; (fault = perfsim_fault_at(i)); i++) {
+		const bool found = search_for(fault, false, *search, &report);
+		const bool twin_failed = search_for(fault, true, *search, &twin);
+
+		printf("%-22s %-6s %6" PRIu64 "  %-26s %s\n", fault->name,
+		       found ? "found" : "missed", report.runs, found ? report.token : "-",
+		       twin_failed ? "FAILED" : "clean");
+		if (twin_failed)
+			cli_warn("the mended twin of %s: %s", fault->name, twin.text);
+		all_well &= found && !twin_failed;
+	}
+	return all_well ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static void print_paragraph(const char *label, const char *text)
+{
+	const int indent = printf("%-10s", label);
+
+	for (int column = indent; *text; text += strspn(text, " ")) {
+		const int length = (int)strcspn(text, " ");
+
+		if (column + length >= TEXT_WIDTH)
+			column = printf("\n%*s", indent, "") - 1;
+		column += printf(" %.*s", length, text);
+		text += length;
+	}
+	putchar('\n');
+}
+
+/* One line for each point from the first body's start, in a lane for its CPU. */
+static void print_step(const struct perfsim_point *point, void *has_begun)
+{
+	static const char *const contexts[] = { "", "  softirq: ", "    irq: ", "      nmi: " };
+
+	*(bool *)has_begun |= strcmp(point->name, "body.begin") == 0;
+	if (!*(bool *)has_begun)
+		return;
+	printf("%*scpu%d  %s%s", 2 + (point->cpu > 0 ? point->cpu : 0) * LANE_WIDTH, "", point->cpu,
+	       contexts[point->context], point->name);
+	if (point->a || point->b)
+		printf(" (%" PRId64 ", %" PRId64 ")", (int64_t)point->a, (int64_t)point->b);
+	putchar('\n');
+}
+
+static void print_opening(const struct perfsim_fault *fault)
+{
+	printf("%s\n\n", fault->name);
+	print_paragraph("Mistake:", fault->mistake);
+	print_paragraph("Scenario:", fault->scenario);
+}
+
+static void print_replay(const struct perfsim_fault *fault, const char *token)
+{
+	struct perfsim_report report;
+	bool has_begun = false;
+
+	putchar('\n');
+	cli_check(perfsim_fault_explore(fault->name, false,
+					PERFSIM_OPTIONS(search, .replay = token,
+							.observer = print_step, .data = &has_begun),
+					&report));
+	putchar('\n');
+	print_paragraph("Failure:", report.kind);
+	print_paragraph("", report.message);
+	print_paragraph("Mend:", fault->mend);
+	printf("%-10s PERFSIM_REPLAY=%s perfsim explore %s\n", "Replay:", report.token,
+	       fault->name);
+}
+
+static int tell_story(const struct perfsim_fault *fault, const struct perfsim_search *search)
+{
+	struct perfsim_report report;
+
+	print_opening(fault);
+
+	const bool found = search_for(fault, false, *search, &report);
+
+	printf("%-10s %s in %" PRIu64 " run%s\n", "Search:", found ? "found" : "missed",
+	       report.runs, report.runs == 1 ? "" : "s");
+	if (!found)
+		return EXIT_FAILURE;
+	print_replay(fault, report.token);
+
+	const bool twin_failed = search_for(fault, true, *search, &report);
+
+	printf("%-10s %s: %s", "Mended:", twin_failed ? "FAILED" : "clean", report.text);
+	return twin_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static const struct perfsim_fault *fault_named(const char *name)
+{
+	const struct perfsim_fault *fault;
+
+	for (size_t i = 0; (fault = perfsim_fault_at(i)); i++)
+		if (strcmp(fault->name, name) == 0)
+			return fault;
+	cli_usage_error("there is no fault '%s'; 'perfsim explore' lists them", name);
+}
+
+static const struct perfsim_fault *fault_of_token(const char *token)
+{
+	const struct perfsim_fault *fault;
+	struct perfsim_report report;
+
+	for (size_t i = 0; (fault = perfsim_fault_at(i)); i++)
+		if (perfsim_fault_explore(fault->name, false,
+					  PERFSIM_OPTIONS(search, .replay = token),
+					  &report) != -ENOENT)
+			return fault;
+	cli_fail("the token %s belongs to no fault of the gallery", token);
+}
+
+static int run_explore(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "seed", required_argument, NULL, 's' },
+		{ "runs", required_argument, NULL, 'n' },
+		{ "exhaustive", no_argument, NULL, 'x' },
+		{ "preemptions", required_argument, NULL, 'p' },
+		{ "replay", required_argument, NULL, 'r' },
+		{ 0 },
+	};
+	struct perfsim_search search = { .size = sizeof(search) };
+	const char *token = getenv("PERFSIM_REPLAY");
+
+	for (int option; (option = cli_next_option(argc, argv, "", options)) != -1;) {
+		if (option == 's')
+			search.seed = cli_number("--seed", optarg, 0, UINT64_MAX);
+		else if (option == 'n')
+			search.runs = cli_number("--runs", optarg, 1, UINT64_MAX);
+		else if (option == 'x')
+			search.method = PERFSIM_EXHAUSTIVE;
+		else if (option == 'p')
+			search.preemptions =
+				(int)cli_number("--preemptions", optarg, 0, PERFSIM_MAX_PREEMPTIONS)
+					?: -1;
+		else
+			token = optarg;
+	}
+	if (optind + 1 < argc)
+		cli_usage_error("name one fault, or none");
+	if (search.seed && search.method == PERFSIM_EXHAUSTIVE)
+		cli_usage_error("--exhaustive takes no --seed");
+
+	const struct perfsim_fault *fault = optind < argc ? fault_named(argv[optind]) : NULL;
+
+	if (!token || !*token)
+		return fault ? tell_story(fault, &search) : run_gallery(&search);
+	fault = fault ?: fault_of_token(token);
+	print_opening(fault);
+	print_replay(fault, token);
+	return EXIT_SUCCESS;
+}
+
+const struct command explore_command = {
+	.name = "explore",
+	.summary = "search for the races in a gallery of real kernel faults",
+	.help = "Usage: perfsim explore [OPTION]... [NAME]\n"
+		"Search for each fault of the gallery, and print a row of: its name, found or\n"
+		"missed, the number of runs, its replay token, and clean or FAILED for the\n"
+		"mended kernel. With a NAME, tell that fault's story step by step.\n\n"
+		"  --seed N         the first run's seed (0)\n"
+		"  --runs N         the most runs of each search (1000; no limit if exhaustive)\n"
+		"  --exhaustive     try every schedule, in place of random ones\n"
+		"  --preemptions N  the most in one run (2)\n"
+		"  --replay TOKEN   repeat one run, as PERFSIM_REPLAY=TOKEN does\n\n"
+		"The exit status is 1 if a fault is missed, a mended kernel fails, or a replay\n"
+		"diverges.\n",
+	.run = run_explore,
+};

@@ -1,0 +1,29 @@
+/*
+ * Linux: perf_output_put_handle(), without its test of the nesting count.
+ */
+#include "src/kernel/history/gallery.h"
+#include "src/kernel/ring/output.h"
+
+static bool publish_at_any_depth(const struct steps *steps, struct ring *ring)
+{
+	if (READ_ONCE(ring->nest) > 1)
+		ring_show_head(steps, ring, READ_ONCE(ring->head));
+	return step_publish(steps, ring);
+}
+
+static const struct steps path_steps = { .points = true, .publish = publish_at_any_depth };
+
+#include "src/kernel/define_path.h"
+
+const struct fault nested_publish = {
+.about = {
+.name = "nested-publish",
+.mistake = "A nested writer publishes the head too. That shows the reader the record"
+" of the writer that it interrupted, which is not written yet.",
+.scenario = "A task, an IRQ and an NMI each fire the tracepoint once. A reader looks "
+"at the ring after each interrupt, and at the end.",
+.mend = "Let only the outermost writer publish.",
+},
+.path = &(const struct path){ PATH_FUNCTIONS },
+.scenario = &hit_under_interrupts,
+};

@@ -1,0 +1,26 @@
+/*
+ * Linux: perf_trace_destroy(), as the per-CPU lists were first posted in May 2010.
+ */
+#include "src/kernel/history/gallery.h"
+#include "src/kernel/steps.h"
+
+static void await_nobody(struct kernel *kernel UNUSED)
+{
+}
+
+static const struct steps path_steps = { .points = true, .await_readers = await_nobody };
+
+#include "src/kernel/define_path.h"
+
+const struct fault no_grace_period = {
+.about = {
+.name = "no-grace-period",
+.mistake = "The last close removes the probe and frees the lists and buffers at "
+"once. A hit that has already found the probe goes on to use them.",
+.scenario = "CPU 0 closes a tracepoint's only event while CPU 1 fires the tracepoint.",
+.mend = "Wait for a grace period between removing the probe and freeing what it "
+"uses.",
+},
+.path = &(const struct path){ PATH_FUNCTIONS },
+.scenario = &close_against_hit,
+};

@@ -1,0 +1,32 @@
+/*
+ * The two buffers of 2009 without the masking that made them enough.
+ * Linux: perf_trace_buf_prepare(), between those two designs.
+ */
+#include "src/kernel/history/gallery.h"
+#include "src/kernel/steps.h"
+
+static void *nmi_or_other_buffer(const struct steps *steps UNUSED, struct kernel_cpu *cpu)
+{
+	const size_t index =
+		(size_t)cpu->sim.number * CONTEXT_COUNT + (cpu->sim.context == PERFSIM_NMI);
+
+	return kernel_of(cpu->sim.machine)->registry.buffers + index * TRACE_BUFFER_SIZE;
+}
+
+static const struct steps path_steps = { .points = true, .buffer = nmi_or_other_buffer };
+
+#include "src/kernel/define_path.h"
+
+const struct fault two_buffers_unmasked = {
+.about = {
+.name = "two-buffers-unmasked",
+.mistake = "Hits run with interrupts allowed, but a CPU has only two buffers: one "
+"for NMIs, and one for all else. An IRQ builds its record over the "
+"task's.",
+.scenario = "A task, an IRQ and an NMI each fire the tracepoint once. A reader looks "
+"at the ring after each interrupt, and at the end.",
+.mend = "Give each of the four contexts a buffer of its own.",
+},
+.path = &(const struct path){ PATH_FUNCTIONS },
+.scenario = &hit_under_interrupts,
+};

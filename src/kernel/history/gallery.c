@@ -1,0 +1,60 @@
+/*
+ * The table of faults, and searching for one.
+ */
+#include "src/kernel/history/gallery.h"
+#include "sim/explore/run.h"
+#include "src/kernel/kernel.h"
+
+#include <string.h>
+
+static const struct fault *const faults[] = {
+	&no_grace_period,      &unlocked_close, &preempt_leak,	  &filter_lock_leak,
+	&two_buffers_unmasked, &nested_publish, &no_head_recheck,
+};
+
+const struct perfsim_fault *perfsim_fault_at(size_t index)
+{
+	return index < ARRAY_SIZE(faults) ? &faults[index]->about : NULL;
+}
+
+/* NULL comes with a reason: return -EINVAL. */
+static const struct fault *find(const char *name)
+{
+	for (size_t i = 0; name && i < ARRAY_SIZE(faults); i++)
+		if (strcmp(faults[i]->about.name, name) == 0)
+			return faults[i];
+	error_explain("the gallery has no fault called '%.60s'", name ?: "");
+	return NULL;
+}
+
+int gallery_install(struct kernel *kernel)
+{
+	const char *name = kernel->sim.options.fault;
+	const struct fault *fault = name ? find(name) : NULL;
+
+	if (fault)
+		kernel->path = fault->path;
+	return name && !fault ? -EINVAL : 0;
+}
+
+int perfsim_fault_explore(const char *name, bool mended, const struct perfsim_search *search,
+			  struct perfsim_report *report)
+{
+	const struct fault *fault = find(name);
+
+	if (!fault) {
+		*report = (struct perfsim_report){ 0 };
+		return story_conclude(report, -EINVAL, "");
+	}
+
+	struct perfsim_scenario scenario = *fault->scenario;
+	struct perfsim_machine_options machine =
+		*(scenario.machine ?: PERFSIM_OPTIONS(machine_options, .cpus = 0));
+	struct stage stage;
+
+	if (!mended)
+		scenario.name = machine.fault = fault->about.name;
+	scenario.machine = &machine;
+	scenario.data = &stage;
+	return perfsim_explore(&scenario, search, report);
+}
