@@ -1,86 +1,215 @@
 /*
- * From the words after -e to a list of events. Linux: tools/perf/util/parse-events.c.
+ * From the words after -e to a list of events: groups, names, tracepoints and modifiers.
+ * Linux: tools/perf/util/parse-events.c.
  */
 #include "src/cli/events.h"
+#include "src/cli/names.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
 
-const struct named_event named_events[] = {
-	{ "context-switches", "cs", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES },
-	{ "cpu-clock", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK },
-	{ "cpu-migrations", "migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS },
-	{ "dummy", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY },
-	{ "major-faults", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ },
-	{ "minor-faults", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN },
-	{ "page-faults", "faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
-	{ "task-clock", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK },
-	{ 0 },
+enum {
+	MAX_NAME_SIZE = 1024,
+	MAX_PRECISE = 3,
 };
 
-static struct event *append(struct event_list *list, const char *name, uint32_t type,
-			    uint64_t config)
+/* A hybrid machine counts a generic event once for each kind of core. */
+static const char *const hybrid_pmus[] = { "cpu_core", "cpu_atom" };
+
+struct parser {
+	struct event_list *list;
+	struct perfsim_machine *machine;
+	const char *text, *rest;
+};
+
+static struct event *append(struct event_list *list, const char *name,
+			    const struct perf_event_attr *attr)
 {
 	if (list->count == MAX_EVENTS)
 		cli_usage_error("at most %d events can be given", MAX_EVENTS);
-	list->events[list->count] = (struct event){
-		.name = cli_allocated(strdup(name)),
-		.attr = *PERFSIM_ATTR(.type = type, .config = config),
-	};
+	list->events[list->count] =
+		(struct event){ .name = cli_allocated(strdup(name)), .attr = *attr };
 	return &list->events[list->count++];
 }
 
-static void add_named(struct event_list *list, const char *name)
+/* The first of u, k and h excludes the other modes, and each later one lets its own in again. */
+static void modify(struct event *event, const char *modifiers)
 {
-	for (const struct named_event *row = named_events; row->name; row++)
-		if (strcmp(row->name, name) == 0 || (row->alias && strcmp(row->alias, name) == 0))
-			append(list, name, row->type, row->config);
+	struct perf_event_attr *attr = &event->attr;
+
+	for (const char *letter = modifiers; *letter; letter++) {
+		if (strchr("ukh", *letter) &&
+		    !(attr->exclude_user || attr->exclude_kernel || attr->exclude_hv))
+			attr->exclude_user = attr->exclude_kernel = attr->exclude_hv = true;
+		attr->exclude_user &= *letter != 'u';
+		attr->exclude_kernel &= *letter != 'k';
+		attr->exclude_hv &= *letter != 'h';
+		attr->pinned |= *letter == 'D' && !event->is_sibling;
+		attr->exclusive |= *letter == 'e' && !event->is_sibling;
+		if (!strchr("ukhpDe", *letter) ||
+		    (*letter == 'p' && attr->precise_ip == MAX_PRECISE))
+			cli_usage_error("modifiers are u, k, h, D, e and up to three p, not '%s'",
+					modifiers);
+		attr->precise_ip += *letter == 'p';
+	}
 }
 
-static void add_tracepoints(struct event_list *list, struct perfsim_machine *machine,
-			    const char *pattern)
+static void add_tracepoints(const struct parser *parser, const char *pattern)
 {
 	struct perfsim_tracepoint *tracepoint;
 	char name[2 * PERFSIM_MAX_NAME_LENGTH + 2];
 
-	for (int id = 0; (id = cli_check(perfsim_tracepoint_next(machine, id, &tracepoint)));) {
+	for (int id = 0;
+	     (id = cli_check(perfsim_tracepoint_next(parser->machine, id, &tracepoint)));) {
 		const struct perfsim_format *format = tracepoint->format;
 
 		snprintf(name, sizeof(name), "%s:%s", format->system, format->name);
 		if (fnmatch(pattern, name, 0) == 0)
-			append(list, name, PERF_TYPE_TRACEPOINT, id)->format = format;
+			append(parser->list, name,
+			       PERFSIM_ATTR(.type = PERF_TYPE_TRACEPOINT, .config = id))
+				->format = format;
 	}
 }
 
-static void add_one(struct event_list *list, struct perfsim_machine *machine, const char *name)
+/* Add what @name means. Returns its modifiers, which lie in @parts, a copy of it to cut up. */
+static const char *add_unmodified(const struct parser *parser, const char *name, char *parts)
 {
-	const size_t before = list->count;
+	struct perf_event_attr attr = *PERFSIM_ATTR();
+	const bool has_terms = strchr(name, '/');
+	char *rest = parts;
+	const char *head = strsep(&rest, has_terms ? "/" : ":");
 
-	if (strchr(name, ':'))
-		add_tracepoints(list, machine, name);
-	else
-		add_named(list, name);
-	if (list->count == before)
+	if (has_terms) {
+		terms_resolve(parser->machine, head, strsep(&rest, "/"), &attr);
+		append(parser->list, name, &attr);
+		return rest + (*rest == ':');
+	}
+	if (name_resolve(head, &attr)) {
+		append(parser->list, name, &attr)->is_generic = attr.type != PERF_TYPE_SOFTWARE;
+	} else if (rest) {
+		rest[-1] = ':';
+		strsep(&rest, ":");
+		add_tracepoints(parser, parts);
+	}
+	return rest ?: "";
+}
+
+static void refuse_syntax(const struct parser *parser)
+{
+	cli_usage_error("-e needs event names with commas between, not '%s'", parser->text);
+}
+
+static bool take(struct parser *parser, char wanted)
+{
+	parser->rest += strspn(parser->rest, " ");
+	if (*parser->rest != wanted)
+		return false;
+	parser->rest += wanted != '\0';
+	return true;
+}
+
+/* Take one word. The commas between a PMU's two slashes are part of it. */
+static void take_word(struct parser *parser, char *word)
+{
+	const char *start = parser->rest + strspn(parser->rest, " "), *end = start;
+	bool in_terms = false;
+
+	for (; *end && (in_terms || !strchr(", {}", *end)); end++)
+		in_terms ^= *end == '/';
+	if (end == start || end - start >= MAX_NAME_SIZE || in_terms)
+		refuse_syntax(parser);
+	snprintf(word, MAX_NAME_SIZE, "%.*s", (int)(end - start), start);
+	parser->rest = end;
+}
+
+/* @leader is where the group starts in the list, or SIZE_MAX outside one. */
+static void take_event(struct parser *parser, size_t leader)
+{
+	struct event_list *list = parser->list;
+	const size_t first = list->count;
+	char name[MAX_NAME_SIZE], parts[MAX_NAME_SIZE];
+
+	take_word(parser, name);
+	memcpy(parts, name, sizeof(parts));
+
+	const char *modifiers = add_unmodified(parser, name, parts);
+
+	if (list->count == first)
 		cli_usage_error("unknown event '%s'; 'perfsim list' shows them all", name);
+	for (size_t i = first; i < list->count; i++) {
+		list->events[i].is_sibling = i > leader;
+		modify(&list->events[i], modifiers);
+	}
+}
+
+static void take_group(struct parser *parser)
+{
+	const size_t leader = parser->list->count;
+	char modifiers[MAX_NAME_SIZE] = "";
+
+	do
+		take_event(parser, leader);
+	while (take(parser, ','));
+	if (!take(parser, '}'))
+		refuse_syntax(parser);
+	if (take(parser, ':'))
+		take_word(parser, modifiers);
+	for (size_t i = leader; i < parser->list->count; i++)
+		modify(&parser->list->events[i], modifiers);
+}
+
+/* Make "cycles:u" into "cpu_atom/cycles/u". */
+static void aim_at(struct event *event, struct perfsim_machine *machine, const char *pmu)
+{
+	char *modifiers = event->name, *plain = strsep(&modifiers, ":");
+
+	attr_aim(&event->attr, cli_check(perfsim_pmu_find(machine, pmu)));
+	if (asprintf(&event->name, "%s/%s/%s", pmu, plain, modifiers ?: "") < 0)
+		cli_fail("out of memory");
+	free(plain);
+}
+
+/* Give the group that starts at @first to the big cores, and its counters to the small ones too. */
+static void spread_over_cores(const struct parser *parser, size_t first)
+{
+	struct event_list *list = parser->list;
+	const size_t end = list->count;
+
+	for (size_t i = first; i < end; i++) {
+		struct event *big = &list->events[i];
+
+		if (!big->is_generic)
+			continue;
+
+		struct event *small = append(list, big->name, &big->attr);
+
+		small->is_sibling = list->count > end + 1;
+		aim_at(big, parser->machine, hybrid_pmus[0]);
+		aim_at(small, parser->machine, hybrid_pmus[1]);
+	}
 }
 
 void events_parse(struct event_list *list, struct perfsim_machine *machine, const char *text)
 {
-	for (const char *rest = text;; rest++) {
-		rest += strspn(rest, " ");
+	struct parser parser = { list, machine, text, text };
 
-		const size_t length = strcspn(rest, ", ");
-		const char *end = rest + length + strspn(rest + length, " ");
-		char name[1024];
+	do {
+		const size_t first = list->count;
 
-		if (!length || length >= sizeof(name) || (*end && *end != ','))
-			cli_usage_error("-e needs event names with commas between, not '%s'", text);
-		snprintf(name, sizeof(name), "%.*s", (int)length, rest);
-		add_one(list, machine, name);
-		if (!*end)
-			return;
-		rest = end;
-	}
+		if (take(&parser, '{'))
+			take_group(&parser);
+		else
+			take_event(&parser, SIZE_MAX);
+		if (machine_is_hybrid(machine))
+			spread_over_cores(&parser, first);
+	} while (take(&parser, ','));
+	if (!take(&parser, '\0'))
+		refuse_syntax(&parser);
+}
+
+bool machine_is_hybrid(struct perfsim_machine *machine)
+{
+	return perfsim_pmu_find(machine, hybrid_pmus[1]) >= 0;
 }
 
 void events_free(struct event_list *list)

@@ -16,6 +16,8 @@ struct event {
 	struct perf_event_attr attr;
 	const struct perfsim_format *format; /* of a tracepoint, otherwise NULL */
 	const char *filter;		     /* or NULL */
+	bool is_sibling;		     /* in the group of the event before it */
+	bool is_generic;		     /* a hardware event that names no PMU */
 };
 
 struct event_list {
@@ -23,18 +25,11 @@ struct event_list {
 	size_t count;
 };
 
-/* An event that has a fixed name. */
-struct named_event {
-	const char *name, *alias;
-	uint32_t type;
-	uint64_t config;
-};
-
-/* Ends with a row that has no name. */
-extern const struct named_event named_events[];
-
-/* Append the events that @text names: a list with commas, whose tracepoints may be globs. */
+/* Append the events that @text names: a list with commas, in the syntax of perf's -e. */
 void events_parse(struct event_list *list, struct perfsim_machine *machine, const char *text);
+
+/* Whether @machine has two kinds of core, so that a hardware event exists on some CPUs only. */
+bool machine_is_hybrid(struct perfsim_machine *machine);
 
 void events_free(struct event_list *list);
 

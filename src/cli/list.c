@@ -2,14 +2,15 @@
  * perfsim list: the events and workloads that stat and record know.
  * Linux: tools/perf/builtin-list.c.
  */
-#include "src/cli/events.h"
+#include "src/cli/names.h"
+#include "src/cli/request.h"
 #include "src/cli/workloads/kernel.h"
-#include "src/cli/workloads/workload.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
 
 struct listing {
+	struct perfsim_machine *machine;
 	char **patterns; /* ends with NULL */
 	size_t shown;
 };
@@ -26,24 +27,56 @@ static bool is_wanted(struct listing *listing, const char *kind, const char *nam
 	return wanted;
 }
 
+static bool can_open(struct perfsim_machine *machine, const struct named_event *row)
+{
+	struct perfsim_event *event = NULL;
+	const int error =
+		perfsim_event_open(machine, PERFSIM_ATTR(.type = row->type, .config = row->config),
+				   0, -1, NULL, 0, &event);
+
+	cli_check(perfsim_event_close(event));
+	return !error;
+}
+
 static void list_named(struct listing *listing)
 {
+	static const struct {
+		const char *pattern, *label;
+	} kinds[] = {
+		[PERF_TYPE_HARDWARE] = { "hw", "Hardware event" },
+		[PERF_TYPE_SOFTWARE] = { "sw", "Software event" },
+		[PERF_TYPE_HW_CACHE] = { "cache", "Hardware cache event" },
+	};
+	struct named_event row;
 	char names[64];
 
-	for (const struct named_event *row = named_events; row->name; row++) {
-		snprintf(names, sizeof(names), "%s%s%s", row->name, row->alias ? " OR " : "",
-			 row->alias ?: "");
-		if (is_wanted(listing, "sw", row->name))
-			printf("  %-50s [Software event]\n", names);
+	for (size_t i = 0; named_event_at(i, &row); i++) {
+		snprintf(names, sizeof(names), "%s%s%s", row.name, row.alias ? " OR " : "",
+			 row.alias ?: "");
+		if (can_open(listing->machine, &row) &&
+		    is_wanted(listing, kinds[row.type].pattern, row.name))
+			printf("  %-50s [%s]\n", names, kinds[row.type].label);
 	}
+}
+
+static int list_if_event(const char *path, const char *text UNUSED, void *listing)
+{
+	const char *pmu = path + strlen(PMU_FOLDER), *folder = strstr(pmu, "/events/");
+	char name[256];
+
+	if (!folder)
+		return 0;
+	snprintf(name, sizeof(name), "%.*s%s/", (int)(folder - pmu), pmu, strrchr(path, '/'));
+	if (is_wanted(listing, "pmu", name))
+		printf("  %-50s [Kernel PMU event]\n", name);
+	return 0;
 }
 
 static void list_tracepoints(struct listing *listing, bool with_fields)
 {
 	static struct event_list list;
-	struct perfsim_machine *machine = kernel_boot(1);
 
-	events_parse(&list, machine, "*:*");
+	events_parse(&list, listing->machine, "*:*");
 	for (size_t i = 0; i < list.count; i++) {
 		const struct event *event = &list.events[i];
 
@@ -55,21 +88,30 @@ static void list_tracepoints(struct listing *listing, bool with_fields)
 			       event->format->fields[field].name);
 	}
 	events_free(&list);
-	cli_check(perfsim_machine_destroy(machine));
 }
 
 static int run_list(int argc, char **argv)
 {
-	static const struct option options[] = { { "details", no_argument, NULL, 'D' }, { 0 } };
+	static const struct option options[] = {
+		{ "details", no_argument, NULL, 'D' },
+		{ "machine", required_argument, NULL, OPTION_MACHINE },
+		{ 0 },
+	};
+	enum perfsim_profile profile = PERFSIM_PROFILE_DEFAULT;
 	bool details = false;
 
-	while (cli_next_option(argc, argv, "", options) >= 0)
-		details = true;
+	for (int option; (option = cli_next_option(argc, argv, "", options)) >= 0;)
+		if (option == OPTION_MACHINE)
+			profile = request_profile(optarg);
+		else
+			details = true;
 
-	struct listing listing = { .patterns = argv + optind };
+	struct listing listing = { .machine = kernel_boot(profile, 1), .patterns = argv + optind };
 
 	list_named(&listing);
+	cli_check(perfsim_files_walk(listing.machine, PMU_FOLDER, list_if_event, &listing));
 	list_tracepoints(&listing, details);
+	cli_check(perfsim_machine_destroy(listing.machine));
 	for (size_t i = 0; workloads[i]; i++)
 		if (is_wanted(&listing, "workload", workloads[i]->name))
 			printf("  %-50s [Workload]\n      %s\n", workloads[i]->name,
@@ -82,8 +124,8 @@ static int run_list(int argc, char **argv)
 const struct command list_command = {
 	.name = "list",
 	.summary = "show the events and the built-in workloads",
-	.help = "Usage: perfsim list [--details] [sw|tracepoint|workload|PATTERN]...\n"
+	.help = "Usage: perfsim list [OPTION]... [hw|sw|cache|pmu|tracepoint|workload|PATTERN]...\n"
 		"Show the events and the built-in workloads. A pattern is a glob or part of a name.\n\n"
-		"      --details  also show each tracepoint's fields\n",
+		"      --details        also show each tracepoint's fields\n" MACHINE_HELP,
 	.run = run_list,
 };

@@ -1,6 +1,7 @@
 /*
  * perfsim record: sample events into a perf.data file. Linux: tools/perf/builtin-record.c.
  */
+#include "src/cli/program.h"
 #include "src/cli/recording.h"
 
 #include <inttypes.h>
@@ -13,7 +14,9 @@ enum {
 };
 
 struct settings {
-	uint64_t period; /* -c, or 0 */
+	uint64_t period;    /* -c, or 0 */
+	uint64_t frequency; /* -F, or 0 */
+	bool callchains;
 	size_t pages;
 };
 
@@ -47,19 +50,28 @@ static void configure(struct event *event, const struct settings *settings)
 	attr->sample_id_all = true;
 	if (event->format)
 		attr->sample_type |= PERF_SAMPLE_RAW;
-	if (settings->period) {
-		/* Without PERF_SAMPLE_PERIOD, which makes Linux sample every software hit. */
+	if (settings->callchains)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (!attr->sample_period && settings->period) {
 		attr->sample_period = settings->period;
-		return;
+	} else if (!attr->sample_period) {
+		attr->freq = !event->format || settings->frequency;
+		attr->sample_period = attr->freq ? settings->frequency ?: DEFAULT_FREQUENCY : 1;
 	}
-	attr->sample_type |= PERF_SAMPLE_PERIOD;
-	attr->freq = !event->format;
-	attr->sample_period = attr->freq ? DEFAULT_FREQUENCY : 1;
+	/* With a fixed period, PERF_SAMPLE_PERIOD makes Linux sample every software hit. */
+	if (attr->freq || (attr->sample_period == 1 && !settings->period))
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
-/* One event also reports what tasks do, so that perf can name them. */
-static void track_tasks(struct perf_event_attr *attr)
+/* One event that is on every CPU also reports what tasks do, so that perf can name them. */
+static void track_tasks(struct session *session)
 {
+	struct perf_event_attr *attr = &session->list.events[0].attr;
+
+	if (machine_is_hybrid(session->machine)) {
+		attr = &session->list.events[session->list.count].attr;
+		session_add(session, &(struct selection){ .text = "dummy:u" });
+	}
 	attr->comm = attr->comm_exec = attr->task = attr->mmap = attr->mmap2 = true;
 }
 
@@ -81,19 +93,26 @@ static void parse_arguments(int argc, char **argv, struct request *request,
 	static const struct option options[] = {
 		REQUEST_OPTIONS,
 		{ "count", required_argument, NULL, 'c' },
+		{ "freq", required_argument, NULL, 'F' },
 		{ "mmap-pages", required_argument, NULL, 'm' },
 		{ 0 },
 	};
 	int option;
 
-	while ((option = cli_next_option(argc, argv, REQUEST_LETTERS "c:m:", options)) >= 0)
+	while ((option = cli_next_option(argc, argv, REQUEST_LETTERS "c:F:gm:", options)) >= 0)
 		if (option == 'c')
 			settings->period = cli_number("-c", optarg, 1, INT64_MAX);
+		else if (option == 'F')
+			settings->frequency = cli_number("-F", optarg, 1, INT32_MAX);
+		else if (option == 'g')
+			settings->callchains = true;
 		else if (option == 'm')
 			settings->pages = parse_pages(optarg);
 		else
 			request_take_option(request, option);
 	request_finish(request, argc, argv, "cpu-clock");
+	if (settings->period && settings->frequency)
+		cli_usage_error("give a period (-c) or a frequency (-F), not both");
 	if (strcmp(request->output, "-") == 0)
 		cli_usage_error("-o needs a file: perf.data is not written to a pipe");
 }
@@ -109,10 +128,12 @@ static int run_record(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like any other */
 
 	session_create(&session, &request, true);
+	track_tasks(&session);
 	for (size_t i = 0; i < session.list.count; i++)
 		configure(&session.list.events[i], &settings);
-	track_tasks(&session.list.events[0].attr);
-	session_open(&session);
+	session_open(&session, false);
+	if (request.workload->image)
+		session.program = program_write(request.workload, session_arch(&session));
 	recording_start(&recording, &session, settings.pages, request.output);
 	session_run(&session, recording_drain, &recording);
 
@@ -135,6 +156,8 @@ const struct command record_command = {
 		"'perfsim list' shows the events and workloads.\n\n"
 		REQUEST_HELP
 		"  -c, --count PERIOD   take one sample in every PERIOD events\n"
+		"  -F, --freq HZ        take HZ samples a second (4000)\n"
+		"  -g                   record call stacks\n"
 		"  -m, --mmap-pages N   the size of each CPU's ring: pages, or B, K, M or G (128)\n"
 		"  -o, --output FILE    the file to write (perf.data)\n",
 	/* clang-format on */

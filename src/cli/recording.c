@@ -12,19 +12,23 @@ static void discard_unfinished(void)
 	perfsim_data_discard(unfinished);
 }
 
-/* The first event owns each CPU's ring, and the others write to it. */
+/* The first event on each CPU owns its ring, and the others write to it. */
 static void map_rings(struct recording *recording, size_t pages)
 {
 	const struct session *session = recording->session;
 
 	for (size_t column = 0; column < session->cpu_count; column++) {
-		struct perfsim_event *owner = session_handle(session, 0, column);
+		struct ring *ring = &recording->rings[column];
 
-		if (perfsim_event_map(owner, pages, &recording->rings[column].page))
-			cli_fail("cannot map %zu pages: %s", pages, perfsim_error());
-		for (size_t i = 1; i < session->list.count; i++)
-			cli_check(perfsim_event_set_output(session_handle(session, i, column),
-							   owner));
+		for (size_t i = 0; i < session->list.count; i++) {
+			struct perfsim_event *handle = session_handle(session, i, column);
+
+			if (handle && ring->owner)
+				cli_check(perfsim_event_set_output(handle, ring->owner));
+			else if (handle && perfsim_event_map(handle, pages, &ring->page))
+				cli_fail("cannot map %zu pages: %s", pages, perfsim_error());
+			ring->owner = ring->owner ?: handle;
+		}
 	}
 }
 
@@ -41,13 +45,15 @@ static void declare_event(struct recording *recording, size_t index)
 	const struct session *session = recording->session;
 	const struct event *event = &session->list.events[index];
 	uint64_t ids[PERFSIM_MAX_CPUS];
+	size_t count = 0;
 
 	for (size_t column = 0; column < session->cpu_count; column++)
-		ids[column] = id_of(session_handle(session, index, column));
+		if (session_handle(session, index, column))
+			ids[count++] = id_of(session_handle(session, index, column));
 	cli_check(perfsim_data_add_event(
 		recording->file,
 		PERFSIM_OPTIONS(data_event, .attr = &event->attr, .name = event->name, .ids = ids,
-				.id_count = session->cpu_count, .format = event->format)));
+				.id_count = count, .format = event->format)));
 }
 
 static void name_task(struct recording *recording, const struct perfsim_task *task)
@@ -63,8 +69,9 @@ void recording_start(struct recording *recording, const struct session *session,
 
 	*recording = (struct recording){ .session = session };
 	map_rings(recording, pages);
-	cli_check(perfsim_data_create(path, PERFSIM_OPTIONS(data_options, .cpus = cpus),
-				      &recording->file));
+	cli_check(perfsim_data_create(
+		path, PERFSIM_OPTIONS(data_options, .cpus = cpus, .arch = session_arch(session)),
+		&recording->file));
 	unfinished = recording->file;
 	atexit(discard_unfinished);
 	for (size_t i = 0; i < session->list.count; i++)
@@ -101,7 +108,11 @@ static void write_last_loss(struct recording *recording, size_t column)
 	struct perfsim_hits hits;
 
 	for (size_t i = 0; i < session->list.count; i++) {
-		cli_check(perfsim_event_hits(session_handle(session, i, column), -1, &hits));
+		const struct perfsim_event *handle = session_handle(session, i, column);
+
+		if (!handle)
+			continue;
+		cli_check(perfsim_event_hits(handle, -1, &hits));
 		record.lost += hits.lost;
 	}
 	if (record.lost <= recording->rings[column].reported_lost)
@@ -109,7 +120,7 @@ static void write_last_loss(struct recording *recording, size_t column)
 	record.lost -= recording->rings[column].reported_lost;
 	record.trailer[1] = perfsim_now();
 	record.trailer[2] = session->cpus[column];
-	record.trailer[3] = record.id = id_of(session_handle(session, 0, column));
+	record.trailer[3] = record.id = id_of(recording->rings[column].owner);
 	cli_check(perfsim_data_write(recording->file, &record.header));
 }
 

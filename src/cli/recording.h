@@ -7,6 +7,7 @@
 #include "src/cli/session.h"
 
 struct ring {
+	struct perfsim_event *owner;
 	struct perf_event_mmap_page *page;
 	uint64_t reported_lost; /* by the LOST records that were drained */
 };

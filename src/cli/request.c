@@ -31,6 +31,15 @@ static void add_filter(struct request *request, const char *filter)
 	last->filter = both;
 }
 
+enum perfsim_profile request_profile(const char *name)
+{
+	const int profile = perfsim_profile_find(name);
+
+	if (profile < 0)
+		cli_usage_error("%s", perfsim_error());
+	return profile;
+}
+
 void request_take_option(struct request *request, int option)
 {
 	switch (option) {
@@ -46,6 +55,9 @@ void request_take_option(struct request *request, int option)
 		break;
 	case 'o':
 		request->output = optarg;
+		break;
+	case OPTION_MACHINE:
+		request->profile = request_profile(optarg);
 		break;
 	case OPTION_FILTER:
 		add_filter(request, optarg);

@@ -19,11 +19,13 @@ struct request {
 	bool cpu_wide;	      /* -a or -C: watch CPUs, not the workload's tasks */
 	const char *cpu_list; /* -C, or NULL for all */
 	const char *output;   /* -o, or NULL */
+	enum perfsim_profile profile;
 	const struct workload *workload;
 };
 
 enum {
-	OPTION_FILTER = 256
+	OPTION_FILTER = 256,
+	OPTION_MACHINE,
 };
 
 /* A subcommand's own options go after these. */
@@ -35,17 +37,25 @@ enum {
 	{ "cpu", required_argument, NULL, 'C' }, \
 	{ "event", required_argument, NULL, 'e' }, \
 	{ "filter", required_argument, NULL, OPTION_FILTER }, \
+	{ "machine", required_argument, NULL, OPTION_MACHINE }, \
 	{ "output", required_argument, NULL, 'o' }
 
+#define MACHINE_HELP "      --machine NAME   default, no-pmu, hybrid, sparse or arm\n"
+
 #define REQUEST_HELP \
-	"  -e, --event EVENTS   events, with commas between; tracepoints may be globs\n" \
+	"  -e, --event EVENTS   events, with commas between: cycles:u, LLC-loads, r1c0,\n" \
+	"                       cpu/event=0xc4/, sched:*, or a {group,of,them}\n" \
 	"      --filter FILTER  a Linux event filter, for the tracepoints of the last -e\n" \
 	"  -a, --all-cpus       watch every CPU, not just the workload's tasks\n" \
-	"  -C, --cpu CPUS       watch these CPUs, such as 0,2-3\n"
+	"  -C, --cpu CPUS       watch these CPUs, such as 0,2-3\n" \
+	MACHINE_HELP
 /* clang-format on */
 
 /* Take @option, one of those above, with its argument in optarg. */
 void request_take_option(struct request *request, int option);
+
+/* The profile that --machine @name asks for, or a usage error. */
+enum perfsim_profile request_profile(const char *name);
 
 /* Take the words after the options. @default_events stands in for a missing -e. */
 void request_finish(struct request *request, int argc, char **argv, const char *default_events);

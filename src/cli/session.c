@@ -6,6 +6,7 @@
 
 #include "src/cli/workloads/kernel.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 static void choose_cpus(struct session *session, bool per_cpu)
@@ -21,9 +22,11 @@ static void choose_cpus(struct session *session, bool per_cpu)
 	for (int cpu = 0; cpu < cpus; cpu++)
 		if (chosen[cpu] && perfsim_cpu_is_online(session->machine, cpu))
 			session->cpus[session->cpu_count++] = cpu;
+	if (!session->cpu_count)
+		cli_fail("none of the CPUs %s is online", session->request->cpu_list);
 }
 
-static void add_selection(struct session *session, const struct selection *selection)
+void session_add(struct session *session, const struct selection *selection)
 {
 	const size_t first = session->list.count;
 	const bool follows_tasks = !session->request->cpu_wide;
@@ -36,23 +39,23 @@ static void add_selection(struct session *session, const struct selection *selec
 			cli_usage_error("--filter is for tracepoints, and %s is not one",
 					event->name);
 		event->filter = selection->filter;
-		event->attr.disabled = true;
+		event->attr.disabled = !event->is_sibling;
 		event->attr.inherit = follows_tasks;
-		event->attr.enable_on_exec = follows_tasks;
+		event->attr.enable_on_exec = follows_tasks && !event->is_sibling;
 	}
 }
 
 void session_create(struct session *session, const struct request *request, bool per_cpu)
 {
 	*session = (struct session){ .request = request };
-	session->machine = kernel_boot(request->workload->cpus);
+	session->machine = kernel_boot(request->profile, request->workload->cpus);
 	session->tool = perfsim_current_task();
 	cli_check(perfsim_task_set_comm("perfsim"));
 	cli_check(perfsim_task_fork(PERFSIM_OPTIONS(task_options, .comm = "perfsim-exec"),
 				    &session->child));
 	choose_cpus(session, per_cpu);
 	for (size_t i = 0; i < request->selection_count; i++)
-		add_selection(session, &request->selections[i]);
+		session_add(session, &request->selections[i]);
 }
 
 /* Linux takes some filters that cannot mean what was typed, and says only EINVAL of the rest. */
@@ -75,23 +78,47 @@ static void review_filter(const struct session *session, const struct event *eve
 		cli_warn("the filter for %s: %s", event->name, line);
 }
 
-void session_open(struct session *session)
+/* Open event number @index, whose group's leader is number @leader. Returns whether any CPU has it.
+ */
+static bool open_event(struct session *session, size_t index, size_t leader)
 {
 	const pid_t pid = session->request->cpu_wide ? -1 : perfsim_task_tid(session->child);
-	struct perfsim_event **handle =
-		cli_allocated(calloc(session->list.count * session->cpu_count, sizeof(*handle)));
+	struct event *event = &session->list.events[index];
+	bool opened = false;
 
-	session->handles = handle;
-	for (size_t i = 0; i < session->list.count; i++) {
-		struct event *event = &session->list.events[i];
+	for (size_t column = 0; column < session->cpu_count; column++) {
+		struct perfsim_event **handle =
+			&session->handles[index * session->cpu_count + column];
+		struct perfsim_event *group = session_handle(session, leader, column);
 
+		if (event->is_sibling && !group)
+			continue;
+
+		const int error = perfsim_event_open(session->machine, &event->attr, pid,
+						     session->cpus[column], group, 0, handle);
+
+		if (error == -ENOENT || error == -EOPNOTSUPP)
+			continue;
+		if (error || (event->filter && perfsim_event_set_filter(*handle, event->filter)))
+			cli_fail("cannot open %s: %s", event->name, perfsim_error());
+		opened = true;
+	}
+	return opened;
+}
+
+void session_open(struct session *session, bool may_be_missing)
+{
+	session->handles = cli_allocated(
+		calloc(session->list.count * session->cpu_count, sizeof(struct perfsim_event *)));
+	for (size_t i = 0, leader = 0; i < session->list.count; i++) {
+		const struct event *event = &session->list.events[i];
+
+		if (!event->is_sibling)
+			leader = i;
 		if (event->filter)
 			review_filter(session, event);
-		for (size_t column = 0; column < session->cpu_count; column++, handle++)
-			if (perfsim_event_open(session->machine, &event->attr, pid,
-					       session->cpus[column], NULL, 0, handle) ||
-			    (event->filter && perfsim_event_set_filter(*handle, event->filter)))
-				cli_fail("cannot open %s: %s", event->name, perfsim_error());
+		if (!open_event(session, i, leader) && !may_be_missing)
+			cli_fail("cannot open %s: %s", event->name, perfsim_error());
 	}
 }
 
@@ -103,11 +130,20 @@ struct perfsim_event *session_handle(const struct session *session, size_t event
 static void for_all_handles(const struct session *session, int (*call)(struct perfsim_event *))
 {
 	for (size_t i = 0; i < session->list.count * session->cpu_count; i++)
-		cli_check(call(session->handles[i]));
+		if (session->handles[i])
+			cli_check(call(session->handles[i]));
 }
 
 static void do_nothing(void *data UNUSED)
 {
+}
+
+static void map_program(const struct perfsim_image *image, const char *path)
+{
+	cli_check(perfsim_task_mmap(
+		PERFSIM_OPTIONS(mapping, .start = image->address,
+				.length = round_up(image->code_size, PERFSIM_PAGE_SIZE),
+				.offset = PERFSIM_IMAGE_CODE_OFFSET, .path = path)));
 }
 
 void session_run(struct session *session, void (*yield)(void *data), void *data)
@@ -120,6 +156,8 @@ void session_run(struct session *session, void (*yield)(void *data), void *data)
 		for_all_handles(session, perfsim_event_enable);
 	kernel_switch(session->child, TASK_SLEEPING);
 	cli_check(perfsim_task_exec(workload->name));
+	if (session->program)
+		map_program(workload->image, session->program);
 	workload->run(&host);
 
 	cli_check(perfsim_machine_advance(session->machine, 0));
@@ -135,7 +173,11 @@ struct perfsim_hits session_hits(const struct session *session, size_t event)
 	struct perfsim_hits total = { 0 }, hits;
 
 	for (size_t column = 0; column < session->cpu_count; column++) {
-		cli_check(perfsim_event_hits(session_handle(session, event, column), -1, &hits));
+		const struct perfsim_event *handle = session_handle(session, event, column);
+
+		if (!handle)
+			continue;
+		cli_check(perfsim_event_hits(handle, -1, &hits));
 		total.counted += hits.counted;
 		total.filtered += hits.filtered;
 		total.recursion += hits.recursion;

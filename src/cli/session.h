@@ -17,16 +17,23 @@ struct session {
 	int cpus[PERFSIM_MAX_CPUS];
 	size_t cpu_count;
 	struct perfsim_event **handles;
-	uint64_t elapsed; /* simulated nanoseconds, once it has run */
+	const char *program; /* the file that the workload's image is mapped from, or NULL */
+	uint64_t elapsed;    /* simulated nanoseconds, once it has run */
 };
 
 /* Boot a machine for @request, and look its events up. Rings need events that are @per_cpu. */
 void session_create(struct session *session, const struct request *request, bool per_cpu);
 
-/* Open every event on every CPU, disabled, and set the filters. */
-void session_open(struct session *session);
+/* Look up more events, before they are opened. */
+void session_add(struct session *session, const struct selection *selection);
 
-/* Event number @event of the list, as opened on @session->cpus[@column]. */
+/**
+ * Open every group on every CPU that can count it, disabled, and set the filters. An event that the
+ * machine does not have ends the process, unless it @may_be_missing.
+ */
+void session_open(struct session *session, bool may_be_missing);
+
+/* Event number @event of the list, as opened on @session->cpus[@column]; or NULL. */
 struct perfsim_event *session_handle(const struct session *session, size_t event, size_t column);
 
 /* Run the workload to its end. @yield, which may be NULL, is called as the workload allows. */
@@ -37,6 +44,12 @@ struct perfsim_hits session_hits(const struct session *session, size_t event);
 
 /* Warn of hits that the kernel dropped uncounted, which Linux does in silence. */
 void session_report_drops(const struct session *session);
+
+static inline enum perfsim_arch session_arch(const struct session *session)
+{
+	return session->request->profile == PERFSIM_PROFILE_ARM ? PERFSIM_ARCH_AARCH64
+								: PERFSIM_ARCH_X86_64;
+}
 
 void session_destroy(struct session *session);
 

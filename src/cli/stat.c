@@ -21,13 +21,18 @@ static struct total add_up(const struct session *session, size_t event)
 {
 	struct total total = { .unit = event_is_clock(&session->list.events[event]) ? "msec" : "" };
 	uint64_t value = 0, enabled = 0;
+	bool is_supported = false;
 
 	for (size_t column = 0; column < session->cpu_count; column++) {
 		struct perfsim_event *handle = session_handle(session, event, column);
 		struct perfsim_counts counts;
 		uint64_t words[3];
-		const size_t size = cli_check(perfsim_event_read(handle, words, sizeof(words)));
+		const size_t size =
+			handle ? cli_check(perfsim_event_read(handle, words, sizeof(words))) : 0;
 
+		is_supported |= handle != NULL;
+		if (!size) /* not on this CPU, or pinned and without a counter */
+			continue;
 		cli_check(perfsim_counts_decode(session->list.events[event].attr.read_format, words,
 						size, &counts));
 		/* An event that had to share its counter is scaled up to its whole time. */
@@ -39,7 +44,9 @@ static struct total add_up(const struct session *session, size_t event)
 	}
 
 	total.percent_running = enabled ? 100.0 * (double)total.running / (double)enabled : 100;
-	if (!total.running)
+	if (!is_supported)
+		snprintf(total.value, sizeof(total.value), "<not supported>");
+	else if (!total.running)
 		snprintf(total.value, sizeof(total.value), "<not counted>");
 	else if (*total.unit)
 		snprintf(total.value, sizeof(total.value), "%.2f", (double)value / 1e6);
@@ -72,10 +79,12 @@ static void print_table(FILE *out, const struct session *session)
 			request->cpu_wide ? "system wide" : request->workload->name);
 	for (size_t i = 0; i < session->list.count; i++) {
 		const struct total total = add_up(session, i);
+		const bool is_scaled = total.percent_running < 100;
 
-		fprintf(out, "%18s %-4s %s", total.value, total.unit, session->list.events[i].name);
-		if (total.percent_running < 100)
-			fprintf(out, "  (%.2f%%)", total.percent_running);
+		fprintf(out, "%18s %-4s %-*s", total.value, total.unit, is_scaled ? 32 : 0,
+			session->list.events[i].name);
+		if (is_scaled)
+			fprintf(out, " (%.2f%%)", total.percent_running);
 		fputc('\n', out);
 	}
 	fprintf(out, "\n%18.9f seconds time elapsed\n\n", (double)session->elapsed / 1e9);
@@ -118,7 +127,7 @@ static int run_stat(int argc, char **argv)
 	for (size_t i = 0; i < session.list.count; i++)
 		session.list.events[i].attr.read_format =
 			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	session_open(&session);
+	session_open(&session, true);
 	session_run(&session, NULL, NULL);
 	report(&session, separator);
 	session_report_drops(&session);

@@ -16,6 +16,22 @@ TEST(frequency_mode_settles_on_the_rate)
 	ck_assert_int_le(labs((long)count_records(PERF_RECORD_SAMPLE) - 1000), 3);
 }
 
+TEST(the_periods_of_samples_add_up_to_the_count_while_the_frequency_settles)
+{
+	uint64_t sum = 0;
+
+	RIG();
+	open_sampler(CYCLES(.freq = 1, .sample_freq = 4000,
+			    .sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_TIME));
+	RUN(.ns = 5 * TICK_NS);
+	for (const struct perfsim_sample *sample; (sample = next_record());) {
+		sum += sample->period;
+		ck_assert_uint_le(sample->period, 250000);
+		ck_assert_uint_eq(sum, sample->time - PERFSIM_BOOT_TIME);
+	}
+	ck_assert_uint_gt(sum, 4 * TICK_NS);
+}
+
 TEST(a_throttled_counter_stops_until_the_tick)
 {
 	static const uint32_t each_tick[] = { PERF_RECORD_SAMPLE, PERF_RECORD_SAMPLE,

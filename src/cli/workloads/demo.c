@@ -38,6 +38,14 @@ static void start_tasks(struct perfsim_task **tasks)
 	kernel_switch(NULL, TASK_SLEEPING);
 }
 
+static void compute(uint64_t ns)
+{
+	cli_check(perfsim_run(PERFSIM_OPTIONS(
+		work, .ns = ns, .instructions = ns * 3 / 2, .branches = ns / 4,
+		.branch_misses = ns / 200, .loads = ns / 2, .l1d_load_misses = ns / 50,
+		.cache_references = ns / 100, .cache_misses = ns / 1000)));
+}
+
 static void run_pair(struct perfsim_task *const pair[2], int turn)
 {
 	static const enum task_state reasons[] = { TASK_RUNNABLE, TASK_SLEEPING,
@@ -47,7 +55,7 @@ static void run_pair(struct perfsim_task *const pair[2], int turn)
 	for (int slice = 1; slice <= SLICES; slice++) {
 		const int step = turn + slice;
 
-		cli_check(perfsim_delay(SLICE_NS + step % 7 * (SLICE_NS / 8)));
+		compute(SLICE_NS + step % 7 * (SLICE_NS / 8));
 		kernel_interrupt(&devices[step % ARRAY_SIZE(devices)], step % NMI_EVERY == 0);
 		if (slice < SLICES)
 			kernel_switch(pair[slice % 2], reasons[step % ARRAY_SIZE(reasons)]);
@@ -64,7 +72,7 @@ static void run_demo(const struct workload_host *host)
 		/* This also brings the clocks together, so no task is on two CPUs at one time. */
 		cli_check(perfsim_machine_advance(host->machine, IDLE_NS));
 		for (int cpu = 0; cpu < CPUS; cpu++) {
-			cli_check(perfsim_cpu_enter(host->machine, cpu));
+			kernel_enter_cpu(cpu);
 			run_pair(&tasks[(cpu + round) % CPUS * 2], round * CPUS + cpu);
 		}
 		host->yield(host->data);

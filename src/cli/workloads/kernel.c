@@ -14,6 +14,7 @@ enum {
 	SOFTIRQ_NS = 9000,
 };
 
+#define SCHEDULE_ADDRESS 0xffffffff81000800
 #define NMI_HANDLER_ADDRESS ((void *)0xffffffff81001000)
 
 #define SOFTIRQ_PRINT_FMT                                                                 \
@@ -58,7 +59,7 @@ PERFSIM_TRACEPOINT(nmi, nmi_handler,
 		   PERFSIM_INT(int, handled));
 /* clang-format on */
 
-struct perfsim_machine *kernel_boot(int cpus)
+struct perfsim_machine *kernel_boot(enum perfsim_profile profile, int cpus)
 {
 	static struct perfsim_tracepoint *const tracepoints[] = {
 		&tracepoint_sched_sched_switch,	  &tracepoint_irq_irq_handler_entry,
@@ -68,10 +69,24 @@ struct perfsim_machine *kernel_boot(int cpus)
 	};
 	struct perfsim_machine *machine;
 
-	cli_check(perfsim_machine_create(PERFSIM_OPTIONS(machine_options, .cpus = cpus), &machine));
+	if (profile == PERFSIM_PROFILE_HYBRID || profile == PERFSIM_PROFILE_SPARSE)
+		cpus = 0; /* their layout is what they are for */
+	cli_check(perfsim_machine_create(
+		PERFSIM_OPTIONS(machine_options, .profile = profile, .cpus = cpus), &machine));
 	for (size_t i = 0; i < ARRAY_SIZE(tracepoints); i++)
 		cli_check(perfsim_tracepoint_register(machine, tracepoints[i]));
 	return machine;
+}
+
+void kernel_enter_cpu(int nth)
+{
+	struct perfsim_machine *machine = perfsim_current_machine();
+	int cpu = 0;
+
+	while (cpu < perfsim_machine_cpus(machine) &&
+	       (!perfsim_cpu_is_online(machine, cpu) || nth--))
+		cpu++;
+	cli_check(perfsim_cpu_enter(machine, cpu));
 }
 
 void kernel_switch(struct perfsim_task *next, enum task_state state)
@@ -80,7 +95,9 @@ void kernel_switch(struct perfsim_task *next, enum task_state state)
 	char idle_name[PERFSIM_COMM_SIZE];
 
 	snprintf(idle_name, sizeof(idle_name), "swapper/%hu", (uint16_t)perfsim_current_cpu());
-	cli_check(perfsim_delay(SWITCH_NS));
+	cli_check(perfsim_run(PERFSIM_OPTIONS(
+		work, .ns = SWITCH_NS, .instructions = SWITCH_NS / 2,
+		.frame = PERFSIM_OPTIONS(frame, .ip = SCHEDULE_ADDRESS, .kernel = true))));
 	cli_check(perfsim_irq_disable());
 	trace_sched_sched_switch(perfsim_task_comm(previous), perfsim_task_tid(previous),
 				 DEFAULT_PRIORITY, state,

@@ -28,7 +28,10 @@ struct device {
 };
 
 /* Create a machine that has the tracepoints below. */
-struct perfsim_machine *kernel_boot(int cpus);
+struct perfsim_machine *kernel_boot(enum perfsim_profile profile, int cpus);
+
+/* Move this thread to the @nth of the CPUs that are online, from 0. */
+void kernel_enter_cpu(int nth);
 
 /* Run @next on this CPU, or the idle task if it is NULL. Fires sched:sched_switch. */
 void kernel_switch(struct perfsim_task *next, enum task_state state);

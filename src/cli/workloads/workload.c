@@ -7,6 +7,7 @@
 
 const struct workload *const workloads[] = {
 	&demo_workload,
+	&hot_cold_workload,
 	NULL,
 };
 

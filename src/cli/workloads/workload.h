@@ -17,13 +17,15 @@ struct workload_host {
 struct workload {
 	const char *name;
 	const char *summary;
-	int cpus;
+	int cpus; /* at most 4, which the profiles that set their own number have online */
+	const struct perfsim_image *image; /* its code, which is mapped at its exec; or NULL */
 	/* Starts on CPU 0, in a task that has just exec'd. It must exit that task, and any others.
 	 */
 	void (*run)(const struct workload_host *host);
 };
 
 extern const struct workload demo_workload;
+extern const struct workload hot_cold_workload;
 
 /* Ends with NULL. */
 extern const struct workload *const workloads[];

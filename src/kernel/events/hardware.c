@@ -58,17 +58,18 @@ static void update_count(struct counted_event *event)
 		local_add((uint64_t *)&hw->period_left, before - now);
 }
 
-/* Begin the next period if this one is over. Returns whether it was. */
-static bool renew_period(struct perfsim_hw_event *hw)
+static bool period_is_over(const struct perfsim_hw_event *hw)
+{
+	return hw->sample_period && hw->period_left <= 0;
+}
+
+/* What a skid overshot comes off the next period, unless it is a whole one. */
+static void renew_period(struct perfsim_hw_event *hw)
 {
 	const int64_t period = (int64_t)hw->sample_period;
 
-	if (!period || hw->period_left > 0)
-		return false;
-	/* What a skid overshot comes off the next period, unless it is a whole one. */
 	hw->period_left = hw->period_left <= -period ? period : hw->period_left + period;
 	hw->last_period = period;
-	return true;
 }
 
 /* Load the counter so that it overflows when the period ends, or half its range is used. */
@@ -105,7 +106,7 @@ static void hardware_start(struct perfsim_event *handle)
 	if (counter_is_enabled(event->bank, event->slot))
 		return;
 	/* An NMI that was on its way still comes, and it must find the period over. */
-	if (!event->saved.skid_left)
+	if (period_is_over(event->hw) && !event->saved.skid_left)
 		renew_period(event->hw);
 	resume(event);
 }
@@ -209,7 +210,10 @@ static bool take_sample(const struct counted_event *event)
 	return perfsim_event_overflow(event->event, &overflow);
 }
 
-/* A counter also overflows because it is narrow, which only extends the count. */
+/*
+ * A counter also overflows because it is narrow, which only extends the count. The sample comes
+ * before the reload, so that it and the frequency's steering see the period that has just ended.
+ */
 static void handle_nmi(void *data)
 {
 	struct counter_bank *bank = data;
@@ -220,12 +224,10 @@ static void handle_nmi(void *data)
 		if (!counter_is_enabled(bank, slot))
 			continue;
 		suspend(event);
-
-		const bool period_is_over = renew_period(event->hw);
-
-		resume(event);
-		if (period_is_over && take_sample(event))
+		if (period_is_over(event->hw) && take_sample(event))
 			hardware_stop(event->event);
+		else
+			hardware_start(event->event);
 	}
 }
 
