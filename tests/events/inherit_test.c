@@ -1,0 +1,185 @@
+/*
+ * Tasks, and what their forks, execs and exits do to events.
+ */
+#include "tests/support/rig.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+
+static void mark_as(struct perfsim_task *task, uint32_t hits)
+{
+	assert_ok(perfsim_task_switch(task));
+	mark_range(1, hits);
+}
+
+TEST(tasks_have_ids_and_run_in_one_place)
+{
+	struct perfsim_machine *machine = RIG(.cpus = 2);
+	struct perfsim_task *first = perfsim_current_task(), *thread = fork_thread(NULL), *chosen;
+
+	ck_assert_int_eq(perfsim_task_pid(thread), PERFSIM_FIRST_PID);
+	ck_assert_int_eq(perfsim_task_tid(thread), PERFSIM_FIRST_PID + 1);
+	ck_assert_str_eq(perfsim_task_comm(thread), "main");
+	assert_ok(perfsim_task_fork(PERFSIM_OPTIONS(task_options, .tid = 1002), &chosen));
+	ck_assert_int_eq(perfsim_task_fork(PERFSIM_OPTIONS(task_options, .tid = 1002), &chosen),
+			 -EEXIST);
+	ck_assert_int_eq(perfsim_task_tid(fork_process(NULL)), 1003);
+
+	assert_ok(perfsim_migrate_disable());
+	ck_assert_int_eq(perfsim_task_migrate(1), -EBUSY);
+	assert_ok(perfsim_task_switch(thread));
+	assert_ok(perfsim_cpu_enter(machine, 1));
+	ck_assert_int_eq(perfsim_task_switch(thread), -EBUSY);
+	ck_assert_int_eq(perfsim_task_switch(first), -EBUSY);
+	ck_assert_int_eq(perfsim_task_exit(), -ESRCH);
+	assert_ok(perfsim_task_switch(chosen));
+	assert_ok(perfsim_task_exit());
+	ck_assert_int_eq(perfsim_task_switch(chosen), -ESRCH);
+	ck_assert_int_eq(try_open(MARKS(), 1002, -1, NULL, 0), -ESRCH);
+}
+
+TEST(descendants_add_to_the_event_that_they_inherited)
+{
+	RIG();
+
+	struct perfsim_task *older = fork_thread("older");
+	struct perfsim_event *all = open_self(MARKS(.inherit = 1));
+	struct perfsim_event *threads = open_self(MARKS(.inherit = 1, .inherit_thread = 1));
+	struct perfsim_event *own = open_self(MARKS());
+	struct perfsim_task *thread = fork_thread("thread"), *child = fork_process("child");
+
+	trace_test_mark(1);
+	mark_as(older, 10000);
+	mark_as(thread, 10);
+	mark_as(child, 100);
+	mark_as(fork_process("grandchild"), 1000);
+	assert_ok(perfsim_task_exit());
+	assert_count(all, 1111);
+	assert_count(threads, 11);
+	assert_count(own, 1);
+	ck_assert_uint_eq(hits_of(all, 0).counted, 1111);
+
+	/* Linux does not reset what the children that have exited handed in. */
+	assert_ok(perfsim_event_reset(all));
+	assert_count(all, 1000);
+	assert_ok(perfsim_event_set_filter(all, "value > 2"));
+	mark_as(child, 5);
+	assert_ok(perfsim_event_disable(all));
+	mark_range(1, 5);
+	assert_count(all, 1003);
+}
+
+TEST(a_group_is_inherited_whole_and_cannot_be_read_once_it_differs)
+{
+	RIG();
+
+	struct perfsim_task *parent = perfsim_current_task();
+	struct perfsim_event *leader =
+		open_self(MARKS(.inherit = 1,
+				.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED));
+	uint64_t words[5];
+
+	open_sibling(SOFTWARE(TASK_CLOCK, .inherit = 1), leader);
+
+	struct perfsim_task *child = fork_process("child");
+
+	mark_as(child, 5);
+	assert_ok(perfsim_delay(30));
+	assert_ok(perfsim_event_read(leader, words, sizeof(words)));
+	ck_assert_mem_eq(words, ((uint64_t[]){ 2, 30, 5, 30 }), 32);
+
+	assert_ok(perfsim_task_switch(parent));
+	open_sibling(MARKS(.inherit = 1), leader);
+	ck_assert_int_eq(perfsim_event_read(leader, words, sizeof(words)), -ECHILD);
+	assert_ok(perfsim_task_switch(child));
+	assert_ok(perfsim_task_exit());
+	assert_ok(perfsim_event_read(leader, words, sizeof(words)));
+	ck_assert_mem_eq(words, ((uint64_t[]){ 3, 30, 5, 30, 0 }), 40);
+}
+
+TEST(a_child_writes_to_its_parents_ring_and_reports_at_exit)
+{
+	RIG(.cpus = 2);
+
+	struct perf_event_attr *attr = MARK_SAMPLES(.inherit = 1, .inherit_stat = 1);
+	struct perf_event_mmap_page *page = map_pages(open_on(attr, 0, 0), 1);
+
+	mark_as(fork_process("child"), 3);
+	assert_ok(perfsim_task_migrate(1));
+	mark_range(7, 9);
+	assert_drains(page, "1..3");
+	assert_ok(perfsim_task_exit());
+
+	const struct perfsim_sample record = take_record(page, attr);
+
+	ck_assert_uint_eq(record.header.type, PERF_RECORD_READ);
+	ck_assert_mem_eq(record.body, ((uint32_t[]){ 1001, 1001, 3, 0 }), 16);
+}
+
+TEST(an_event_hangs_up_when_its_last_task_has_gone)
+{
+	RIG();
+
+	struct perfsim_event *event = open_on(MARK_SAMPLES(.inherit = 1), 0, 0);
+	struct perfsim_task *child = fork_process("child");
+
+	map_pages(event, 1);
+	trace_test_mark(1);
+	assert_ok(perfsim_task_exit());
+	ck_assert_int_eq(perfsim_event_state(event), PERFSIM_EVENT_EXITED);
+	ck_assert_int_eq(perfsim_event_poll(event, 0), 0);
+	mark_as(child, 2);
+	ck_assert_int_eq(try_open(MARKS(.inherit = 1), 0, 0, event, 0), -ENODEV);
+	assert_ok(perfsim_task_exit());
+	ck_assert_int_eq(perfsim_event_poll(event, -1), POLLHUP);
+	assert_ok(perfsim_event_enable(event));
+	assert_count(event, 3);
+}
+
+TEST(exec_enables_once_and_removes_for_good)
+{
+	RIG();
+
+	struct perfsim_task *parent = perfsim_current_task();
+	struct perfsim_event *enabled =
+		open_self(MARKS(.disabled = 1, .enable_on_exec = 1, .inherit = 1));
+	struct perfsim_event *sibling = open_sibling(MARKS(.inherit = 1), enabled);
+	struct perfsim_event *removed = open_self(MARKS(.remove_on_exec = 1, .inherit = 1));
+
+	mark_as(fork_process("child"), 3);
+	assert_ok(perfsim_task_exec("program"));
+	mark_range(1, 20);
+	mark_as(parent, 100);
+	assert_count(enabled, 20);
+	assert_count(sibling, 20);
+	assert_count(removed, 103);
+
+	assert_ok(perfsim_task_exec("program"));
+	assert_ok(perfsim_event_enable(removed));
+	trace_test_mark(1);
+	assert_ok(perfsim_event_disable(enabled));
+	assert_ok(perfsim_task_exec("program"));
+	trace_test_mark(1);
+	assert_count(enabled, 21);
+	assert_count(removed, 103);
+}
+
+TEST(prctl_acts_on_the_events_that_the_task_opened)
+{
+	RIG();
+
+	struct perfsim_task *watcher = perfsim_current_task(), *watched = fork_thread("watched");
+	struct perfsim_event *event = open_on(MARKS(), perfsim_task_tid(watched), -1);
+
+	assert_ok(perfsim_task_switch(watched));
+	assert_ok(perfsim_task_prctl(PR_TASK_PERF_EVENTS_DISABLE));
+	trace_test_mark(1);
+	assert_ok(perfsim_task_switch(watcher));
+	assert_ok(perfsim_task_prctl(PR_TASK_PERF_EVENTS_DISABLE));
+	mark_as(watched, 10);
+	assert_ok(perfsim_task_switch(watcher));
+	assert_ok(perfsim_task_prctl(PR_TASK_PERF_EVENTS_ENABLE));
+	ck_assert_int_eq(perfsim_task_prctl(PR_SET_NAME), -EINVAL);
+	mark_as(watched, 100);
+	assert_count(event, 101);
+}
