@@ -133,7 +133,9 @@ struct perfsim_hits {
 	uint64_t too_large; /**< dropped because the record passed PERFSIM_MAX_RECORD_SIZE */
 	uint64_t stopped;   /**< dropped because the driver had stopped the event */
 	uint64_t lost;	    /**< records that found the ring full or paused; their hits counted */
-	uint64_t gated;	    /**< dropped because the task that raised them was gated (gate.h) */
+	uint64_t unsampled; /**< counted, but switched off by another CPU just before the sample */
+	uint64_t reserved;
+	uint64_t gated; /**< dropped because the task that raised them was gated (gate.h) */
 };
 
 /**

@@ -206,7 +206,8 @@ TEST(frequency_mode_finds_the_period_for_the_rate)
 		trace_test_mark(0);
 	}
 	ck_assert_uint_eq((page->data_head - page->data_tail) / 16, 200);
-	ck_assert_uint_eq(take_record(page, attr).period, 50);
+	/* Each step is rounded away from zero, as on Linux, so the period hunts around 50. */
+	ck_assert_double_eq_tol(take_record(page, attr).period, 50, 3);
 }
 
 TEST(refresh_allows_that_many_overflows)

@@ -63,7 +63,8 @@ static void churn_one(pid_t pid, int cpu)
 	const struct perfsim_hits hits = hits_of(event, -1);
 
 	assert_that(hits.counted == (uint64_t)perfsim_event_count(event));
-	assert_that(hits.counted == load_acquire(page->data_head) / 24 + hits.lost);
+	assert_that(hits.counted ==
+		    load_acquire(page->data_head) / 24 + hits.lost + hits.unsampled);
 	assert_ok(perfsim_event_close(event));
 	assert_ok(perfsim_event_munmap(event, (void *)page));
 }

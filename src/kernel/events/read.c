@@ -176,6 +176,7 @@ int perfsim_event_hits(const struct perfsim_event *event, int cpu, struct perfsi
 		hits->too_large += READ_ONCE(row->too_large);
 		hits->stopped += READ_ONCE(row->stopped);
 		hits->lost += READ_ONCE(row->lost);
+		hits->unsampled += READ_ONCE(row->unsampled);
 		hits->gated += READ_ONCE(row->gated);
 	}
 	return 0;

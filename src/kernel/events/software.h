@@ -63,12 +63,12 @@ ALWAYS_INLINE void software_sample(struct kernel_cpu *cpu, struct perfsim_event 
 {
 	const uint8_t flags = irq_save(&cpu->sim);
 
-	if (likely(READ_ONCE(event->state) == PERFSIM_EVENT_ACTIVE)) {
-		if (likely(READ_ONCE(event->samples_every_hit)))
-			event->handler(event, overflow, event->handler_data);
-		else
-			software_overflow(event, count, overflow);
-	}
+	if (unlikely(READ_ONCE(event->state) != PERFSIM_EVENT_ACTIVE))
+		local_add(&event->tally->unsampled, 1);
+	else if (likely(READ_ONCE(event->samples_every_hit)))
+		event->handler(event, overflow, event->handler_data);
+	else
+		software_overflow(event, count, overflow);
 	irq_restore(&cpu->sim, flags);
 }
 
