@@ -299,7 +299,7 @@ static void choose_attr(struct perf_event_attr *attr)
 	attr->config = attr->type == PERF_TYPE_TRACEPOINT ? 1 : choose(5);
 	attr->read_format = choose(32) | (one_in(4) ? 0 : TIMES);
 	attr->sample_type = choose(PERF_SAMPLE_WEIGHT_STRUCT) & ~PERF_SAMPLE_BRANCH_STACK;
-	attr->sample_period = one_in(2) ? 1ULL << choose(22) : 0;
+	attr->sample_period = one_in(3) ? 0 : 1ULL << choose(20);
 	attr->freq = one_in(6);
 	attr->disabled = one_in(5);
 	attr->inherit = one_in(3);
@@ -318,6 +318,21 @@ static void unmap(struct stranger *stranger)
 	if (stranger->page)
 		require(!perfsim_event_munmap(stranger->event, stranger->page));
 	stranger->page = NULL;
+}
+
+static void map(struct stranger *stranger)
+{
+	void *page;
+
+	unmap(stranger);
+	/* A redirected event would map another's ring, which may be of any kind. */
+	require(!perfsim_event_set_output(stranger->event, NULL));
+	stranger->is_writable = !one_in(4);
+	stranger->is_shared = false;
+	if (!perfsim_event_mmap(stranger->event, (1 + choose(3)) * PERFSIM_PAGE_SIZE,
+				stranger->is_writable ? PROT_READ | PROT_WRITE : PROT_READ,
+				MAP_SHARED, 0, &page))
+		stranger->page = page;
 }
 
 static void replace_stranger(void)
@@ -347,23 +362,11 @@ static void replace_stranger(void)
 		cpu = leader->cpu;
 		given.attr.inherit = leader->attr->inherit;
 	}
-	world.totals->opened += !perfsim_event_open(world.machine, &given.attr, pid, cpu, group, 0,
-						    &stranger->event);
-}
-
-static void map(struct stranger *stranger)
-{
-	void *page;
-
-	unmap(stranger);
-	/* A redirected event would map another's ring, which may be of any kind. */
-	require(!perfsim_event_set_output(stranger->event, NULL));
-	stranger->is_writable = !one_in(4);
-	stranger->is_shared = false;
-	if (!perfsim_event_mmap(stranger->event, (1 + choose(5)) * PERFSIM_PAGE_SIZE,
-				stranger->is_writable ? PROT_READ | PROT_WRITE : PROT_READ,
-				MAP_SHARED, 0, &page))
-		stranger->page = page;
+	if (perfsim_event_open(world.machine, &given.attr, pid, cpu, group, 0, &stranger->event))
+		return;
+	world.totals->opened++;
+	if (!one_in(3))
+		map(stranger);
 }
 
 static void redirect(const struct stranger *stranger)
@@ -386,9 +389,10 @@ static void control_stranger(void)
 		return;
 	switch (kind) {
 	case 0:
-	case 1:
-	case 2:
 		return map(stranger);
+	case 1:
+		return unmap(stranger);
+	case 2:
 	case 3:
 		return redirect(stranger);
 	case 4:
