@@ -13,8 +13,10 @@
 #include <perfsim/format.h>
 #include <perfsim/gallery.h>
 #include <perfsim/gate.h>
+#include <perfsim/kprobe.h>
 #include <perfsim/machine.h>
 #include <perfsim/memory.h>
+#include <perfsim/module.h>
 #include <perfsim/perf_data.h>
 #include <perfsim/pmu.h>
 #include <perfsim/point.h>

@@ -108,7 +108,8 @@ PERFSIM_API int perfsim_tracepoint_register_as(struct perfsim_machine *machine,
 /**
  * Undo one registration. May sleep.
  *
- * @return 0, -ENOENT, or -EBUSY for the last one while an event or a probe uses the tracepoint.
+ * @return 0, -ENOENT, or -EBUSY for the last one while an event or a probe uses the tracepoint, or
+ *         if it belongs to a module or a kprobe.
  */
 PERFSIM_API int perfsim_tracepoint_unregister(struct perfsim_machine *machine,
 					      struct perfsim_tracepoint *tracepoint);
@@ -124,7 +125,10 @@ PERFSIM_API int perfsim_tracepoint_find(struct perfsim_machine *machine, const c
 PERFSIM_API int perfsim_tracepoint_next(struct perfsim_machine *machine, int id,
 					struct perfsim_tracepoint **tracepoint);
 
-/** Called for each hit, in its context, with preemption disabled. */
+/**
+ * Called for each hit, in its context, with preemption disabled. The @args of a system call or a
+ * kprobe are its record, without the header's values, and cut at PERFSIM_MAX_RECORD_SIZE.
+ */
 typedef void perfsim_probe_fn(const struct perfsim_tracepoint *tracepoint, const void *args,
 			      size_t size, void *data);
 

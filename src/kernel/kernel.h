@@ -47,6 +47,7 @@ struct kernel_cpu {
 	bool in_tracefs[CONTEXT_COUNT]; /* the second consumer has its own */
 	struct perfsim_filter_env filter_env;
 	struct cpu_events events;
+	const struct perfsim_frame *kprobe_frame; /* while a kprobe is running: its samples' */
 };
 
 struct kernel_task {

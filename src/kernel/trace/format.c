@@ -199,16 +199,22 @@ static size_t alignment_of(const struct perfsim_field *field)
 	return element;
 }
 
-size_t format_fixed_size(const struct perfsim_format *format)
+size_t format_fields_end(const struct perfsim_format *format)
 {
 	size_t end = sizeof(struct perfsim_trace_header);
+
+	for (size_t i = 0; i < format->field_count; i++)
+		end = max_u64(end, format->fields[i].offset + format->fields[i].size);
+	return end;
+}
+
+size_t format_fixed_size(const struct perfsim_format *format)
+{
 	size_t alignment = _Alignof(struct perfsim_trace_header);
 
-	for (size_t i = 0; i < format->field_count; i++) {
-		end = max_u64(end, format->fields[i].offset + format->fields[i].size);
+	for (size_t i = 0; i < format->field_count; i++)
 		alignment = max_u64(alignment, alignment_of(&format->fields[i]));
-	}
-	return round_up(end, alignment);
+	return round_up(format_fields_end(format), alignment);
 }
 
 static size_t string_size(const char *text)

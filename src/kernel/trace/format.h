@@ -29,6 +29,9 @@ int format_copy(const struct perfsim_format *format, struct perfsim_format **out
 /* The size of the record as a C struct: header and tail padding, but no dynamic data. */
 size_t format_fixed_size(const struct perfsim_format *format);
 
+/* Where its last field ends. */
+size_t format_fields_end(const struct perfsim_format *format);
+
 /* The rest is for the files of this module. */
 
 /* Is @field the 32-bit length and offset of data elsewhere in the record? Relative to its end? */

@@ -87,6 +87,15 @@ ALWAYS_INLINE bool event_wants(const struct steps *steps, const struct kernel_cp
 	return false;
 }
 
+/* A system call's samples show where the task made it, and a kprobe's the call that it caught. */
+ALWAYS_INLINE const struct perfsim_frame *frame_of_hit(const struct kernel_cpu *cpu,
+						       const struct trace_call *call)
+{
+	if (call->tracepoint->flags & TRACEPOINT_USER_FRAME)
+		return &cpu->sim.current->user_frame;
+	return cpu->kprobe_frame ?: &call->site;
+}
+
 ALWAYS_INLINE uint64_t *cause_of_drop(const struct kernel_cpu *cpu, struct perfsim_hits *tally,
 				      size_t size)
 {
@@ -119,13 +128,12 @@ ALWAYS_INLINE void hit_events(const struct steps *steps, struct kernel_cpu *cpu,
 	do {
 		if (event_wants(steps, cpu, event, record, raw_size) &&
 		    software_count(steps, event, 1))
-			software_sample(
-				cpu, event, 1,
-				&(struct perfsim_overflow){
-					.frame = call->frame ?: &cpu->sim.current->user_frame,
-					.period = 1,
-					.raw = record,
-					.raw_size = raw_size });
+			software_sample(cpu, event, 1,
+					&(struct perfsim_overflow){
+						.frame = call->frame ?: frame_of_hit(cpu, call),
+						.period = 1,
+						.raw = record,
+						.raw_size = raw_size });
 		event = STEP(steps, next_event, steps, cpu, call, event);
 	} while (event);
 	recursion_put(steps, cpu);

@@ -59,7 +59,8 @@ static int acquire(struct perfsim_event *event)
 	point(&kernel->sim, "tracepoint.acquired", call, call->id, call->perf_users);
 	event->hw.data = call;
 	/* Linux looks only at exclude_kernel here. */
-	event->excludes_site = event->attr.exclude_kernel && call->frame;
+	event->excludes_site =
+		event->attr.exclude_kernel && !(call->tracepoint->flags & TRACEPOINT_USER_FRAME);
 	return 0;
 }
 

@@ -171,10 +171,13 @@ static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint
 	if (!call)
 		return -ENOMEM;
 	call->id = id;
-	call->fixed_size = format_fixed_size(format);
+	/* A kprobe's fields are packed, so its record has no padding at the end. */
+	call->fixed_size = tracepoint->flags & TRACEPOINT_KPROBE ? format_fields_end(format)
+								 : format_fixed_size(format);
 	call->tracepoint = tracepoint;
 	call->site = *PERFSIM_OPTIONS(frame, .ip = FIRST_SITE + id * SITE_SIZE, .kernel = true);
-	call->frame = tracepoint->flags & TRACEPOINT_USER_FRAME ? NULL : &call->site;
+	call->frame = tracepoint->flags & (TRACEPOINT_USER_FRAME | TRACEPOINT_KPROBE) ? NULL
+										      : &call->site;
 	call->name_hash = hash_name(format->name);
 	call->registrations = 1;
 	registry->call_count++;
@@ -262,6 +265,37 @@ int registry_add_all(struct kernel *kernel, struct perfsim_tracepoint *const *tr
 	return 0;
 }
 
+int registry_add_owned(struct kernel *kernel, struct perfsim_tracepoint *tracepoint)
+{
+	if (!tracepoint)
+		return refuse(EINVAL, "the tracepoint is NULL");
+	if (registry_lookup(&kernel->registry, tracepoint))
+		return refuse(EEXIST, "%s is registered already", tracepoint->format->name);
+
+	const int id = add_call(kernel, tracepoint, 0);
+
+	if (id >= 0)
+		registry_lookup(&kernel->registry, tracepoint)->is_owned = true;
+	return id;
+}
+
+void registry_remove_owned(struct kernel *kernel, struct perfsim_tracepoint *const *tracepoints,
+			   size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		remove_call(kernel, registry_lookup(&kernel->registry, tracepoints[i]));
+	rcu_synchronize(&kernel->sim);
+}
+
+int registry_count_users(const struct trace_call *call)
+{
+	uint32_t users = call->perf_users + call->registrations - 1;
+
+	for (const struct probe *probe = call->probes; probe; probe = probe->next)
+		users += probe != &call->perf_probe;
+	return (int)users;
+}
+
 int perfsim_tracepoint_unregister(struct perfsim_machine *machine,
 				  struct perfsim_tracepoint *tracepoint)
 {
@@ -277,6 +311,9 @@ int perfsim_tracepoint_unregister(struct perfsim_machine *machine,
 		error = -ENOENT;
 	else if (call->registrations == 1 && call->probes)
 		error = refuse(EBUSY, "%s is in use by an event or a probe",
+			       tracepoint->format->name);
+	else if (call->registrations == 1 && call->is_owned)
+		error = refuse(EBUSY, "%s goes only with its module or kprobe",
 			       tracepoint->format->name);
 	else
 		put_call(kernel, call);
@@ -299,6 +336,8 @@ void registry_free(struct kernel *kernel)
 		}
 		remove_call(kernel, call);
 	}
+	modules_free(registry);
+	kprobes_free(registry);
 	if (registry->table != &no_calls)
 		sim_free(registry->table);
 }

@@ -16,6 +16,8 @@
 /* Linux's PERF_MAX_TRACE_SIZE: a record, and the four bytes of its size in a sample. */
 #define TRACE_BUFFER_SIZE 8192
 
+#define KPROBE_HASH_BITS 6
+
 struct kernel;
 
 /* The bits of perfsim_tracepoint.flags. */
@@ -23,6 +25,7 @@ enum tracepoint_flag {
 	TRACEPOINT_ALLOCATED = 1 << 0,
 	TRACEPOINT_USER_FRAME = 1 << 1, /* its samples show where the task entered the kernel */
 	TRACEPOINT_ANY_USER = 1 << 2,	/* anyone may read its records for their own task */
+	TRACEPOINT_KPROBE = 1 << 3,	/* its samples show the frame of the call that it caught */
 };
 
 struct probe {
@@ -38,12 +41,13 @@ struct trace_call {
 	uint16_t id;
 	uint32_t fixed_size;
 	struct probe perf_probe;
-	const struct perfsim_frame *frame; /* for its samples, or NULL for the task's user frame */
+	const struct perfsim_frame *frame; /* for its samples, or NULL if each hit has its own */
 
 	struct perfsim_tracepoint *tracepoint;
 	struct perfsim_frame site;
 	uint32_t name_hash;
 	uint32_t registrations;
+	bool is_owned; /* the first registration is a module's or a kprobe's */
 	uint32_t perf_users;
 	uint32_t probe_count;
 	struct probe file_probe; /* the second consumer's; it has a function while enabled */
@@ -62,14 +66,22 @@ struct registry {
 	struct call_table *table; /* RCU */
 	char *buffers; /* for each CPU and context; while any tracepoint has perf users */
 
+	struct kprobe *kprobes[1 << KPROBE_HASH_BITS]; /* RCU; by their function */
+
 	_Alignas(CACHE_LINE) struct lock lock; /* Linux's event_mutex: for any change */
 	uint32_t buffer_users;
 	uint32_t call_count;
 	struct cds_list_head calls; /* in order of id */
+	struct module *modules;
+	uint64_t last_kprobe;
 };
 
 void registry_init(struct registry *registry);
 void registry_free(struct kernel *kernel);
+
+/* For registry_free(), once it has removed their tracepoints. */
+void modules_free(struct registry *registry);
+void kprobes_free(struct registry *registry);
 
 /* Bracket a public call that holds the registry's lock. Returns 0, -EDEADLK or -EOWNERDEAD. */
 int registry_enter(struct kernel *kernel);
@@ -96,11 +108,24 @@ struct trace_call *registry_find_id(const struct registry *registry, uint64_t id
 int registry_add_all(struct kernel *kernel, struct perfsim_tracepoint *const *tracepoints,
 		     size_t count);
 
+/* Register a tracepoint for the module or kprobe that owns it. Returns its id, or an error. */
+int registry_add_owned(struct kernel *kernel, struct perfsim_tracepoint *tracepoint);
+
+/* Remove owned tracepoints that have no users, and wait for a grace period. */
+void registry_remove_owned(struct kernel *kernel, struct perfsim_tracepoint *const *tracepoints,
+			   size_t count);
+
+/* The events and probes on @call, and its registrations after the first. */
+int registry_count_users(const struct trace_call *call);
+
 /* Once @probe is off, hits may be running it until a grace period has passed. */
 void probe_attach(struct trace_call *call, struct probe *probe);
 void probe_detach(struct trace_call *call, const struct probe *probe);
 
 /* Give @tracepoint its process-wide slot, if it has none. Returns 0 or -ENOSPC. */
 int tracepoint_take_slot(struct perfsim_tracepoint *tracepoint);
+
+/* The fill function of a tracepoint whose arguments are a whole record. */
+void tracepoint_copy_fields(void *record, const void *given, size_t size);
 
 #endif

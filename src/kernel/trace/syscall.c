@@ -17,37 +17,11 @@
 /* Every record has this shape. At exit, its one value is the result. */
 struct syscall_record {
 	struct perfsim_trace_header header;
-	union {
-		int64_t raw_number;
-		int32_t number; /* and a hole */
-	};
+	uint64_t number; /* a long in a raw record, and otherwise an int and a hole */
 	uint64_t values[MAX_ARGUMENTS];
 };
 
 #define VALUES_OFFSET offsetof(struct syscall_record, values)
-
-struct syscall_args {
-	int number;
-	const void *values;
-};
-
-static void fill_raw(void *to, const void *from, size_t size)
-{
-	const struct syscall_args *args = from;
-	struct syscall_record *record = to;
-
-	record->raw_number = args->number;
-	memcpy(record->values, args->values, size - VALUES_OFFSET);
-}
-
-static void fill_named(void *to, const void *from, size_t size)
-{
-	const struct syscall_args *args = from;
-	struct syscall_record *record = to;
-
-	record->number = args->number;
-	memcpy(record->values, args->values, size - VALUES_OFFSET);
-}
 
 static const struct perfsim_field raw_entry_fields[] = {
 	{ "long", "id", 8, 8, 0, true },
@@ -71,9 +45,9 @@ static const struct perfsim_format raw_exit_format = { "raw_syscalls", "sys_exit
 						       ARRAY_SIZE(raw_exit_fields),
 						       "\"NR %ld = %ld\", REC->id, REC->ret" };
 
-static struct perfsim_tracepoint raw_entry = { &raw_entry_format, fill_raw,
+static struct perfsim_tracepoint raw_entry = { &raw_entry_format, tracepoint_copy_fields,
 					       .flags = TRACEPOINT_ANY_USER };
-static struct perfsim_tracepoint raw_exit = { &raw_exit_format, fill_raw,
+static struct perfsim_tracepoint raw_exit = { &raw_exit_format, tracepoint_copy_fields,
 					      .flags = TRACEPOINT_ANY_USER };
 
 /* These are filled in once, on first use. Until then no tracepoint of theirs is enabled. */
@@ -145,7 +119,7 @@ static const char *entry_print_fmt(struct text *pool, const struct perfsim_forma
 static void define(struct perfsim_tracepoint *tracepoint, const struct perfsim_format *format)
 {
 	tracepoint->format = format;
-	tracepoint->fill = fill_named;
+	tracepoint->fill = tracepoint_copy_fields;
 	tracepoint->flags = TRACEPOINT_ANY_USER | TRACEPOINT_USER_FRAME;
 	tracepoints[tracepoint_count++] = tracepoint;
 }
@@ -198,11 +172,13 @@ static const struct syscall *find(int number)
 	return (unsigned int)number < SYSCALL_NUMBERS ? &syscalls[number] : NULL;
 }
 
-static void fire(const struct perfsim_tracepoint *tracepoint, int number, const void *values,
+static void fire(const struct perfsim_tracepoint *tracepoint, uint64_t number, const void *values,
 		 size_t count)
 {
-	perfsim_tracepoint_hit(tracepoint, &(struct syscall_args){ number, values },
-			       VALUES_OFFSET + count * sizeof(uint64_t));
+	struct syscall_record record = { .number = number };
+
+	memcpy(record.values, values, count * sizeof(uint64_t));
+	perfsim_tracepoint_hit(tracepoint, &record, VALUES_OFFSET + count * sizeof(uint64_t));
 }
 
 /* Another machine's thread may have enabled it. Pairs with probe_attach(), after define_all(). */

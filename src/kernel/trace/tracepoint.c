@@ -47,7 +47,7 @@ int tracepoint_take_slot(struct perfsim_tracepoint *tracepoint)
 	return 0;
 }
 
-static void copy_fields(void *record, const void *given, size_t size)
+void tracepoint_copy_fields(void *record, const void *given, size_t size)
 {
 	const size_t header = sizeof(struct perfsim_trace_header);
 
@@ -78,7 +78,7 @@ int perfsim_tracepoint_define(const struct perfsim_format *format,
 		return -ENOMEM;
 	}
 	defined->format = copy;
-	defined->fill = copy_fields;
+	defined->fill = tracepoint_copy_fields;
 	defined->flags = TRACEPOINT_ALLOCATED;
 	sim_if_abandoned(defined, give_up_slot);
 	*tracepoint = defined;
