@@ -167,6 +167,7 @@ static void aim_at(struct event *event, struct perfsim_machine *machine, const c
 	if (asprintf(&event->name, "%s/%s/%s", pmu, plain, modifiers ?: "") < 0)
 		cli_fail("out of memory");
 	free(plain);
+	event->is_for_one_core = true;
 }
 
 /* Give the group that starts at @first to the big cores, and its counters to the small ones too. */

@@ -18,6 +18,7 @@ struct event {
 	const char *filter;		     /* or NULL */
 	bool is_sibling;		     /* in the group of the event before it */
 	bool is_generic;		     /* a hardware event that names no PMU */
+	bool is_for_one_core; /* one of the two that a hybrid machine makes of that */
 };
 
 struct event_list {

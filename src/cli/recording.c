@@ -50,6 +50,8 @@ static void declare_event(struct recording *recording, size_t index)
 	for (size_t column = 0; column < session->cpu_count; column++)
 		if (session_handle(session, index, column))
 			ids[count++] = id_of(session_handle(session, index, column));
+	if (!count)
+		return;
 	cli_check(perfsim_data_add_event(
 		recording->file,
 		PERFSIM_OPTIONS(data_event, .attr = &event->attr, .name = event->name, .ids = ids,

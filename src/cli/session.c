@@ -97,7 +97,8 @@ static bool open_event(struct session *session, size_t index, size_t leader)
 		const int error = perfsim_event_open(session->machine, &event->attr, pid,
 						     session->cpus[column], group, 0, handle);
 
-		if (error == -ENOENT || error == -EOPNOTSUPP)
+		if (error == -ENOENT || error == -EOPNOTSUPP ||
+		    (error == -EINVAL && !event->is_sibling))
 			continue;
 		if (error || (event->filter && perfsim_event_set_filter(*handle, event->filter)))
 			cli_fail("cannot open %s: %s", event->name, perfsim_error());
@@ -117,8 +118,11 @@ void session_open(struct session *session, bool may_be_missing)
 			leader = i;
 		if (event->filter)
 			review_filter(session, event);
-		if (!open_event(session, i, leader) && !may_be_missing)
+		if (open_event(session, i, leader) || may_be_missing)
+			continue;
+		if (!event->is_for_one_core || !session->request->cpu_list)
 			cli_fail("cannot open %s: %s", event->name, perfsim_error());
+		cli_warn("%s is left out: %s", event->name, perfsim_error());
 	}
 }
 

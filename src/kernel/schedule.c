@@ -200,8 +200,10 @@ int perfsim_schedule(struct perfsim_job *const *jobs, size_t count, uint64_t sli
 
 	if (!error && machine->options.clock == PERFSIM_CLOCK_HOST)
 		error = refuse(EOPNOTSUPP, "the scheduler needs a virtual clock");
+	if (!error && count && !jobs)
+		error = refuse(EINVAL, "there is a number of jobs, but no array");
 	for (size_t i = 0; i < count && !error; i++)
-		error = check_job(machine, jobs ? jobs[i] : NULL);
+		error = check_job(machine, jobs[i]);
 	if (error || !count)
 		return error;
 

@@ -237,7 +237,7 @@ TEST(an_nmi_that_reads_the_counter_can_land_on_any_host_instruction)
 	struct perfsim_event *counter = open_sibling(INSTRUCTIONS(), leader);
 
 	count_overflows(CYCLES(.sample_period = 70), &overflows);
-	(void)signal(SIGTRAP, on_signal);
+	sigaction(SIGTRAP, &(struct sigaction){ .sa_handler = on_signal }, NULL);
 	single_step(true);
 	RUN(.instructions = 150);
 	single_step(false);
