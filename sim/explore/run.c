@@ -60,13 +60,14 @@ static void attempt(struct run *run, void (*stage)(struct run *run))
 {
 	/* A hit on the plain path is inside liburcu's own read section, which a jump leaves open.
 	 */
-	const unsigned long reading = URCU_TLS(urcu_bp_reader)->ctr;
+	const int read_depth = urcu_bp_read_ongoing();
 
 	if (!_setjmp(this_actor->start)) {
 		stage(run);
 		return;
 	}
-	store_release(URCU_TLS(urcu_bp_reader)->ctr, reading);
+	while (urcu_bp_read_ongoing() > read_depth)
+		rcu_read_unlock_plain();
 	this_thread = (struct thread){ .scheduler = &deterministic_scheduler };
 	this_actor->ready = NULL;
 }
