@@ -207,9 +207,11 @@ static void sample_group(void *unused UNUSED)
 	assert_ok(perfsim_software_event(PERF_COUNT_SW_ALIGNMENT_FAULTS, 1, 0));
 }
 
+static enum perfsim_context injected;
+
 static void on_signal(int number UNUSED)
 {
-	perfsim_interrupt(PERFSIM_NMI, sample_group, NULL);
+	perfsim_interrupt(injected, sample_group, NULL);
 }
 
 static void single_step(bool on UNUSED)
@@ -223,7 +225,7 @@ static void single_step(bool on UNUSED)
 #endif
 }
 
-TEST(an_nmi_that_reads_the_counter_can_land_on_any_host_instruction)
+TEST_LOOP(an_interrupt_that_reads_the_counter_can_land_on_any_host_instruction, 2)
 {
 	uint64_t overflows = 0, last = 0, samples = 0;
 
@@ -235,11 +237,16 @@ TEST(an_nmi_that_reads_the_counter_can_land_on_any_host_instruction)
 			     .sample_period = 1, .sample_type = PERF_SAMPLE_READ,
 			     .read_format = PERF_FORMAT_GROUP));
 	struct perfsim_event *counter = open_sibling(INSTRUCTIONS(), leader);
+	struct perfsim_task *self = perfsim_current_task();
 
 	count_overflows(CYCLES(.sample_period = 70), &overflows);
 	sigaction(SIGTRAP, &(struct sigaction){ .sa_handler = on_signal }, NULL);
+	injected = _i ? PERFSIM_HARDIRQ : PERFSIM_NMI;
 	single_step(true);
-	RUN(.instructions = 150);
+	RUN(.instructions = 100);
+	assert_ok(perfsim_task_switch(NULL));
+	assert_ok(perfsim_task_switch(self));
+	RUN(.instructions = 50);
 	single_step(false);
 
 	for (const struct perfsim_sample *sample; (sample = next_record()); samples++) {
@@ -249,6 +256,7 @@ TEST(an_nmi_that_reads_the_counter_can_land_on_any_host_instruction)
 		last = value;
 	}
 	ck_assert_uint_gt(samples, 500);
+	ck_assert_uint_eq(last, 150);
 	ck_assert_uint_eq(overflows, 2);
 	assert_count(counter, 150);
 }

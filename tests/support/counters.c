@@ -12,7 +12,7 @@ struct perfsim_event *open_sampler(struct perf_event_attr *attr)
 	struct perf_event_mmap_page *page;
 
 	sampled = *attr;
-	assert_ok(perfsim_event_map(event, 64, &page));
+	assert_ok(perfsim_event_map(event, 512, &page));
 	assert_ok(perfsim_reader_init(&reader, page, attr, 0));
 	return event;
 }
