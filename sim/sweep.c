@@ -9,6 +9,10 @@
 #include "sim/symbol.h"
 
 #include <inttypes.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define AFTER_THE_BODY UINT64_MAX
 
@@ -24,7 +28,30 @@ struct sweep {
 	uint64_t target; /* how many instructions run before the interrupt */
 	uint64_t passed;
 	uintptr_t landed; /* or 0 */
+	bool forking;	  /* at the target, and then at every later one, while the children pass */
+	bool is_child, child_failed;
 };
+
+/*
+ * Returns in both processes, and is true in the parent once the child has passed. The bare system
+ * call runs no fork handler, which could need a lock that the body holds, and sends no SIGCHLD.
+ */
+static bool passes_in_child(struct sweep *sweep)
+{
+	const pid_t child = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
+	int status = 0;
+
+	sweep->is_child = !child;
+	if (child <= 0)
+		return false; /* with no child, this process takes the interrupt */
+	while (waitpid(child, &status, __WALL) < 0 && errno == EINTR)
+		continue;
+	if (WIFSIGNALED(status))
+		run_fail(&sweep->run, "crash", "the run was killed by SIG%s",
+			 sigabbrev_np(WTERMSIG(status)) ?: "RT");
+	sweep->child_failed = status;
+	return !status;
+}
 
 static bool at_instruction(uintptr_t ip, void *data)
 {
@@ -34,7 +61,14 @@ static bool at_instruction(uintptr_t ip, void *data)
 		sweep->run.trail = hash_mix(sweep->run.trail, ip & PAGE_OFFSET);
 	if (sweep->passed++ != sweep->target)
 		return sweep->passed <= PERFSIM_MAX_SWEEP_STEPS;
+	if (sweep->forking && passes_in_child(sweep)) {
+		sweep->run.report->runs++;
+		sweep->target += sweep->options.stride;
+		return true;
+	}
+	/* If a child failed, this process now does the same, and has the report. */
 	sweep->landed = ip;
+	run_stop_if_failed(&sweep->run);
 	run_raise(&sweep->run, 0);
 	return false;
 }
@@ -53,6 +87,8 @@ static int run_to(struct sweep *sweep, uint64_t target)
 
 	const int result = run_once(&sweep->run, NULL);
 
+	if (sweep->is_child)
+		_exit(result != 0);
 	step_cancel();
 	return result;
 }
@@ -80,23 +116,27 @@ static void describe_landing(struct sweep *sweep)
 static int sweep_each_instruction(struct sweep *sweep)
 {
 	struct perfsim_report *report = sweep->run.report;
-	const uint64_t stride = sweep->options.stride ?: 1;
+	const uint64_t stride = sweep->options.stride;
 	int result = run_to(sweep, AFTER_THE_BODY);
-	uint64_t landings = 0;
 
 	if (!result && sweep->passed > PERFSIM_MAX_SWEEP_STEPS)
 		return refuse(E2BIG,
 			      "the body has more than %d instructions: sweep a part of it, "
 			      "or its points",
 			      PERFSIM_MAX_SWEEP_STEPS);
-	for (uint64_t target = sweep->options.first; !result; target += stride) {
+	sweep->forking = sweep->options.fork;
+	for (uint64_t target = sweep->options.first; !result; target = sweep->target + stride) {
 		result = run_to(sweep, target);
 		if (!sweep->landed)
 			break;
 		report->runs++;
-		landings++;
+		if (!result && sweep->child_failed)
+			return refuse(ESTALE,
+				      "step %" PRIu64
+				      " failed in a child process, and not in this one",
+				      sweep->target);
 	}
-	if (!result && !landings)
+	if (!result && report->runs == 1)
 		return refuse(ENODATA,
 			      "the sweep injected nothing: the body has %" PRIu64 " instructions",
 			      sweep->passed);
@@ -196,6 +236,7 @@ static int open_sweep(struct sweep *sweep, const struct machine_builder *builder
 
 	if (!options->body || !options->handler)
 		return refuse(EINVAL, "a sweep needs a body and a handler");
+	sweep->options.stride = options->stride ?: 1;
 	return run_open(&sweep->run, builder, &scenario, &search, report);
 }
 

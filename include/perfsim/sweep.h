@@ -9,7 +9,7 @@
 
 PERFSIM_BEGIN_DECLS
 
-/** The most instructions in a body. A sweep's time grows with the square of their number. */
+/** The most instructions in a body. Without .fork, the time grows with their square. */
 #define PERFSIM_MAX_SWEEP_STEPS 20000
 
 /**
@@ -32,6 +32,13 @@ struct perfsim_sweep_options {
 	bool points; /**< sweep the named points, even where instructions could be */
 	/** Of the instructions, take @first (from 0) and then every @stride-th; 0 means 1. */
 	uint32_t first, stride;
+	/**
+	 * Step through the body once, and finish each run in a child process. The time then grows
+	 * only with the body's length, and a run that crashes is a failure of the kind "crash".
+	 * What a passing run writes to memory is lost, and runs must not use threads or shared
+	 * rings.
+	 */
+	bool fork;
 	const char *replay; /**< as in struct perfsim_search */
 };
 

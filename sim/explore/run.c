@@ -28,6 +28,17 @@ void run_raise(struct run *run, int number)
 		run_fail(run, "injection-unused", "cannot raise an interrupt: %s", perfsim_error());
 }
 
+uint32_t run_unraised_for(const struct actor *actor)
+{
+	const struct run *run = actor->run;
+	uint32_t own = 0;
+
+	for (int i = 0; i < PERFSIM_MAX_SCENARIO_INTERRUPTS; i++)
+		if (run->scenario.interrupts[i].cpu == actor->number)
+			own |= 1U << i;
+	return own & run->unraised >> FIRST_INTERRUPT;
+}
+
 static void call_balanced(struct run *run, perfsim_handler_fn *function, const char *what)
 {
 	if (function)
@@ -44,14 +55,10 @@ static void pass(struct run *run, const char *name)
 
 static void play_body(struct run *run)
 {
-	const int number = this_actor->number;
-
 	pass(run, body_begin);
-	call_balanced(run, run->scenario.bodies[number], "the body");
-	for (int i = 0; i < PERFSIM_MAX_SCENARIO_INTERRUPTS; i++)
-		if (run->unraised >> (FIRST_INTERRUPT + i) & 1 &&
-		    run->scenario.interrupts[i].cpu == number)
-			run_raise(run, i);
+	call_balanced(run, run->scenario.bodies[this_actor->number], "the body");
+	for (uint32_t left; (left = run_unraised_for(this_actor));)
+		run_raise(run, lowest_bit(left));
 	pass(run, body_end);
 }
 

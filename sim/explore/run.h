@@ -105,6 +105,9 @@ int run_once(struct run *run, struct strategy *strategy);
 /* Raise the scenario's interrupt @number on this thread's CPU. */
 void run_raise(struct run *run, int number);
 
+/* A bit for the number of each interrupt that has yet to come to @actor. */
+uint32_t run_unraised_for(const struct actor *actor);
+
 /* schedule.c */
 
 extern const struct scheduler deterministic_scheduler;

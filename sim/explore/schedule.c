@@ -34,18 +34,35 @@ static uint32_t runnable_actors(struct run *run)
 	return runnable;
 }
 
-/* Time passes only when nothing else can. If nobody waits for that either, it is a deadlock. */
-static uint32_t actors_to_wake(struct run *run)
+/* Whether @actor's wait lets interrupts in, and one of its own has yet to come. */
+static bool awaits_interrupt(const struct actor *actor)
 {
-	uint32_t actors = runnable_actors(run);
+	return !actor->thread->inside && actor->thread->home && run_unraised_for(actor);
+}
 
-	if (actors)
-		return actors;
+static bool awaits_time(const struct actor *actor)
+{
+	return actor->may_time_out;
+}
+
+static uint32_t waiting_actors(struct run *run, bool (*awaits)(const struct actor *actor))
+{
+	uint32_t actors = 0;
+
 	for_each_actor(actor, run)
 	{
-		if (actor->ready && actor->may_time_out)
+		if (actor->ready && awaits(actor))
 			actors |= 1U << actor->number;
 	}
+	return actors;
+}
+
+/* When nobody can run, an interrupt may end a wait, and failing that, the passing of time. */
+static uint32_t actors_to_wake(struct run *run)
+{
+	const uint32_t actors = runnable_actors(run) ?: waiting_actors(run, awaits_interrupt) ?:
+				waiting_actors(run, awaits_time);
+
 	if (!actors)
 		fail_deadlocked(run);
 	return actors;
@@ -137,7 +154,7 @@ static struct step step_aside(struct run *run, const char *name, const char *wai
 	};
 }
 
-static void at_wait(ready_fn *ready, const void *object, const char *what, bool may_time_out)
+static void wait_once(ready_fn *ready, const void *object, const char *what, bool may_time_out)
 {
 	struct actor *self = this_actor;
 	struct run *run = self->run;
@@ -152,6 +169,18 @@ static void at_wait(ready_fn *ready, const void *object, const char *what, bool 
 		fail_deadlocked(run);
 	self->ready = NULL;
 	run_stop_if_failed(run);
+}
+
+static void at_wait(ready_fn *ready, const void *object, const char *what, bool may_time_out)
+{
+	const struct actor *self = this_actor;
+
+	do {
+		wait_once(ready, object, what, may_time_out);
+		if (ready(object) || !awaits_interrupt(self))
+			return;
+		run_raise(self->run, lowest_bit(run_unraised_for(self)));
+	} while (!ready(object));
 }
 
 struct actor *schedule_successor(struct run *run)
