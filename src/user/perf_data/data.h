@@ -8,6 +8,7 @@
 #include "src/user/output.h"
 
 #include <perfsim/perf_data.h>
+#include <perfsim/trace_unit.h>
 
 enum {
 	/* perf 6.1 refuses a longer attr, even if the rest is zero. */
@@ -32,6 +33,13 @@ struct data_event {
 	uint64_t ids[]; /* sorted */
 };
 
+struct data_aux {
+	bool present, snapshot;
+	enum perfsim_trace_unit unit;
+	struct data_section *index; /* of the AUXTRACE records */
+	size_t count, capacity;
+};
+
 struct perfsim_data {
 	struct output out;
 	struct perfsim_data_options options;
@@ -39,10 +47,15 @@ struct perfsim_data {
 	size_t event_count;
 	struct data_section attrs;
 	uint64_t records_offset; /* 0 until the first record */
+	struct data_aux aux;
 };
 
 /* file.c: get ready to append a record straight to @data->out. 0 or a negative errno. */
 int data_begin_record(struct perfsim_data *data);
+
+/* auxtrace.c */
+bool data_has_aux(const struct perfsim_data *data);
+void data_write_aux_index(struct perfsim_data *data);
 
 /* events.c */
 void data_write_attrs(struct perfsim_data *data);

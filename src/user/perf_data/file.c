@@ -52,6 +52,7 @@ int data_begin_record(struct perfsim_data *data)
 static void release(struct perfsim_data *data)
 {
 	data_free_events(data);
+	sim_free(data->aux.index);
 	sim_free(data);
 }
 
