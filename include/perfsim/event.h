@@ -71,9 +71,9 @@ PERFSIM_API int perfsim_event_set_output(struct perfsim_event *event, struct per
 
 /**
  * mmap(2). Without PROT_WRITE the ring overwrites old records. Mapping a ring again gives the same
- * address. The memory itself is always writable.
+ * address. The memory itself is always writable. Any @offset but 0 maps an AUX area (aux.h).
  *
- * @return 0, -EINVAL, -EPERM past the locked-memory allowance, or -ENOMEM.
+ * @return 0, -EINVAL, -EPERM past the locked-memory allowance, -ENOMEM, or -EOPNOTSUPP.
  */
 PERFSIM_API int perfsim_event_mmap(struct perfsim_event *event, size_t length, int prot, int flags,
 				   uint64_t offset, void **address);

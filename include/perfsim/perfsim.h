@@ -4,6 +4,7 @@
 #ifndef PERFSIM_PERFSIM_H
 #define PERFSIM_PERFSIM_H
 
+#include <perfsim/aux.h>
 #include <perfsim/base.h>
 #include <perfsim/cpu.h>
 #include <perfsim/event.h>
@@ -27,7 +28,9 @@
 #include <perfsim/sweep.h>
 #include <perfsim/sync.h>
 #include <perfsim/syscall.h>
+#include <perfsim/snapshot.h>
 #include <perfsim/task.h>
+#include <perfsim/trace_unit.h>
 #include <perfsim/tracefs.h>
 #include <perfsim/tracepoint.h>
 #include <perfsim/work.h>

@@ -11,6 +11,9 @@ PERFSIM_BEGIN_DECLS
 /** The most PMUs on one machine, the built-in ones included. */
 #define PERFSIM_MAX_PMUS 32
 
+struct perfsim_aux_handle;
+struct perfsim_op;
+
 /** The part of an event that its driver works on. */
 struct perfsim_hw_event {
 	/* Set by the core. */
@@ -24,6 +27,7 @@ struct perfsim_hw_event {
 	int64_t period_left;
 	/* The driver's. */
 	bool stopped;
+	bool itrace_started; /**< no more ITRACE_START records are wanted */
 	uint32_t index;	     /**< for the mapped page: 1 + the rdpmc number, or 0 */
 	uint64_t prev_count; /**< the hardware's value when the count was last brought up to date */
 	uint16_t misc; /**< bits for each sample's header, such as PERF_RECORD_MISC_EXACT_IP */
@@ -39,6 +43,8 @@ enum perfsim_pmu_flag {
 	PERFSIM_PMU_CPU_ONLY = 1 << 4,	    /**< task and cgroup events get EINVAL */
 	PERFSIM_PMU_BRANCH_STACK = 1 << 5,  /**< without it, branch sampling gets EOPNOTSUPP */
 	PERFSIM_PMU_EXTENDED_TYPE = 1 << 6, /**< generic events can name it in their top 32 bits */
+	PERFSIM_PMU_EXCLUSIVE = 1 << 7, /**< one event for each task, or else for each CPU */
+	PERFSIM_PMU_ITRACE = 1 << 8, /**< add() is preceded by an ITRACE_START record */
 };
 
 /** A file in a PMU's sysfs folder, such as { "format/event", "config:0-7\n" }. */
@@ -84,6 +90,15 @@ struct perfsim_pmu {
 	 * "type" without asking, and one with covers() has "cpus".
 	 */
 	const struct perfsim_pmu_file *files;
+
+	/** Accept a new AUX area (aux.h): 0 or an errno. Without this, mapping one gets EOPNOTSUPP. */
+	int (*setup_aux)(struct perfsim_event *event, struct perfsim_aux_handle *handle);
+	/** Undo setup_aux. Both may sleep, as event_init may. */
+	void (*free_aux)(struct perfsim_aux_handle *handle);
+	/** See each op of perfsim_execute() that is not excluded, while a transaction is open. */
+	void (*trace)(struct perfsim_event *event, const struct perfsim_op *op, bool kernel);
+	/** Write out what is held back, for a sample. Without this, aux_sample_size gets EINVAL. */
+	void (*flush_aux)(struct perfsim_event *event);
 };
 
 /**

@@ -62,6 +62,9 @@ struct perfsim_event {
 	int32_t overflow_limit;
 	struct timer timer; /* for a clock event */
 
+	struct aux_area *aux_target; /* a root's: where its next transaction goes */
+	struct aux_area *aux; /* while it has a transaction open there */
+
 	/* Deferred work. */
 	struct irq_work work;
 	bool must_disable, must_wake, must_trap;
@@ -83,8 +86,8 @@ struct perfsim_event {
 	uint64_t lost;
 	union tally_row *tallies; /* a root's: one row, or one for each CPU */
 	uint32_t references;	  /* the handle, each mapping, and each poll in progress */
-	uint32_t mappings;
 	bool is_closed, in_kernel, gates_after_exec;
+	uint32_t mappings, aux_mappings; /* the second are among the first */
 	struct rcu_deferred rcu;
 };
 

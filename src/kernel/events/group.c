@@ -93,6 +93,11 @@ static void leave_group(struct perfsim_event *event)
 		become_leader(event);
 	for (struct perfsim_event *sibling; (sibling = group_next(event, event));) {
 		become_leader(sibling);
+		/* One that samples the leader's trace cannot, until it is enabled to do without. */
+		if (sibling->attr.aux_sample_size && sibling->state > PERFSIM_EVENT_ERROR) {
+			event_sched_out(sibling);
+			event_set_state(sibling, PERFSIM_EVENT_ERROR);
+		}
 		if (sibling->is_attached)
 			queue_group(sibling);
 	}

@@ -2,8 +2,7 @@
  * Mapping a ring, sharing one between events, and the counter values in its first page.
  * Linux: perf_mmap(), perf_mmap_close(), perf_event_set_output() and perf_event_update_userpage().
  */
-#include "src/kernel/events/event.h"
-#include "src/kernel/ring/ring.h"
+#include "src/kernel/events/aux.h"
 
 #include <sys/mman.h>
 
@@ -94,13 +93,9 @@ static int map_data(struct perfsim_event *event, size_t pages, int prot, void **
 
 	const int error = event->ring ? 0 : create_ring(event, data_pages, prot);
 
-	if (error)
-		return error;
-	event->ring->mappings++;
-	event->mappings++;
-	event->references++;
-	*address = event->ring->page;
-	return 0;
+	if (!error)
+		*address = event->ring->page;
+	return error;
 }
 
 static int map(struct perfsim_event *event, size_t length, int prot, int flags, uint64_t offset,
@@ -114,9 +109,17 @@ static int map(struct perfsim_event *event, size_t length, int prot, int flags, 
 		return refuse(EINVAL, "an inherited event needs a CPU to have a ring");
 	if (!(flags & MAP_SHARED))
 		return refuse(EINVAL, "a ring is mapped with MAP_SHARED");
-	if (offset)
-		return refuse(EINVAL, "the event has no AUX area");
-	return map_data(event, round_up(length, SIM_PAGE_SIZE) / SIM_PAGE_SIZE, prot, address);
+
+	const size_t pages = round_up(length, SIM_PAGE_SIZE) / SIM_PAGE_SIZE;
+	const int error = offset ? aux_map(event, pages * SIM_PAGE_SIZE, prot, offset, address)
+				 : map_data(event, pages, prot, address);
+
+	if (error)
+		return error;
+	event->ring->mappings++;
+	event->mappings++;
+	event->references++;
+	return 0;
 }
 
 int perfsim_event_mmap(struct perfsim_event *event, size_t length, int prot, int flags,
@@ -146,12 +149,60 @@ int perfsim_event_map(struct perfsim_event *event, size_t data_pages,
 	return error;
 }
 
-void event_unmap(struct perfsim_event *event)
+static int map_aux(struct perfsim_event *event, size_t pages, bool snapshot,
+		   struct perfsim_aux_buffer *buffer)
+{
+	if (!event->ring)
+		return refuse(EINVAL, "an AUX area belongs to a ring: map that first");
+	if (pages >= SIZE_MAX / SIM_PAGE_SIZE)
+		return refuse(ENOMEM, "no address space holds %zu pages", pages);
+
+	struct perf_event_mmap_page *page = event->ring->page;
+	const uint64_t old_offset = page->aux_offset, old_size = page->aux_size;
+	void *bytes;
+
+	page->aux_offset = SIM_PAGE_SIZE + event->ring->size;
+	page->aux_size = pages * SIM_PAGE_SIZE;
+
+	const int error = map(event, page->aux_size, PROT_READ | (snapshot ? 0 : PROT_WRITE),
+			      MAP_SHARED, page->aux_offset, &bytes);
+
+	if (error) {
+		page->aux_offset = old_offset;
+		page->aux_size = old_size;
+		return error;
+	}
+	*buffer = (struct perfsim_aux_buffer){ .page = page, .bytes = bytes };
+	return 0;
+}
+
+int perfsim_event_map_aux(struct perfsim_event *event, size_t pages, bool snapshot,
+			  struct perfsim_aux_buffer *buffer)
+{
+	int error = event_enter(event);
+
+	if (error)
+		return error;
+	error = map_aux(event, pages, snapshot, buffer);
+	kernel_leave(event->kernel);
+	return error;
+}
+
+static void redirect(struct perfsim_event *event, struct ring *ring)
+{
+	aux_redirect(event, NULL); /* first, so that its last AUX record goes to the old ring */
+	event_attach_ring(event, ring);
+	aux_redirect(event, ring);
+}
+
+static void unmap(struct perfsim_event *event, bool is_aux)
 {
 	struct ring *ring = event->ring;
 
+	if (is_aux)
+		aux_unmap(event);
 	if (!--event->mappings)
-		event_attach_ring(event, NULL);
+		redirect(event, NULL);
 	if (!--ring->mappings) {
 		/* Nobody can read it any more, so the events redirected into it lose it too. */
 		while (!list_is_empty(&ring->events))
@@ -165,6 +216,11 @@ void event_unmap(struct perfsim_event *event)
 	event_put(event);
 }
 
+void event_unmap(struct perfsim_event *event)
+{
+	unmap(event, event->aux_mappings);
+}
+
 int perfsim_event_munmap(struct perfsim_event *event, void *address)
 {
 	struct kernel *kernel = event->kernel;
@@ -172,8 +228,10 @@ int perfsim_event_munmap(struct perfsim_event *event, void *address)
 
 	if (error)
 		return error;
-	if (event->mappings && address == event->ring->page)
-		event_unmap(event);
+	if (event->mappings > event->aux_mappings && address == event->ring->page)
+		unmap(event, false);
+	else if (event->aux_mappings && address == event->ring->aux->bytes)
+		unmap(event, true);
 	else
 		error = refuse(EINVAL, "that address was not mapped through this event");
 	kernel_leave(kernel);
@@ -192,6 +250,8 @@ static int check_output(const struct perfsim_event *event, const struct perfsim_
 	if (!event_same_clock(event, output) ||
 	    output->attr.write_backward != event->attr.write_backward)
 		return refuse(EINVAL, "events that share a ring need the same clock and direction");
+	if (event->pmu->ops.setup_aux && output->pmu->ops.setup_aux && event->pmu != output->pmu)
+		return refuse(EINVAL, "events that share an AUX area need the same PMU");
 	return output->ring ? 0 : refuse(EINVAL, "the output event has no ring: map it first");
 }
 
@@ -203,6 +263,6 @@ int event_set_output(struct perfsim_event *event, struct perfsim_event *output)
 		return error;
 	if (event->mappings)
 		return refuse(EINVAL, "an event that is mapped cannot be redirected");
-	event_attach_ring(event, output ? output->ring : NULL);
+	redirect(event, output ? output->ring : NULL);
 	return 0;
 }

@@ -2,7 +2,7 @@
  * Opening an event: the checks, in Linux's order so that the errno is Linux's.
  * Linux: perf_event_open() and perf_event_create_kernel_counter().
  */
-#include "src/kernel/events/event.h"
+#include "src/kernel/events/aux.h"
 
 #include <string.h>
 
@@ -33,8 +33,11 @@ static int check_aux(const struct perfsim_event *event)
 
 static int check_aux_leader(const struct perfsim_event *event)
 {
-	if (event->attr.aux_sample_size || attr_aux_action(&event->whole_attr))
-		return refuse(EINVAL, "the event needs a group leader with an AUX area");
+	if (attr_aux_action(&event->whole_attr))
+		return refuse(EINVAL, "the event needs a group leader whose AUX output can pause");
+	if (event->attr.aux_sample_size &&
+	    (event->leader == event || !event->leader->pmu->ops.flush_aux))
+		return refuse(EINVAL, "the event needs a group leader whose AUX area can be sampled");
 	return 0;
 }
 
@@ -74,7 +77,7 @@ static int check_with_pmu(struct perfsim_event *event, const int *cgroup)
 	if ((flags & PERFSIM_PMU_CPU_ONLY) && (event->hw.task || cgroup))
 		return refuse(EINVAL, "this PMU counts for a whole CPU only");
 
-	const int error = check_aux(event) ?: cgroup ? join_cgroup(event, *cgroup) : 0;
+	const int error = check_aux(event) ?: (cgroup ? join_cgroup(event, *cgroup) : 0) ?: aux_check_pmu_free(event);
 
 	if (error)
 		return error;
@@ -140,7 +143,7 @@ static int open_event(struct kernel *kernel, const struct event_request *request
 		return error;
 	error = check_with_pmu(event, cgroup) ?: check_target(event) ?: check_group(event) ?:
 		(output ? event_set_output(event, output) : 0) ?: check_read_sizes(event) ?:
-		check_aux_leader(event);
+		check_aux_leader(event) ?: aux_check_context_free(event);
 	if (error) {
 		event_discard(event);
 		return error;

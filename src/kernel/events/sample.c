@@ -3,6 +3,7 @@
  * Linux: perf_output_sample(), get_perf_callchain() and perf_output_sample_ustack().
  */
 #include "src/kernel/events/sample.h"
+#include "src/kernel/events/aux.h"
 
 #define TRAILING_WORDS                                                              \
 	(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION | \
@@ -103,7 +104,9 @@ size_t sample_measure_rest(struct sample_plan *plan, struct perfsim_event *event
 		if (plan->stack_size)
 			size += plan->stack_size + WORD;
 	}
-	return size;
+	if (type & PERF_SAMPLE_AUX && size < MAX_RECORD_SIZE)
+		plan->aux_size = aux_sample_size(event, MAX_RECORD_SIZE - size);
+	return size + plan->aux_size;
 }
 
 static NOINLINE void put_counts(struct output *output, struct perfsim_event *event)
@@ -197,5 +200,7 @@ void sample_put_after_raw(struct output *output, const struct sample_plan *plan,
 	if (type & PERF_SAMPLE_CODE_PAGE_SIZE)
 		output_word(output, overflow->frame->ip ? SIM_PAGE_SIZE : 0);
 	if (type & PERF_SAMPLE_AUX)
-		output_word(output, 0);
+		output_word(output, plan->aux_size);
+	if (plan->aux_size)
+		aux_sample_put(output, event, plan->aux_size);
 }

@@ -19,7 +19,7 @@
 /* What must be the same when the record is measured and when it is written. */
 struct sample_plan {
 	const struct perfsim_frame *user_frame; /* NULL in the idle task */
-	uint64_t stack_size;
+	uint64_t stack_size, aux_size;
 };
 
 /* Returns the size of the whole sample, given the size @so_far of the fields that are here. */

@@ -2,7 +2,7 @@
  * Giving counters to groups, in order of priority, and taking them back.
  * Linux: ctx_sched_in(), merge_sched_in(), group_sched_in() and their opposites.
  */
-#include "src/kernel/events/event.h"
+#include "src/kernel/events/aux.h"
 
 bool event_fits(const struct perfsim_event *event, const struct kernel_cpu *cpu)
 {
@@ -19,8 +19,11 @@ static bool event_sched_in(struct kernel_cpu *cpu, struct perfsim_event *event)
 	event_set_state(event, PERFSIM_EVENT_ACTIVE);
 	/* It may have missed the tick that would have done this. */
 	event_unthrottle(event);
+	if (event->pmu->ops.flags & PERFSIM_PMU_ITRACE)
+		aux_log_start(event);
 
 	if (event->pmu->ops.add(event)) {
+		aux_stop(event);
 		event_set_state(event, PERFSIM_EVENT_INACTIVE);
 		WRITE_ONCE(event->on_cpu, -1);
 		return false;
@@ -40,6 +43,7 @@ void event_sched_out(struct perfsim_event *event)
 	if (event->state != PERFSIM_EVENT_ACTIVE)
 		return;
 	event->pmu->ops.del(event);
+	aux_stop(event);
 	WRITE_ONCE(event->on_cpu, -1);
 	/* An event that has reached its limit may leave before its deferred work runs. */
 	event_set_state(event, event->must_disable ? PERFSIM_EVENT_OFF : PERFSIM_EVENT_INACTIVE);
