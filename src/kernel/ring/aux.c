@@ -119,7 +119,7 @@ static void mark_padding(struct aux_area *area, size_t start, size_t end, bool i
 		if (!whole)
 			area->padding[at / 8] =
 				(area->padding[at / 8] & ~(1U << at % 8)) | is_padding << at % 8;
-		at += 8 * whole ?: 1;
+		at += whole ? 8 * whole : 1;
 	}
 }
 
