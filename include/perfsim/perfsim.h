@@ -24,11 +24,11 @@
 #include <perfsim/reader.h>
 #include <perfsim/report.h>
 #include <perfsim/schedule.h>
+#include <perfsim/snapshot.h>
 #include <perfsim/storm.h>
 #include <perfsim/sweep.h>
 #include <perfsim/sync.h>
 #include <perfsim/syscall.h>
-#include <perfsim/snapshot.h>
 #include <perfsim/task.h>
 #include <perfsim/trace_unit.h>
 #include <perfsim/tracefs.h>

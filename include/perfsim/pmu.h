@@ -43,8 +43,8 @@ enum perfsim_pmu_flag {
 	PERFSIM_PMU_CPU_ONLY = 1 << 4,	    /**< task and cgroup events get EINVAL */
 	PERFSIM_PMU_BRANCH_STACK = 1 << 5,  /**< without it, branch sampling gets EOPNOTSUPP */
 	PERFSIM_PMU_EXTENDED_TYPE = 1 << 6, /**< generic events can name it in their top 32 bits */
-	PERFSIM_PMU_EXCLUSIVE = 1 << 7, /**< one event for each task, or else for each CPU */
-	PERFSIM_PMU_ITRACE = 1 << 8, /**< add() is preceded by an ITRACE_START record */
+	PERFSIM_PMU_EXCLUSIVE = 1 << 7,	    /**< one event for each task, or else for each CPU */
+	PERFSIM_PMU_ITRACE = 1 << 8,	    /**< add() is preceded by an ITRACE_START record */
 };
 
 /** A file in a PMU's sysfs folder, such as { "format/event", "config:0-7\n" }. */
@@ -91,7 +91,8 @@ struct perfsim_pmu {
 	 */
 	const struct perfsim_pmu_file *files;
 
-	/** Accept a new AUX area (aux.h): 0 or an errno. Without this, mapping one gets EOPNOTSUPP. */
+	/** Accept a new AUX area (aux.h): 0 or an errno. Without this, mapping one gets EOPNOTSUPP.
+	 */
 	int (*setup_aux)(struct perfsim_event *event, struct perfsim_aux_handle *handle);
 	/** Undo setup_aux. Both may sleep, as event_init may. */
 	void (*free_aux)(struct perfsim_aux_handle *handle);

@@ -64,7 +64,8 @@ static void put_branch(struct etm_encoder *etm, const struct perfsim_op *op, str
 	if (++etm->atom_count == MAX_ATOMS || op_is_indirect(op))
 		flush_atoms(etm, out);
 	if (op_is_indirect(op))
-		put_address(etm, (op->target ^ etm->last_address) >> 17 ? LONG_ADDRESS : SHORT_ADDRESS,
+		put_address(etm,
+			    (op->target ^ etm->last_address) >> 17 ? LONG_ADDRESS : SHORT_ADDRESS,
 			    op->target, out);
 	/* Only here is a decoder, which moves from branch to branch, where the CPU is. */
 	if (etm->until_sync <= 0)

@@ -1,6 +1,7 @@
 /*
  * Intel Processor Trace: a bit for each conditional branch, an address for each indirect one, and
- * a PSB now and then for a decoder to start from. Linux reads it in tools/perf/util/intel-pt-decoder/.
+ * a PSB now and then for a decoder to start from. Linux reads it in
+ * tools/perf/util/intel-pt-decoder/.
  */
 #include "sim/trace_unit/encode.h"
 

@@ -34,7 +34,9 @@ static unsigned int type_of(const struct perfsim_op *op)
 {
 	if (op_is_branch(op))
 		return SPE_BRANCHES;
-	return op->kind == PERFSIM_OP_LOAD ? SPE_LOADS : op->kind == PERFSIM_OP_STORE ? SPE_STORES : 0;
+	return op->kind == PERFSIM_OP_LOAD    ? SPE_LOADS
+	       : op->kind == PERFSIM_OP_STORE ? SPE_STORES
+					      : 0;
 }
 
 static unsigned int events_of(const struct perfsim_op *op)

@@ -72,6 +72,18 @@ static int list_if_event(const char *path, const char *text UNUSED, void *listin
 	return 0;
 }
 
+static void list_trace_units(struct listing *listing)
+{
+	const struct perfsim_trace_unit_info *info;
+	char name[64];
+
+	for (int unit = 0; (info = perfsim_trace_unit_info(unit)); unit++) {
+		snprintf(name, sizeof(name), "%s//", info->name);
+		if (is_wanted(listing, "trace", name))
+			printf("  %-50s [Trace unit]\n", name);
+	}
+}
+
 static void list_tracepoints(struct listing *listing, bool with_fields)
 {
 	static struct event_list list;
@@ -110,6 +122,7 @@ static int run_list(int argc, char **argv)
 
 	list_named(&listing);
 	cli_check(perfsim_files_walk(listing.machine, PMU_FOLDER, list_if_event, &listing));
+	list_trace_units(&listing);
 	list_tracepoints(&listing, details);
 	cli_check(perfsim_machine_destroy(listing.machine));
 	for (size_t i = 0; workloads[i]; i++)
@@ -124,7 +137,7 @@ static int run_list(int argc, char **argv)
 const struct command list_command = {
 	.name = "list",
 	.summary = "show the events and the built-in workloads",
-	.help = "Usage: perfsim list [OPTION]... [hw|sw|cache|pmu|tracepoint|workload|PATTERN]...\n"
+	.help = "Usage: perfsim list [OPTION]... [hw|sw|cache|pmu|trace|tracepoint|workload|PATTERN]...\n"
 		"Show the events and the built-in workloads. A pattern is a glob or part of a name.\n\n"
 		"      --details        also show each tracepoint's fields\n" MACHINE_HELP,
 	.run = run_list,

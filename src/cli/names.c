@@ -178,15 +178,37 @@ static void set_term(const struct terms *terms, char *term)
 	}
 }
 
+/* A machine gets a trace unit when an event names it. As in perf, "_0" can be left out. */
+static const char *add_if_trace_unit(struct perfsim_machine *machine, const char *pmu)
+{
+	const struct perfsim_trace_unit_info *info;
+	const size_t length = strlen(pmu);
+
+	for (int unit = 0; (info = perfsim_trace_unit_info(unit)); unit++) {
+		if (strncmp(info->name, pmu, length) != 0 ||
+		    (info->name[length] && strcmp(info->name + length, "_0") != 0))
+			continue;
+		if (perfsim_pmu_find(machine, info->name) < 0)
+			cli_check(perfsim_trace_unit_add(machine, unit));
+		return info->name;
+	}
+	return pmu;
+}
+
 void terms_resolve(struct perfsim_machine *machine, const char *pmu, char *terms,
 		   struct perf_event_attr *attr)
 {
+	pmu = add_if_trace_unit(machine, pmu);
+
 	const int type = perfsim_pmu_find(machine, pmu);
 
 	if (type < 0)
 		cli_usage_error("this machine has no PMU '%s'; 'perfsim list pmu' shows its events",
 				pmu);
 	attr->type = type;
+	/* As in perf, whose decoder needs timestamps to see where two snapshots overlap. */
+	if (strcmp(pmu, perfsim_trace_unit_info(PERFSIM_INTEL_PT)->name) == 0)
+		set_term(&(struct terms){ machine, pmu, type, attr }, (char[]){ "tsc" });
 	for (char *rest = *terms ? terms : NULL; rest;)
 		set_term(&(struct terms){ machine, pmu, type, attr }, strsep(&rest, ","));
 }

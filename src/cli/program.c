@@ -28,7 +28,7 @@ const char *program_write(const struct workload *workload, enum perfsim_arch arc
 {
 	static char path[PATH_MAX];
 	const char *temporary = getenv("TMPDIR");
-	struct perfsim_image image = *workload->image;
+	struct perfsim_image image = *workload_image(workload, arch);
 
 	if (!temporary || *temporary != '/')
 		temporary = P_tmpdir;

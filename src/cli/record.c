@@ -10,7 +10,9 @@
 
 enum {
 	DEFAULT_PAGES = 128,
+	DEFAULT_AUX_PAGES = 1024,
 	DEFAULT_FREQUENCY = 4000,
+	DEFAULT_SPE_PERIOD = 256,
 };
 
 struct settings {
@@ -18,6 +20,7 @@ struct settings {
 	uint64_t frequency; /* -F, or 0 */
 	bool callchains;
 	size_t pages;
+	struct tracing tracing;
 };
 
 /* A number of pages, or a size in B, K, M or G. Either is rounded up to a power of two. */
@@ -39,6 +42,17 @@ static size_t parse_pages(const char *text)
 	if (pages * PERFSIM_PAGE_SIZE != number * unit_size)
 		cli_warn("-m %s is rounded up to %zu pages", text, pages);
 	return pages;
+}
+
+/* PAGES, PAGES,AUX_PAGES or ,AUX_PAGES. */
+static void parse_sizes(char *text, struct settings *settings)
+{
+	const char *ring = strsep(&text, ",");
+
+	if (*ring || !text)
+		settings->pages = parse_pages(ring);
+	if (text)
+		settings->tracing.pages = parse_pages(text);
 }
 
 static void configure(struct event *event, const struct settings *settings)
@@ -63,16 +77,41 @@ static void configure(struct event *event, const struct settings *settings)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
-/* One event that is on every CPU also reports what tasks do, so that perf can name them. */
+/* One event that is always on, on every CPU, also reports what tasks do, so that perf can name
+ * them. */
 static void track_tasks(struct session *session)
 {
 	struct perf_event_attr *attr = &session->list.events[0].attr;
 
-	if (machine_is_hybrid(session->machine)) {
+	if (machine_is_hybrid(session->machine) || session->traced) {
 		attr = &session->list.events[session->list.count].attr;
 		session_add(session, &(struct selection){ .text = "dummy:u" });
 	}
 	attr->comm = attr->comm_exec = attr->task = attr->mmap = attr->mmap2 = true;
+}
+
+/* A trace unit follows one thread, and has a period but no frequency. */
+static void prepare_unit(struct session *session, struct settings *settings)
+{
+	if (!session->traced) {
+		if (settings->tracing.snapshots || settings->tracing.pages)
+			cli_usage_error(
+				"-S and -m ,AUX_PAGES need a trace unit, such as -e intel_pt//");
+		return;
+	}
+
+	struct perf_event_attr *attr = &session->traced->attr;
+	const uint64_t period = session->unit == PERFSIM_ARM_SPE ? DEFAULT_SPE_PERIOD : 1;
+
+	if (session->request->cpu_wide)
+		cli_usage_error("%s traces the workload's thread, so -a and -C do not apply",
+				session->traced->name);
+	if (!session->request->workload->assemble)
+		cli_usage_error("the workload %s has no instructions to trace; try %s",
+				session->request->workload->name, branches_workload.name);
+	attr->sample_period = attr->sample_period ?: settings->period ?: period;
+	settings->tracing.pages = settings->tracing.pages ?: DEFAULT_AUX_PAGES;
+	session->snapshot = recording_snapshot;
 }
 
 static void report_losses(const struct session *session)
@@ -95,11 +134,12 @@ static void parse_arguments(int argc, char **argv, struct request *request,
 		{ "count", required_argument, NULL, 'c' },
 		{ "freq", required_argument, NULL, 'F' },
 		{ "mmap-pages", required_argument, NULL, 'm' },
+		{ "snapshot", no_argument, NULL, 'S' },
 		{ 0 },
 	};
 	int option;
 
-	while ((option = cli_next_option(argc, argv, REQUEST_LETTERS "c:F:gm:", options)) >= 0)
+	while ((option = cli_next_option(argc, argv, REQUEST_LETTERS "c:F:gm:S", options)) >= 0)
 		if (option == 'c')
 			settings->period = cli_number("-c", optarg, 1, INT64_MAX);
 		else if (option == 'F')
@@ -107,7 +147,9 @@ static void parse_arguments(int argc, char **argv, struct request *request,
 		else if (option == 'g')
 			settings->callchains = true;
 		else if (option == 'm')
-			settings->pages = parse_pages(optarg);
+			parse_sizes(optarg, settings);
+		else if (option == 'S')
+			settings->tracing.snapshots = true;
 		else
 			request_take_option(request, option);
 	request_finish(request, argc, argv, "cpu-clock");
@@ -128,13 +170,16 @@ static int run_record(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like any other */
 
 	session_create(&session, &request, true);
+	prepare_unit(&session, &settings);
 	track_tasks(&session);
 	for (size_t i = 0; i < session.list.count; i++)
 		configure(&session.list.events[i], &settings);
+	if (session.traced)
+		tracing_configure(&settings.tracing, &session);
 	session_open(&session, false);
-	if (request.workload->image)
+	if (workload_image(request.workload, session_arch(&session)))
 		session.program = program_write(request.workload, session_arch(&session));
-	recording_start(&recording, &session, settings.pages, request.output);
+	recording_start(&recording, &session, settings.pages, &settings.tracing, request.output);
 	session_run(&session, recording_drain, &recording);
 
 	const size_t size = recording_finish(&recording);
@@ -159,6 +204,8 @@ const struct command record_command = {
 		"  -F, --freq HZ        take HZ samples a second (4000)\n"
 		"  -g                   record call stacks\n"
 		"  -m, --mmap-pages N   the size of each CPU's ring: pages, or B, K, M or G (128)\n"
+		"  -m [N],AUX           and that of a trace unit's AUX area (1024)\n"
+		"  -S, --snapshot       keep only the trace just before moments that the workload picks\n"
 		"  -o, --output FILE    the file to write (perf.data)\n",
 	/* clang-format on */
 	.run = run_record,

@@ -65,11 +65,11 @@ static void name_task(struct recording *recording, const struct perfsim_task *ta
 }
 
 void recording_start(struct recording *recording, const struct session *session, size_t pages,
-		     const char *path)
+		     struct tracing *tracing, const char *path)
 {
 	const int cpus = perfsim_machine_cpus(session->machine);
 
-	*recording = (struct recording){ .session = session };
+	*recording = (struct recording){ .session = session, .tracing = tracing };
 	map_rings(recording, pages);
 	cli_check(perfsim_data_create(
 		path, PERFSIM_OPTIONS(data_options, .cpus = cpus, .arch = session_arch(session)),
@@ -78,6 +78,7 @@ void recording_start(struct recording *recording, const struct session *session,
 	atexit(discard_unfinished);
 	for (size_t i = 0; i < session->list.count; i++)
 		declare_event(recording, i);
+	tracing_start(tracing, session, recording->file);
 	name_task(recording, session->tool);
 	name_task(recording, session->child);
 }
@@ -96,6 +97,13 @@ void recording_drain(void *data)
 		recording->samples += cli_check(perfsim_data_drain(recording->file, &reader));
 		ring->reported_lost += reader.lost;
 	}
+	tracing_drain(recording->tracing);
+}
+
+void recording_snapshot(void *data)
+{
+	tracing_snapshot(((struct recording *)data)->tracing);
+	recording_drain(data);
 }
 
 /* The kernel reports a loss before its next record, so a ring's last loss is ours to report. */
@@ -123,6 +131,10 @@ static void write_last_loss(struct recording *recording, size_t column)
 	record.trailer[1] = perfsim_now();
 	record.trailer[2] = session->cpus[column];
 	record.trailer[3] = record.id = id_of(recording->rings[column].owner);
+	if (session->traced) { /* whose records have no time or CPU */
+		record.trailer[1] = record.id;
+		record.header.size -= 2 * sizeof(uint64_t);
+	}
 	cli_check(perfsim_data_write(recording->file, &record.header));
 }
 
@@ -130,6 +142,7 @@ size_t recording_finish(struct recording *recording)
 {
 	for (size_t column = 0; column < recording->session->cpu_count; column++)
 		write_last_loss(recording, column);
+	tracing_finish(recording->tracing);
 	unfinished = NULL;
 	return cli_check(perfsim_data_commit(recording->file));
 }

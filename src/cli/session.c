@@ -26,6 +26,21 @@ static void choose_cpus(struct session *session, bool per_cpu)
 		cli_fail("none of the CPUs %s is online", session->request->cpu_list);
 }
 
+static void note_if_traced(struct session *session, struct event *event)
+{
+	const struct perfsim_trace_unit_info *info;
+
+	for (int unit = 0; (info = perfsim_trace_unit_info(unit)); unit++) {
+		if (perfsim_pmu_find(session->machine, info->name) != (int)event->attr.type)
+			continue;
+		if (session->traced)
+			cli_usage_error("give one trace unit at a time, not %s and %s",
+					session->traced->name, event->name);
+		session->traced = event;
+		session->unit = unit;
+	}
+}
+
 void session_add(struct session *session, const struct selection *selection)
 {
 	const size_t first = session->list.count;
@@ -38,6 +53,7 @@ void session_add(struct session *session, const struct selection *selection)
 		if (selection->filter && !event->format)
 			cli_usage_error("--filter is for tracepoints, and %s is not one",
 					event->name);
+		note_if_traced(session, event);
 		event->filter = selection->filter;
 		event->attr.disabled = !event->is_sibling;
 		event->attr.inherit = follows_tasks;
@@ -53,9 +69,9 @@ void session_create(struct session *session, const struct request *request, bool
 	cli_check(perfsim_task_set_comm("perfsim"));
 	cli_check(perfsim_task_fork(PERFSIM_OPTIONS(task_options, .comm = "perfsim-exec"),
 				    &session->child));
-	choose_cpus(session, per_cpu);
 	for (size_t i = 0; i < request->selection_count; i++)
 		session_add(session, &request->selections[i]);
+	choose_cpus(session, per_cpu && !session->traced);
 }
 
 /* Linux takes some filters that cannot mean what was typed, and says only EINVAL of the rest. */
@@ -153,7 +169,9 @@ static void map_program(const struct perfsim_image *image, const char *path)
 void session_run(struct session *session, void (*yield)(void *data), void *data)
 {
 	const struct workload *workload = session->request->workload;
-	const struct workload_host host = { session->machine, yield ?: do_nothing, data };
+	const struct workload_host host = { session->machine, yield ?: do_nothing, data,
+					    session->snapshot ?: do_nothing,
+					    session_arch(session) };
 	const uint64_t start = perfsim_now();
 
 	if (session->request->cpu_wide)
@@ -161,7 +179,7 @@ void session_run(struct session *session, void (*yield)(void *data), void *data)
 	kernel_switch(session->child, TASK_SLEEPING);
 	cli_check(perfsim_task_exec(workload->name));
 	if (session->program)
-		map_program(workload->image, session->program);
+		map_program(workload_image(workload, host.arch), session->program);
 	workload->run(&host);
 
 	cli_check(perfsim_machine_advance(session->machine, 0));

@@ -17,6 +17,9 @@ struct session {
 	int cpus[PERFSIM_MAX_CPUS];
 	size_t cpu_count;
 	struct perfsim_event **handles;
+	struct event *traced;	      /* the event of a trace unit, or NULL */
+	enum perfsim_trace_unit unit; /* which unit that is */
+	void (*snapshot)(void *data); /* optional: as a yield, for the workload's snapshots */
 	const char *program; /* the file that the workload's image is mapped from, or NULL */
 	uint64_t elapsed;    /* simulated nanoseconds, once it has run */
 };
@@ -47,6 +50,8 @@ void session_report_drops(const struct session *session);
 
 static inline enum perfsim_arch session_arch(const struct session *session)
 {
+	if (session->traced)
+		return perfsim_trace_unit_info(session->unit)->arch;
 	return session->request->profile == PERFSIM_PROFILE_ARM ? PERFSIM_ARCH_AARCH64
 								: PERFSIM_ARCH_X86_64;
 }

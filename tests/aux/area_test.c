@@ -38,9 +38,9 @@ static void open_feed(struct perfsim_machine *on, uint32_t watermark)
 {
 	machine = on;
 	feed_type = assert_ok(perfsim_pmu_register(
-		machine, PERFSIM_OPTIONS(pmu, .name = "feed", .event_init = take_event,
-					 .add = add_event, .del = remove_event,
-					 .setup_aux = accept_area)));
+		machine,
+		PERFSIM_OPTIONS(pmu, .name = "feed", .event_init = take_event, .add = add_event,
+				.del = remove_event, .setup_aux = accept_area)));
 	event = open_self(PERFSIM_ATTR(.type = feed_type, .aux_watermark = watermark));
 	page = map_pages(event, 1);
 }

@@ -240,8 +240,11 @@ struct model {
 static size_t model_step(const struct model *model, uint64_t *seed)
 {
 	const size_t length = model->length;
-	const size_t steps[] = { 0, length, length - model->written % length,
-				 test_random(seed) % length, test_random(seed) % (length / 4 + 1),
+	const size_t steps[] = { 0,
+				 length,
+				 length - model->written % length,
+				 test_random(seed) % length,
+				 test_random(seed) % (length / 4 + 1),
 				 test_random(seed) % (3 * length) };
 
 	return steps[test_random(seed) % ARRAY_SIZE(steps)];
@@ -272,14 +275,15 @@ static void check_chunk(struct model *model, size_t size, uint64_t *counts, cons
 	assert_that(chunk.size == size && chunk.wrapped == model->said_wrapped);
 	for (size_t i = 0; i < size; i++) {
 		const size_t piece = i >= chunk.pieces[0].size;
-		const uint8_t *byte =
-			(const uint8_t *)chunk.pieces[piece].bytes + i - piece * chunk.pieces[0].size;
+		const uint8_t *byte = (const uint8_t *)chunk.pieces[piece].bytes + i -
+				      piece * chunk.pieces[0].size;
 		const ssize_t at = model->written - size + i;
-		const enum perfsim_aux_fate fate = at < 0	  ? PERFSIM_AUX_UNWRITTEN :
-						   model->had[at] ? PERFSIM_AUX_REPEATED :
-								    PERFSIM_AUX_FRESH;
+		const enum perfsim_aux_fate fate = at < 0	    ? PERFSIM_AUX_UNWRITTEN
+						   : model->had[at] ? PERFSIM_AUX_REPEATED
+								    : PERFSIM_AUX_FRESH;
 
-		assert_that(*byte == (at < 0 ? 0 : model->stream[at]) && fates[byte - bytes] == fate);
+		assert_that(*byte == (at < 0 ? 0 : model->stream[at]) &&
+			    fates[byte - bytes] == fate);
 		counts[fate]++;
 		if (at >= 0)
 			model->had[at] = true;
@@ -324,7 +328,9 @@ TEST_LOOP(snapshots_match_a_plain_model, 4)
 			trial % 4 ? 1 + test_random(&seed) % MODEL_LENGTH : 8UL << trial % 7;
 		struct perfsim_aux_audit *audit;
 
-		model = (struct model){ .length = length, .search_bytes = search_bytes, .limit = limit };
+		model = (struct model){ .length = length,
+					.search_bytes = search_bytes,
+					.limit = limit };
 		memset(bytes, 0, length);
 		page.aux_size = length;
 		buffer.old = 0;

@@ -51,9 +51,10 @@ TEST(a_constant_answer_is_always_wrong_one_way)
 {
 	int answer = 1;
 	struct perfsim_aux_score score;
-	const struct perfsim_aux_survey_options *options = PERFSIM_OPTIONS(
-		aux_survey_options, .length = 1000,
-		.reader = PERFSIM_OPTIONS(aux_reader_options, .has_wrapped = always, .data = &answer));
+	const struct perfsim_aux_survey_options *options =
+		PERFSIM_OPTIONS(aux_survey_options, .length = 1000,
+				.reader = PERFSIM_OPTIONS(aux_reader_options, .has_wrapped = always,
+							  .data = &answer));
 
 	assert_ok(perfsim_aux_survey(options, &score));
 	ck_assert(score.unwrapped && score.false_positives == score.unwrapped);

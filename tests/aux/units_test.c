@@ -56,7 +56,8 @@ TEST_LOOP(a_unit_is_exclusive, UNITS)
 
 	ck_assert_int_eq(try_unit(_i, PERFSIM_ATTR(), 0, 1), -EBUSY);
 	ck_assert_int_eq(try_unit(_i, PERFSIM_ATTR(), -1, 1), -EBUSY);
-	ck_assert_int_eq(try_unit(_i, PERFSIM_ATTR(), perfsim_task_tid(fork_process("other")), -1), 0);
+	ck_assert_int_eq(try_unit(_i, PERFSIM_ATTR(), perfsim_task_tid(fork_process("other")), -1),
+			 0);
 	ck_assert_int_eq(perfsim_event_set_filter(traced->event, "filter 0x1000/0x10"), -EINVAL);
 	trace_end(traced);
 
@@ -127,7 +128,7 @@ TEST(spe_reports_collisions_and_data_loss)
 {
 	RIG();
 
-	struct traced *traced = TRACE(PERFSIM_ARM_SPE, 4, FULL, .aux_watermark = PAGE);
+	struct traced *traced = TRACE(PERFSIM_ARM_SPE, 8, FULL, .aux_watermark = PAGE);
 
 	spin(2 * 85 * SPE_INTERVAL, 0, SPE_INTERVAL + 1); /* every second sample collides */
 	assert_aux_records(traced->buffer.page, "START AUX(0,4080,C)");
@@ -242,9 +243,9 @@ TEST(a_child_writes_to_its_parents_area_until_that_is_unmapped)
 TEST(a_sample_has_the_newest_trace_of_its_leader)
 {
 	struct perf_event_attr *attr =
-		PERFSIM_ATTR(.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
-			     .sample_period = 100, .sample_type = PERF_SAMPLE_AUX,
-			     .aux_sample_size = 515);
+		PERFSIM_ATTR(.type = PERF_TYPE_HARDWARE,
+			     .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS, .sample_period = 100,
+			     .sample_type = PERF_SAMPLE_AUX, .aux_sample_size = 515);
 
 	RIG();
 
@@ -260,6 +261,8 @@ TEST(a_sample_has_the_newest_trace_of_its_leader)
 	struct perfsim_event *sampler = open_sibling(attr, traced->event);
 	struct perf_event_mmap_page *page = map_pages(sampler, 1);
 
+	assert_ok(
+		perfsim_event_enable(traced->event)); /* the group has moved to the counter's PMU */
 	spin(100, 0, 1);
 
 	const struct perfsim_sample sample = take_record(page, attr);
@@ -285,8 +288,9 @@ TEST(bad_ops_are_refused_before_any_runs)
 
 	RIG();
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
-		ck_assert_int_eq(perfsim_execute((struct perfsim_op[]){ { .length = 1 }, bad[i] }, 2),
-				 -EINVAL);
+		ck_assert_int_eq(
+			perfsim_execute((struct perfsim_op[]){ { .length = 1 }, bad[i] }, 2),
+			-EINVAL);
 	ck_assert_uint_eq(perfsim_now(), PERFSIM_BOOT_TIME);
 	ck_assert_int_eq(perfsim_op_assemble(PERFSIM_ARCH_AARCH64, &far, code), 4);
 	far.ip = 0;

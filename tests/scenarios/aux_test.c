@@ -91,7 +91,8 @@ TEST(a_wrapped_trace_that_ends_in_zeros_is_missed)
 {
 	RIG();
 
-	const struct outcome outcome = stage(AREA * 3 / 4, AREA * 5 / 4, "START AUX(16384,65536,O)");
+	const struct outcome outcome =
+		stage(AREA * 3 / 4, AREA * 5 / 4, "START AUX(16384,65536,O)");
 
 	ck_assert(!outcome.guessed && outcome.verdict.wrapped);
 	ck_assert_uint_eq(outcome.verdict.missed, AREA * 3 / 4);

@@ -14,7 +14,8 @@ struct traced *trace_start(enum perfsim_trace_unit unit, size_t pages, enum aux_
 
 	traced.attr = *attr;
 	traced.attr.type =
-		type > 0 ? type : assert_ok(perfsim_trace_unit_add(perfsim_current_machine(), unit));
+		type > 0 ? type
+			 : assert_ok(perfsim_trace_unit_add(perfsim_current_machine(), unit));
 	traced.attr.disabled = true;
 	traced.event = open_self(&traced.attr);
 	map_pages(traced.event, 16);

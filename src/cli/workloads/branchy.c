@@ -90,10 +90,9 @@ static int assemble(struct branchy *program, enum perfsim_arch arch)
 		symbol->length += length;
 		size += length;
 	}
-	program->image = *PERFSIM_OPTIONS(image, .arch = arch, .address = BRANCHY_ADDRESS,
-					  .code = program->code, .code_size = size,
-					  .symbols = program->symbols,
-					  .symbol_count = BRANCHY_FUNCTIONS);
+	program->image = *PERFSIM_OPTIONS(
+		image, .arch = arch, .address = BRANCHY_ADDRESS, .code = program->code,
+		.code_size = size, .symbols = program->symbols, .symbol_count = BRANCHY_FUNCTIONS);
 	return 0;
 }
 

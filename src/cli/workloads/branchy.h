@@ -10,7 +10,8 @@ enum {
 	BRANCHY_ADDRESS = 0x401000,
 	BRANCHY_LINES = 32,
 	BRANCHY_FUNCTIONS = 4,
-	BRANCHY_TURNS = 4096, /* of main's loop, in the workload */
+	BRANCHY_TURNS = 4096,			    /* of main's loop, in the workload */
+	BRANCHY_SNAPSHOT_TURNS = BRANCHY_TURNS / 2, /* between its snapshots */
 };
 
 struct branchy {

@@ -8,6 +8,7 @@
 const struct workload *const workloads[] = {
 	&demo_workload,
 	&hot_cold_workload,
+	&branches_workload,
 	NULL,
 };
 

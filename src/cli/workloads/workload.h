@@ -12,6 +12,8 @@ struct workload_host {
 	/* Lets the tool run and empty its rings. What does not fit between two calls is lost. */
 	void (*yield)(void *data);
 	void *data;
+	void (*snapshot)(void *data); /* a moment worth a snapshot of the hardware trace */
+	enum perfsim_arch arch;
 };
 
 struct workload {
@@ -19,11 +21,21 @@ struct workload {
 	const char *summary;
 	int cpus; /* at most 4, which the profiles that set their own number have online */
 	const struct perfsim_image *image; /* its code, which is mapped at its exec; or NULL */
+	/* In place of image, for code that is executed op by op, and so can be traced. */
+	const struct perfsim_image *(*assemble)(enum perfsim_arch arch);
 	/* Starts on CPU 0, in a task that has just exec'd. It must exit that task, and any others.
 	 */
 	void (*run)(const struct workload_host *host);
 };
 
+/* The code of @workload, or NULL. */
+static inline const struct perfsim_image *workload_image(const struct workload *workload,
+							 enum perfsim_arch arch)
+{
+	return workload->assemble ? workload->assemble(arch) : workload->image;
+}
+
+extern const struct workload branches_workload;
 extern const struct workload demo_workload;
 extern const struct workload hot_cold_workload;
 

@@ -79,11 +79,13 @@ static int check_mapping(const struct ring *ring, size_t length, uint64_t offset
 		return refuse(EINVAL, "an AUX area belongs to a ring: map that first");
 	if (offset != READ_ONCE(ring->page->aux_offset) ||
 	    length != READ_ONCE(ring->page->aux_size))
-		return refuse(EINVAL, "an AUX mapping must match the page's aux_offset and aux_size");
+		return refuse(EINVAL,
+			      "an AUX mapping must match the page's aux_offset and aux_size");
 	if (offset < SIM_PAGE_SIZE + ring->size)
 		return refuse(EINVAL, "offset %" PRIu64 " is inside the ring", offset);
 	if (ring->aux && (offset != ring->aux->file_offset || length != ring->aux->handle.length))
-		return refuse(EINVAL, "the AUX area is mapped already, with another offset or size");
+		return refuse(EINVAL,
+			      "the AUX area is mapped already, with another offset or size");
 	if (!is_power_of_2(length))
 		return refuse(EINVAL, "an AUX area is 2^n pages, not %lu", length / SIM_PAGE_SIZE);
 	return 0;

@@ -63,7 +63,7 @@ struct perfsim_event {
 	struct timer timer; /* for a clock event */
 
 	struct aux_area *aux_target; /* a root's: where its next transaction goes */
-	struct aux_area *aux; /* while it has a transaction open there */
+	struct aux_area *aux;	     /* while it has a transaction open there */
 
 	/* Deferred work. */
 	struct irq_work work;

@@ -37,7 +37,8 @@ static int check_aux_leader(const struct perfsim_event *event)
 		return refuse(EINVAL, "the event needs a group leader whose AUX output can pause");
 	if (event->attr.aux_sample_size &&
 	    (event->leader == event || !event->leader->pmu->ops.flush_aux))
-		return refuse(EINVAL, "the event needs a group leader whose AUX area can be sampled");
+		return refuse(EINVAL,
+			      "the event needs a group leader whose AUX area can be sampled");
 	return 0;
 }
 

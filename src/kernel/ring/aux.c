@@ -40,7 +40,8 @@ static int check_caller(const struct perfsim_event *event, const char *call)
 	if (likely(cpu && cpu->number == READ_ONCE(event->on_cpu) && cpu->flags & CPU_MASKED))
 		return 0;
 	return misuse(EINVAL, "wrong-context",
-		      "%s() needs the event scheduled in on this CPU, with interrupts masked", call);
+		      "%s() needs the event scheduled in on this CPU, with interrupts masked",
+		      call);
 }
 
 static int check_transaction(const struct perfsim_event *event, const char *call)

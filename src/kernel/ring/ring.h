@@ -26,7 +26,7 @@ struct ring {
 
 	struct cds_list_head events; /* that write to it; under the wake lock */
 	uint32_t mappings;	     /* it is freed when the last one goes */
-	struct aux_area *aux; /* under the events lock */
+	struct aux_area *aux;	     /* under the events lock */
 	struct locked_pages locked;
 	struct perfsim_machine *machine;
 	struct rcu_deferred rcu;

@@ -110,8 +110,9 @@ static int bts_setup(struct perfsim_event *event UNUSED, struct perfsim_aux_hand
 /* Even with exclude_kernel, real records show the kernel's side of each entry and exit. */
 static int bts_init(struct perfsim_event *event)
 {
-	return unit_check_type(event) ?:
-	       event->attr.exclude_kernel ? access_check(event->kernel, ACCESS_KERNEL) : 0;
+	return unit_check_type(event)
+		       ?: event->attr.exclude_kernel ? access_check(event->kernel, ACCESS_KERNEL)
+						     : 0;
 }
 
 const struct perfsim_pmu bts_pmu = {

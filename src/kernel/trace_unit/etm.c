@@ -94,18 +94,12 @@ static int etm_init(struct perfsim_event *event)
 }
 
 static const struct perfsim_pmu_file files[] = {
-	{ "format/branch_broadcast", "config:8\n" },
-	{ "format/cc_threshold", "config3:0-11\n" },
-	{ "format/configid", "config2:32-63\n" },
-	{ "format/contextid", "config:14\n" },
-	{ "format/contextid1", "config:14\n" },
-	{ "format/contextid2", "config:15\n" },
-	{ "format/cycacc", "config:12\n" },
-	{ "format/preset", "config:0-3\n" },
-	{ "format/retstack", "config:29\n" },
-	{ "format/sinkid", "config2:0-31\n" },
-	{ "format/timestamp", "config:28\n" },
-	{ 0 },
+	{ "format/branch_broadcast", "config:8\n" }, { "format/cc_threshold", "config3:0-11\n" },
+	{ "format/configid", "config2:32-63\n" },    { "format/contextid", "config:14\n" },
+	{ "format/contextid1", "config:14\n" },	     { "format/contextid2", "config:15\n" },
+	{ "format/cycacc", "config:12\n" },	     { "format/preset", "config:0-3\n" },
+	{ "format/retstack", "config:29\n" },	     { "format/sinkid", "config2:0-31\n" },
+	{ "format/timestamp", "config:28\n" },	     { 0 },
 };
 
 const struct perfsim_pmu etm_pmu = {

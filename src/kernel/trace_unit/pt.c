@@ -48,28 +48,23 @@ static bool begin(struct perfsim_event *event)
 	return false;
 }
 
-/* The hardware knows nothing of packets here: a stop cuts one wherever it falls. */
+/* An interrupt waits for the instruction's packets to end, but a stop cuts one where it falls. */
 static void output(struct perfsim_event *event, const struct packets *packets)
 {
 	struct perfsim_aux_handle *handle = perfsim_aux_handle(event);
 	const struct pt *pt = handle->data;
-	size_t done = 0;
+	const uint64_t at = handle->head + handle->used;
+	const size_t size = handle->snapshot ? packets->size : min_u64(packets->size, pt->stop - at);
 
-	for (bool is_running = true; is_running && done < packets->size;) {
-		const uint64_t room =
-			handle->snapshot ? UINT64_MAX : pt->interrupt - handle->head - handle->used;
-		const size_t piece = min_u64(packets->size - done, room);
-		const bool stops = pt->interrupt == pt->stop;
-
-		perfsim_aux_write(event, packets->bytes + done, piece);
-		done += piece;
-		if (piece < room)
-			break;
-		handle->flags |= stops ? PERF_AUX_FLAG_TRUNCATED : 0;
-		perfsim_aux_end(event);
-		is_running = !stops && begin(event);
-	}
-	handle->dropped += packets->size - done;
+	perfsim_aux_write(event, packets->bytes, size);
+	handle->dropped += packets->size - size;
+	if (handle->snapshot || at + size < pt->interrupt)
+		return;
+	if (at + size == pt->stop)
+		handle->flags |= PERF_AUX_FLAG_TRUNCATED;
+	perfsim_aux_end(event);
+	if (at + size < pt->stop)
+		begin(event);
 }
 
 static struct pt_encoder *encoder_of(struct perfsim_event *event)

@@ -36,7 +36,8 @@ static size_t snapshot_room(struct perfsim_event *event, const struct perfsim_au
 	return half;
 }
 
-/* Up to the end of the area, the reader's page or the watermark's. With none, pad all that is free. */
+/* Up to the end of the area, the reader's page or the watermark's. With none, pad all that is free.
+ */
 static size_t next_room(struct perfsim_event *event, const struct perfsim_aux_handle *handle)
 {
 	perfsim_aux_pad(event, min_u64(-handle->offset % ALIGNMENT, handle->size));
@@ -142,7 +143,8 @@ static int spe_init(struct perfsim_event *event)
 	if (attr->freq)
 		return refuse(EINVAL, "SPE takes a period, not a frequency");
 	if (attr->config & CONFIG_NOT_SIMULATED)
-		return refuse(EOPNOTSUPP, "SPE's jitter, pa_enable and pct_enable are not simulated");
+		return refuse(EOPNOTSUPP,
+			      "SPE's jitter, pa_enable and pct_enable are not simulated");
 	return 0;
 }
 

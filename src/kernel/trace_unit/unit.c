@@ -94,11 +94,10 @@ static int run_op(const struct perfsim_op *op, const struct perfsim_frame *frame
 {
 	const bool missed = op->flags & PERFSIM_OP_MISS, loads = op->kind == PERFSIM_OP_LOAD;
 
-	return perfsim_run(PERFSIM_OPTIONS(work, .instructions = 1, .frame = frame,
-					   .branches = op_is_branch(op),
-					   .branch_misses = op_is_branch(op) && missed,
-					   .loads = loads, .l1d_load_misses = loads && missed,
-					   .stores = op->kind == PERFSIM_OP_STORE));
+	return perfsim_run(PERFSIM_OPTIONS(
+		work, .instructions = 1, .frame = frame, .branches = op_is_branch(op),
+		.branch_misses = op_is_branch(op) && missed, .loads = loads,
+		.l1d_load_misses = loads && missed, .stores = op->kind == PERFSIM_OP_STORE));
 }
 
 int perfsim_execute(const struct perfsim_op *ops, size_t count)

@@ -1,6 +1,6 @@
 /*
  * The drivers of the four trace units, and what they share. A unit that reaches a limit interrupts
- * at once, with no skid, so each driver's handler is a plain call.
+ * before the next instruction, so each driver's handler is a plain call.
  */
 #ifndef KERNEL_TRACE_UNIT_UNIT_H
 #define KERNEL_TRACE_UNIT_UNIT_H

@@ -65,7 +65,8 @@ void perfsim_aux_reader_destroy(struct perfsim_aux_reader *reader)
 int aux_check_buffer(const struct perfsim_aux_buffer *buffer)
 {
 	if (!buffer->page || !buffer->bytes || !buffer->page->aux_size)
-		return refuse(EINVAL, "an AUX buffer needs its bytes, and a page with its aux_size");
+		return refuse(EINVAL,
+			      "an AUX buffer needs its bytes, and a page with its aux_size");
 	return aux_check_index(buffer->index);
 }
 

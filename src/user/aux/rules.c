@@ -55,7 +55,8 @@ static int remember(struct perfsim_aux_reader *reader, size_t index, bool wrappe
 /* Words are counted from the start of the buffer, and a part of one at the end is not looked at. */
 static bool any_word_from(const void *bytes, size_t length, size_t start)
 {
-	return aux_any_word((const char *)bytes + start / WORD * WORD, length / WORD - start / WORD);
+	return aux_any_word((const char *)bytes + start / WORD * WORD,
+			    length / WORD - start / WORD);
 }
 
 int perfsim_aux_search(struct perfsim_aux_reader *reader, int index, const void *bytes,
@@ -146,8 +147,8 @@ int aux_rule_pt(int index, const void *bytes, size_t length, uint64_t head, void
 	if (!reference)
 		return -ENOMEM;
 
-	const bool wrapped =
-		offset > window || memcmp(reference->bytes, (const char *)bytes + window, size) != 0;
+	const bool wrapped = offset > window ||
+			     memcmp(reference->bytes, (const char *)bytes + window, size) != 0;
 
 	pt_save_reference(reference, bytes, length, offset);
 	return wrapped;

@@ -22,23 +22,24 @@ enum {
 };
 
 /* The body of a search with vectors of @width bytes. */
-#define SEARCH_BLOCKS(width, words, count)                                                     \
-	typedef uint64_t vector __attribute__((vector_size(width), aligned(1), may_alias));    \
-	const size_t lanes = (width) / sizeof(uint64_t);                                       \
-	const vector *block = (words);                                                         \
-	size_t left = (count);                                                                 \
-                                                                                               \
-	for (; left >= BLOCK_VECTORS * lanes; left -= BLOCK_VECTORS * lanes) {                 \
-		vector even = block[0], odd = block[1];                                        \
-                                                                                               \
-		_Pragma("GCC unroll 8") for (size_t i = 2; i < BLOCK_VECTORS; i += 2) {        \
-			even |= block[i];                                                      \
-			odd |= block[i + 1];                                                   \
-		}                                                                              \
-		if (any_lane_##width(even | odd))                                              \
-			return true;                                                           \
-		block += BLOCK_VECTORS;                                                        \
-	}                                                                                      \
+#define SEARCH_BLOCKS(width, words, count)                                                  \
+	typedef uint64_t vector __attribute__((vector_size(width), aligned(1), may_alias)); \
+	const size_t lanes = (width) / sizeof(uint64_t);                                    \
+	const vector *block = (words);                                                      \
+	size_t left = (count);                                                              \
+                                                                                            \
+	for (; left >= BLOCK_VECTORS * lanes; left -= BLOCK_VECTORS * lanes) {              \
+		vector even = block[0], odd = block[1];                                     \
+                                                                                            \
+		_Pragma("GCC unroll 8") for (size_t i = 2; i < BLOCK_VECTORS; i += 2)       \
+		{                                                                           \
+			even |= block[i];                                                   \
+			odd |= block[i + 1];                                                \
+		}                                                                           \
+		if (any_lane_##width(even | odd))                                           \
+			return true;                                                        \
+		block += BLOCK_VECTORS;                                                     \
+	}                                                                                   \
 	return aux_any_word_scalar(block, left)
 
 #define any_lane_16(all) ((all)[0] | (all)[1])

@@ -4,11 +4,15 @@
  */
 #include "sim/trace_unit/encode.h"
 
-#define READER(...) { .size = sizeof(struct perfsim_aux_reader_options), __VA_ARGS__ }
+#define READER(...)                                                            \
+	{                                                                      \
+		.size = sizeof(struct perfsim_aux_reader_options), __VA_ARGS__ \
+	}
 
 static const struct perfsim_trace_unit_info units[] = {
 	[PERFSIM_INTEL_BTS] = { "intel_bts", PERFSIM_ARCH_X86_64,
-				READER(.rule = PERFSIM_WRAP_SEARCH, .record_size = BTS_RECORD_SIZE) },
+				READER(.rule = PERFSIM_WRAP_SEARCH,
+				       .record_size = BTS_RECORD_SIZE) },
 	[PERFSIM_INTEL_PT] = { "intel_pt", PERFSIM_ARCH_X86_64, READER(.rule = PERFSIM_WRAP_PT) },
 	[PERFSIM_ARM_SPE] = { "arm_spe_0", PERFSIM_ARCH_AARCH64, READER(.rule = PERFSIM_WRAP_SPE) },
 	[PERFSIM_CS_ETM] = { "cs_etm", PERFSIM_ARCH_AARCH64, READER(.rule = PERFSIM_WRAP_NONE) },

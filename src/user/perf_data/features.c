@@ -58,7 +58,7 @@ static const struct feature {
 	{ 6, NULL, write_arch },			 /* HEADER_ARCH */
 	{ 7, knows_cpus, write_cpus },			 /* HEADER_NRCPUS */
 	{ 12, NULL, write_event_names },		 /* HEADER_EVENT_DESC */
-	{ 18, data_has_aux, data_write_aux_index }, /* HEADER_AUXTRACE */
+	{ 18, data_has_aux, data_write_aux_index },	 /* HEADER_AUXTRACE */
 };
 
 void data_write_features(struct perfsim_data *data, uint64_t present[DATA_FEATURE_WORDS])
