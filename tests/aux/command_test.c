@@ -62,8 +62,8 @@ static void decode(enum perfsim_trace_unit unit)
 	char line[256], name[64];
 	struct step step;
 
-	test_shell(0, "perf script --itrace=%s >decoded", is_spe ? "i1ie -F addr,ip,sym"
-								 : "be -F ip,sym,addr");
+	test_shell(0, "perf script --itrace=%s >decoded",
+		   is_spe ? "i1ie -F addr,ip,sym" : "be -F ip,sym,addr");
 
 	FILE *file = fopen("decoded", "r");
 
@@ -118,8 +118,9 @@ TEST_LOOP(full_mode_decodes_to_all_that_was_done, 2 * UNITS)
 {
 	const int unit = _i % UNITS;
 	/* The small areas are drained many times; CoreSight's gets its trace all at once. */
-	const char *messages = record_and_decode(
-		unit, _i < UNITS ? "" : unit == PERFSIM_CS_ETM ? "-m 8,32" : "-m 8,4");
+	const char *messages = record_and_decode(unit, _i < UNITS		? ""
+						       : unit == PERFSIM_CS_ETM ? "-m 8,32"
+										: "-m 8,4");
 	/* An ETM decoder knows of a branch's target only when that has been traced too. */
 	const size_t all = done.count - (unit == PERFSIM_CS_ETM);
 

@@ -54,7 +54,8 @@ static void output(struct perfsim_event *event, const struct packets *packets)
 	struct perfsim_aux_handle *handle = perfsim_aux_handle(event);
 	const struct pt *pt = handle->data;
 	const uint64_t at = handle->head + handle->used;
-	const size_t size = handle->snapshot ? packets->size : min_u64(packets->size, pt->stop - at);
+	const size_t size =
+		handle->snapshot ? packets->size : min_u64(packets->size, pt->stop - at);
 
 	perfsim_aux_write(event, packets->bytes, size);
 	handle->dropped += packets->size - size;
