@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(perfsim VERSION 0.1.0 LANGUAGES C
 	DESCRIPTION "The kernel side of Linux perf and tracepoints, on simulated CPUs")
 
+option(PERFSIM_COMMAND "Build the command and perfsim::jemalloc, and install" ${PROJECT_IS_TOP_LEVEL})
 option(PERFSIM_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(PERFSIM_BENCH "Build perfsim-bench, if LTTng-UST is found" ${PROJECT_IS_TOP_LEVEL})
 option(PERFSIM_WERROR "Treat warnings as errors" OFF)
@@ -30,10 +31,16 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 include(cmake/library.cmake)
-include(cmake/jemalloc.cmake)
-include(cmake/command.cmake)
-include(cmake/bench.cmake)
-include(cmake/install.cmake)
+
+if(PERFSIM_COMMAND OR PERFSIM_TESTS OR PERFSIM_BENCH)
+	include(cmake/jemalloc.cmake)
+	include(cmake/command.cmake)
+	include(cmake/bench.cmake)
+	include(cmake/install.cmake)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+	include(cmake/package.cmake)
+endif()
 
 if(PERFSIM_TESTS)
 	enable_testing()

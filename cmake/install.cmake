@@ -13,9 +13,11 @@ function(install_pc name description libs libs_private)
 endfunction()
 
 install(TARGETS perfsim_command)
-install(TARGETS perfsim perfsim_static EXPORT perfsim)
+install(TARGETS perfsim perfsim_archive EXPORT perfsim)
 install(DIRECTORY include/perfsim TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.png PATTERN *.svg)
+install(FILES docs/perfsim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 list(JOIN PERFSIM_DEPS_LDFLAGS " " dependencies)
 string(APPEND dependencies " -pthread -ldl")

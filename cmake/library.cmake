@@ -11,10 +11,7 @@ list(FILTER library_sources EXCLUDE REGEX "/(sim/jemalloc|src/user/intercept)/")
 add_library(perfsim_private INTERFACE)
 target_include_directories(perfsim_private INTERFACE
 	${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-# This inlines the RCU read side. UBSan would then report that liburcu 0.13 misaligns its readers.
-if(NOT PERFSIM_SANITIZE MATCHES undefined)
-	target_compile_definitions(perfsim_private INTERFACE _LGPL_SOURCE)
-endif()
+target_compile_definitions(perfsim_private INTERFACE _LGPL_SOURCE) # inlines the RCU read side
 if(PERFSIM_SANITIZE MATCHES thread)
 	target_compile_definitions(perfsim_private INTERFACE PERFSIM_TSAN)
 endif()
@@ -29,18 +26,30 @@ target_compile_definitions(perfsim_objects PRIVATE PERFSIM_BUILD_VERSION="${PROJ
 target_include_directories(perfsim_objects PRIVATE ${PERFSIM_HWLOC_INCLUDE_DIRS})
 target_link_libraries(perfsim_objects PRIVATE perfsim_private)
 
+# The archive holds one object in which only the perfsim_ names are global, so that a program can
+# have a mutex_lock() of its own.
+add_custom_command(OUTPUT perfsim.o
+	COMMAND ${CMAKE_LINKER} -r -o perfsim.o $<TARGET_OBJECTS:perfsim_objects>
+	COMMAND ${CMAKE_OBJCOPY} --localize-hidden perfsim.o
+	DEPENDS perfsim_objects $<TARGET_OBJECTS:perfsim_objects>
+	COMMENT "Hiding the private names of libperfsim.a" COMMAND_EXPAND_LISTS)
+
+# Our own tests link this one, which hides nothing.
+add_library(perfsim_static STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:perfsim_objects>)
+
 add_library(perfsim SHARED $<TARGET_OBJECTS:perfsim_objects>)
-add_library(perfsim_static STATIC $<TARGET_OBJECTS:perfsim_objects>)
+add_library(perfsim_archive STATIC perfsim.o)
 add_library(perfsim::perfsim ALIAS perfsim)
-add_library(perfsim::static ALIAS perfsim_static)
+add_library(perfsim::static ALIAS perfsim_archive)
 set_target_properties(perfsim PROPERTIES
 	VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
 	LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/perfsim.map)
-set_target_properties(perfsim_static PROPERTIES OUTPUT_NAME perfsim EXPORT_NAME static)
+set_target_properties(perfsim_archive PROPERTIES
+	OUTPUT_NAME perfsim EXPORT_NAME static LINKER_LANGUAGE C)
 target_link_options(perfsim PRIVATE
 	LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/perfsim.map LINKER:-Bsymbolic-functions)
 
-foreach(library perfsim perfsim_static)
+foreach(library perfsim perfsim_archive perfsim_static)
 	target_include_directories(${library} PUBLIC
 		$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
 		$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

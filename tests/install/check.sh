@@ -1,26 +1,83 @@
-#!/bin/sh
-# Install a build, move the result, and build a user's project against it in each way.
-# Usage: check.sh BUILD_DIR LIBDIR COMPILER
-set -eux
-project=$(cd "$(dirname "$0")/project" && pwd)
+#!/usr/bin/env bash
+# Build and run a user's project, outside the checkout, in one of the ways to get perfsim.
+#
+#   check.sh install|deb|fetch|source BUILD_DIR LIBDIR COMPILER
+set -euxo pipefail
+way=$1 build=$2 libdir=$3
+export CC=$4
+top=$(cd "$(dirname "$0")/../.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-export CC="$3" PKG_CONFIG_PATH="$scratch/moved/$2/pkgconfig"
+cp -r "$top/tests/install/project" "$top/examples/first.c" .
+mv first.c project
 
-cmake --install "$1" --prefix "$scratch/installed"
-mv installed moved
-moved/bin/perfsim --version
+skip() {
+	echo "SKIPPED: $*"
+	exit 77
+}
 
-cmake -S "$project" -B . -DCMAKE_PREFIX_PATH="$scratch/moved"
-cmake --build .
-./with_shared
+with_cmake() {
+	cmake -S project -B out "$@"
+	cmake --build out
+	out/first
+	out/with_static
+}
 
-$CC "$project/main.c" -o pc_static $(pkg-config --cflags --libs perfsim-static)
-$CC "$project/main.c" -o pc_shared -DPERFSIM_WITH_JEMALLOC \
-	$(pkg-config --cflags --libs perfsim perfsim-jemalloc)
-LD_LIBRARY_PATH="$scratch/moved/$2" ./pc_shared
+with_pkg_config() {
+	local flags
 
-rm -r moved
-./with_static
-./pc_static
+	read -ra flags < <(pkg-config --cflags --libs "${@:2}")
+	"$CC" "project/$1" -o program "${flags[@]}"
+}
+
+use_prefix() {
+	export PKG_CONFIG_PATH=$1/$libdir/pkgconfig
+
+	"$1/bin/perfsim" record -e sched:sched_switch -o perf.data demo
+	test -s perf.data
+	test -s "$1/share/man/man1/perfsim.1"
+	with_cmake -DCMAKE_PREFIX_PATH="$1"
+	out/with_jemalloc
+	with_pkg_config first.c perfsim
+	LD_LIBRARY_PATH=$1/$libdir ./program
+}
+
+# Both libraries give a program only the names of the public headers.
+check_names() {
+	{ nm -D --defined-only "$1/libperfsim.so"; nm -g --defined-only "$1/libperfsim.a"; } |
+		awk 'NF == 3 { sub(/@.*/, "", $3); print $3 }' | sort -u >exported
+	grep -qx perfsim_event_open exported
+	test -z "$(grep -v '^perfsim_\|^PERFSIM_0$' exported)"
+	readelf -d "$1/libperfsim.so" | grep 'SONAME.*libperfsim\.so\.[0-9]'
+}
+
+case $way in
+install)
+	cmake --install "$build" --prefix "$scratch/installed"
+	mv installed moved
+	use_prefix "$scratch/moved"
+	check_names "moved/$libdir"
+	with_pkg_config main.c perfsim-static
+	rm -r moved
+	./program
+	;;
+deb)
+	command -v dpkg-shlibdeps || skip "making a .deb needs dpkg-dev"
+	cpack --config "$build/CPackConfig.cmake" -B packages
+	dpkg-deb --field packages/perfsim_*.deb Depends | grep 'liburcu'
+	dpkg-deb -x packages/perfsim_*.deb root
+	use_prefix "$scratch/root/usr"
+	;;
+fetch)
+	[ -e "$top/.git" ] || skip "FetchContent needs a git checkout, and this is not one"
+	with_cmake -DGIT_URL="file://$top" -DGIT_TAG="$(git -C "$top" rev-parse HEAD)"
+	test -z "$(find out/_deps/perfsim-build -name '*_test*')"
+	;;
+source)
+	cpack --config "$build/CPackSourceConfig.cmake" -B packages
+	tar xf packages/perfsim-*.tar.gz
+	test -z "$(find perfsim-* -maxdepth 1 -name .git -o -name 'build*')"
+	cmake -S perfsim-*/ -B out
+	;;
+esac

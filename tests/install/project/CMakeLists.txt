@@ -1,11 +1,19 @@
-# A user's project, built against an installed perfsim.
+# A user's project, built against an installed perfsim, or with GIT_URL, against one that it fetches.
 cmake_minimum_required(VERSION 3.21)
 project(user C)
 
-find_package(perfsim 0.1 REQUIRED)
+if(GIT_URL)
+	include(FetchContent)
+	FetchContent_Declare(perfsim GIT_REPOSITORY ${GIT_URL} GIT_TAG ${GIT_TAG})
+	FetchContent_MakeAvailable(perfsim)
+else()
+	find_package(perfsim 0.1 REQUIRED)
+	add_executable(with_jemalloc main.c)
+	target_link_libraries(with_jemalloc PRIVATE perfsim::perfsim perfsim::jemalloc)
+endif()
 
-add_executable(with_shared main.c)
-target_link_libraries(with_shared PRIVATE perfsim::perfsim perfsim::jemalloc)
+add_executable(first first.c)
+target_link_libraries(first PRIVATE perfsim::perfsim)
 
 add_executable(with_static main.c)
 target_link_libraries(with_static PRIVATE perfsim::static)

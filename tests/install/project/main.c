@@ -4,6 +4,12 @@
 #include <perfsim/jemalloc.h>
 #include <perfsim/perfsim.h>
 
+/* The library has a private function of this name, which must not clash with it. */
+void mutex_lock(void);
+void mutex_lock(void)
+{
+}
+
 int main(void)
 {
 	struct perfsim_machine *machine;
