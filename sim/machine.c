@@ -208,3 +208,21 @@ bool perfsim_cpu_is_online(const struct perfsim_machine *machine, int cpu)
 {
 	return cpu >= 0 && cpu < machine->cpu_count && READ_ONCE(machine_cpu(machine, cpu)->online);
 }
+
+int machine_enter(struct perfsim_machine *machine, struct lock *lock)
+{
+	int error = machine_call_begin(machine);
+
+	if (error)
+		return error;
+	error = mutex_lock(machine, lock);
+	if (error)
+		machine_call_end(machine);
+	return error;
+}
+
+void machine_leave(struct perfsim_machine *machine, struct lock *lock)
+{
+	mutex_unlock(machine, lock);
+	machine_call_end(machine);
+}

@@ -49,6 +49,10 @@ void machine_destroy(struct perfsim_machine *machine);
 int machine_call_begin(struct perfsim_machine *machine);
 void machine_call_end(struct perfsim_machine *machine);
 
+/* The same, for a call that holds the sleeping @lock throughout. */
+int machine_enter(struct perfsim_machine *machine, struct lock *lock);
+void machine_leave(struct perfsim_machine *machine, struct lock *lock);
+
 /* Returns 0, or -EOWNERDEAD in a forked child that cannot use @machine. */
 int machine_check_usable(const struct perfsim_machine *machine);
 

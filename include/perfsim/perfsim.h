@@ -18,6 +18,7 @@
 #include <perfsim/machine.h>
 #include <perfsim/memory.h>
 #include <perfsim/module.h>
+#include <perfsim/oprofile.h>
 #include <perfsim/perf_data.h>
 #include <perfsim/pmu.h>
 #include <perfsim/point.h>

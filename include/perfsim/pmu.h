@@ -30,8 +30,8 @@ struct perfsim_hw_event {
 	bool itrace_started; /**< no more ITRACE_START records are wanted */
 	uint32_t index;	     /**< for the mapped page: 1 + the rdpmc number, or 0 */
 	uint64_t prev_count; /**< the hardware's value when the count was last brought up to date */
-	uint16_t misc; /**< bits for each sample's header, such as PERF_RECORD_MISC_EXACT_IP */
-	uint64_t config;
+	uint16_t misc;	 /**< bits for each sample's header, such as PERF_RECORD_MISC_EXACT_IP */
+	uint64_t config; /**< the CPUs' own driver keeps the event's raw code here */
 	void *data;
 };
 

@@ -118,7 +118,8 @@ static int run_list(int argc, char **argv)
 		else
 			details = true;
 
-	struct listing listing = { .machine = kernel_boot(profile, 1), .patterns = argv + optind };
+	struct listing listing = { .machine = kernel_boot(profile, 1, false),
+				   .patterns = argv + optind };
 
 	list_named(&listing);
 	cli_check(perfsim_files_walk(listing.machine, PMU_FOLDER, list_if_event, &listing));

@@ -11,7 +11,7 @@
 static const struct command help_command;
 
 static const struct command *const commands[] = {
-	&list_command,	 &stat_command,	   &record_command,
+	&list_command,	 &stat_command,	   &record_command, &oprofile_command,
 	&filter_command, &explore_command, &help_command,
 };
 

@@ -59,6 +59,9 @@ void request_take_option(struct request *request, int option)
 	case OPTION_MACHINE:
 		request->profile = request_profile(optarg);
 		break;
+	case OPTION_DISABLED:
+		request->gated = true;
+		break;
 	case OPTION_FILTER:
 		add_filter(request, optarg);
 		break;
@@ -71,7 +74,10 @@ void request_finish(struct request *request, int argc, char **argv, const char *
 	if (optind + 1 < argc)
 		cli_usage_error("'%s' follows the workload, which must come last",
 				argv[optind + 1]);
-	if (!request->selection_count)
+	if (request->gated && request->cpu_wide)
+		cli_usage_error(
+			"--disabled is for the workload's tasks, so it cannot go with -a or -C");
+	if (!request->selection_count && default_events)
 		select_events(request, default_events);
 }
 

@@ -19,6 +19,7 @@ struct request {
 	bool cpu_wide;	      /* -a or -C: watch CPUs, not the workload's tasks */
 	const char *cpu_list; /* -C, or NULL for all */
 	const char *output;   /* -o, or NULL */
+	bool gated;	      /* --disabled: measure only the regions that the workload marks */
 	enum perfsim_profile profile;
 	const struct workload *workload;
 };
@@ -26,6 +27,7 @@ struct request {
 enum {
 	OPTION_FILTER = 256,
 	OPTION_MACHINE,
+	OPTION_DISABLED,
 };
 
 /* A subcommand's own options go after these. */
@@ -35,6 +37,7 @@ enum {
 #define REQUEST_OPTIONS \
 	{ "all-cpus", no_argument, NULL, 'a' }, \
 	{ "cpu", required_argument, NULL, 'C' }, \
+	{ "disabled", no_argument, NULL, OPTION_DISABLED }, \
 	{ "event", required_argument, NULL, 'e' }, \
 	{ "filter", required_argument, NULL, OPTION_FILTER }, \
 	{ "machine", required_argument, NULL, OPTION_MACHINE }, \
@@ -48,6 +51,7 @@ enum {
 	"      --filter FILTER  a Linux event filter, for the tracepoints of the last -e\n" \
 	"  -a, --all-cpus       watch every CPU, not just the workload's tasks\n" \
 	"  -C, --cpu CPUS       watch these CPUs, such as 0,2-3\n" \
+	"      --disabled       measure only the regions that the workload marks\n" \
 	MACHINE_HELP
 /* clang-format on */
 
@@ -57,7 +61,7 @@ void request_take_option(struct request *request, int option);
 /* The profile that --machine @name asks for, or a usage error. */
 enum perfsim_profile request_profile(const char *name);
 
-/* Take the words after the options. @default_events stands in for a missing -e. */
+/* Take the words after the options. @default_events stands in for a missing -e, or is NULL. */
 void request_finish(struct request *request, int argc, char **argv, const char *default_events);
 
 /* Set @chosen[cpu] for each of a machine's @cpus that the request names. */

@@ -64,7 +64,7 @@ void session_add(struct session *session, const struct selection *selection)
 void session_create(struct session *session, const struct request *request, bool per_cpu)
 {
 	*session = (struct session){ .request = request };
-	session->machine = kernel_boot(request->profile, request->workload->cpus);
+	session->machine = kernel_boot(request->profile, request->workload->cpus, request->gated);
 	session->tool = perfsim_current_task();
 	cli_check(perfsim_task_set_comm("perfsim"));
 	cli_check(perfsim_task_fork(PERFSIM_OPTIONS(task_options, .comm = "perfsim-exec"),
@@ -176,6 +176,8 @@ void session_run(struct session *session, void (*yield)(void *data), void *data)
 
 	if (session->request->cpu_wide)
 		for_all_handles(session, perfsim_event_enable);
+	if (session->request->gated)
+		for_all_handles(session, perfsim_event_gate_after_exec);
 	kernel_switch(session->child, TASK_SLEEPING);
 	cli_check(perfsim_task_exec(workload->name));
 	if (session->program)

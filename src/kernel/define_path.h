@@ -44,7 +44,23 @@ static int path_set_filter(struct perfsim_event *event, const char *text)
 	return set_tracepoint_filter(&path_steps, event, text);
 }
 
+static void path_switch_out(struct kernel_cpu *cpu, const struct perfsim_task *next)
+{
+	STEP(&path_steps, switch_out, cpu, next);
+}
+
+static void path_abandon_profile(struct backend *backend)
+{
+	STEP(&path_steps, abandon_profile, backend);
+}
+
+static void path_stop_profile(struct backend *backend)
+{
+	STEP(&path_steps, stop_profile, backend);
+}
+
 #define PATH_FUNCTIONS                                                                             \
 	.hit = path_hit, .software_hit = path_software_hit, .write_sample = path_write_sample,     \
 	.output_begin = path_output_begin, .output_end = path_output_end, .release = path_release, \
-	.set_filter = path_set_filter
+	.set_filter = path_set_filter, .switch_out = path_switch_out,                              \
+	.abandon_profile = path_abandon_profile, .stop_profile = path_stop_profile

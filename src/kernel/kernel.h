@@ -10,6 +10,7 @@
 #include "src/kernel/events/cgroup.h"
 #include "src/kernel/events/context.h"
 #include "src/kernel/events/pmu.h"
+#include "src/kernel/oprofile/oprofile.h"
 #include "src/kernel/trace/registry.h"
 
 #include <perfsim/filter.h>
@@ -38,6 +39,8 @@ struct kernel {
 
 	/* A spinlock for whom to wake: each ring's events, and each event's listeners. */
 	struct lock wake_lock;
+
+	struct oprofile oprofile;
 };
 
 struct kernel_cpu {

@@ -9,14 +9,7 @@
 
 int kernel_enter(struct kernel *kernel)
 {
-	int error = machine_call_begin(&kernel->sim);
-
-	if (error)
-		return error;
-	error = mutex_lock(&kernel->sim, &kernel->lock);
-	if (error)
-		machine_call_end(&kernel->sim);
-	return error;
+	return machine_enter(&kernel->sim, &kernel->lock);
 }
 
 /* Destroying an event can take a grace period, which must not hold up every other call. */
@@ -53,6 +46,7 @@ static void init_kernel(struct kernel *kernel)
 	settings_init(kernel);
 	registry_init(&kernel->registry);
 	cgroups_init(kernel);
+	oprofile_init(kernel);
 
 	for_each_cpu(each, &kernel->sim) {
 		struct kernel_cpu *cpu = kernel_cpu_of(each);
@@ -68,6 +62,7 @@ static void init_kernel(struct kernel *kernel)
 
 static void free_kernel(struct kernel *kernel)
 {
+	backend_free(kernel->oprofile.backend);
 	registry_free(kernel);
 	pmus_free(kernel);
 	cgroups_free(kernel);

@@ -21,6 +21,11 @@ struct path {
 	/* One event fewer uses a tracepoint. */
 	void (*release)(struct kernel *kernel, struct trace_call *call);
 	int (*set_filter)(struct perfsim_event *event, const char *text);
+	/* Take the current task's events off @cpu, which is about to run @next. */
+	void (*switch_out)(struct kernel_cpu *cpu, const struct perfsim_task *next);
+	/* Release OProfile's counters, after a failed start and at stop. */
+	void (*abandon_profile)(struct backend *backend);
+	void (*stop_profile)(struct backend *backend);
 };
 
 extern const struct path plain_path, path_with_points;

@@ -36,6 +36,13 @@ struct steps {
 
 	/* trace/set_filter.h */
 	void (*refuse_filter)(struct kernel *kernel);
+
+	/* events/gate.h */
+	void (*switch_out)(struct kernel_cpu *cpu, const struct perfsim_task *next);
+
+	/* oprofile/oprofile.h */
+	void (*abandon_profile)(struct backend *backend);
+	void (*stop_profile)(struct backend *backend);
 };
 
 #define STEP(steps, name, ...) \

@@ -4,6 +4,7 @@
  */
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/sideband.h"
+#include "src/kernel/path.h"
 
 void kernel_switch(struct kernel_cpu *cpu, struct perfsim_task *next, bool preempted)
 {
@@ -17,7 +18,7 @@ void kernel_switch(struct kernel_cpu *cpu, struct perfsim_task *next, bool preem
 	sideband_switch(cpu, next,
 			PERF_RECORD_MISC_SWITCH_OUT |
 				(preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0));
-	task_context_out(cpu);
+	kernel_of(cpu->sim.machine)->path->switch_out(cpu, next);
 
 	task_install(&cpu->sim, next);
 	cpu->filter_env.comm = next->comm;

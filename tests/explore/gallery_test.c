@@ -48,6 +48,8 @@ TEST(each_fails_for_its_own_reason)
 		{ "two-buffers-unmasked", "check-failed", "sees 0, 2 and 1" },
 		{ "nested-publish", "check-failed", "not written yet" },
 		{ "no-head-recheck", "check-failed", "sees 1, 1 and 0" },
+		{ "gated-switch", "check-failed", "counted 1100" },
+		{ "oprofile-leak", "check-failed", "still holds the counter" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)

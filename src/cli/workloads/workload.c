@@ -6,10 +6,7 @@
 #include <stdio.h>
 
 const struct workload *const workloads[] = {
-	&demo_workload,
-	&hot_cold_workload,
-	&branches_workload,
-	NULL,
+	&demo_workload, &hot_cold_workload, &branches_workload, &regions_workload, NULL,
 };
 
 const struct workload *workload_find(const char *name)

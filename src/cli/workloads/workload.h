@@ -38,6 +38,7 @@ static inline const struct perfsim_image *workload_image(const struct workload *
 extern const struct workload branches_workload;
 extern const struct workload demo_workload;
 extern const struct workload hot_cold_workload;
+extern const struct workload regions_workload;
 
 /* Ends with NULL. */
 extern const struct workload *const workloads[];

@@ -18,4 +18,10 @@ ALWAYS_INLINE bool gate_drops_hit(const struct kernel_cpu *cpu)
 	return unlikely(cpu->sim.current->gated) && cpu->sim.context == PERFSIM_TASK;
 }
 
+/* The last task's events come off the CPU whether or not @next is gated. */
+ALWAYS_INLINE void step_switch_out(struct kernel_cpu *cpu, const struct perfsim_task *next UNUSED)
+{
+	task_context_out(cpu);
+}
+
 #endif

@@ -306,6 +306,7 @@ static int hardware_event_init(struct perfsim_event *handle)
 		.owner = event,
 	};
 	hw->misc = request.precise ? PERF_RECORD_MISC_EXACT_IP : 0;
+	hw->config = request.code;
 	hw->data = event;
 	return 0;
 }

@@ -8,8 +8,8 @@
 #include <string.h>
 
 static const struct fault *const faults[] = {
-	&no_grace_period,      &unlocked_close, &preempt_leak,	  &filter_lock_leak,
-	&two_buffers_unmasked, &nested_publish, &no_head_recheck,
+	&no_grace_period, &unlocked_close,  &preempt_leak, &filter_lock_leak, &two_buffers_unmasked,
+	&nested_publish,  &no_head_recheck, &gated_switch, &oprofile_leak,
 };
 
 const struct perfsim_fault *perfsim_fault_at(size_t index)

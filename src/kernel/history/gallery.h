@@ -22,15 +22,19 @@ struct stage {
 	struct perf_event_attr attr;
 	struct perfsim_event *event, *second;
 	struct perf_event_mmap_page *page;
+	struct perfsim_task *task;
 	int successes;
 };
 
 extern const struct fault no_grace_period, unlocked_close, preempt_leak, filter_lock_leak,
-	two_buffers_unmasked, nested_publish, no_head_recheck;
+	two_buffers_unmasked, nested_publish, no_head_recheck, gated_switch, oprofile_leak;
 
 /* scenarios.c */
 extern const struct perfsim_scenario close_against_hit, close_against_open, fault_inside_fault,
 	filter_against_filter, hit_under_interrupts;
+
+/* scenarios_counters.c */
+extern const struct perfsim_scenario switch_against_gate, profile_against_pinned;
 
 /* Give @kernel the path of the fault that its options name, if any. Returns 0 or -EINVAL. */
 int gallery_install(struct kernel *kernel);

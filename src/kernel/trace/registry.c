@@ -21,20 +21,12 @@ void registry_init(struct registry *registry)
 
 int registry_enter(struct kernel *kernel)
 {
-	int error = machine_call_begin(&kernel->sim);
-
-	if (error)
-		return error;
-	error = mutex_lock(&kernel->sim, &kernel->registry.lock);
-	if (error)
-		machine_call_end(&kernel->sim);
-	return error;
+	return machine_enter(&kernel->sim, &kernel->registry.lock);
 }
 
 void registry_leave(struct kernel *kernel)
 {
-	mutex_unlock(&kernel->sim, &kernel->registry.lock);
-	machine_call_end(&kernel->sim);
+	machine_leave(&kernel->sim, &kernel->registry.lock);
 }
 
 struct trace_call *registry_require(const struct registry *registry,

@@ -1,0 +1,29 @@
+/*
+ * Linux: perf_event_task_sched_out(), as task gating was posted in 2011.
+ */
+#include "src/kernel/history/gallery.h"
+#include "src/kernel/steps.h"
+
+static void switch_out_unless_next_is_gated(struct kernel_cpu *cpu, const struct perfsim_task *next)
+{
+	if (!next->gated)
+		task_context_out(cpu);
+}
+
+static const struct steps path_steps = { .points = true,
+					 .switch_out = switch_out_unless_next_is_gated };
+
+#include "src/kernel/define_path.h"
+
+const struct fault gated_switch = {
+	.about = {
+		.name = "gated-switch",
+		.mistake = "A switch to a gated task skips all of perf's work. That leaves the events "
+			   "of the task before it on the CPU, where they go on counting.",
+		.scenario = "On CPU 1 a task gates itself and leaves. CPU 0 switches to it if it is "
+			    "free, from a task whose instructions are being counted.",
+		.mend = "Always schedule the last task's events out. Skip only scheduling in.",
+	},
+	.path = &(const struct path){ PATH_FUNCTIONS },
+	.scenario = &switch_against_gate,
+};

@@ -1,0 +1,41 @@
+/*
+ * Linux: op_create_counter(), op_perf_start() and op_perf_stop(), as first posted in 2010.
+ */
+#include "src/kernel/history/gallery.h"
+#include "src/kernel/steps.h"
+
+static void forget_the_refused_counter(struct backend *backend)
+{
+	for (struct backend_cpu *cpu = backend->cpus; cpu < backend->cpus + backend->cpu_count;
+	     cpu++)
+		for (int i = 0; i < backend->arch.counters; i++)
+			if (cpu->events[i] &&
+			    perfsim_event_state(cpu->events[i]) == PERFSIM_EVENT_ERROR)
+				WRITE_ONCE(cpu->events[i], NULL);
+}
+
+static void stop_online_cpus(struct backend *backend)
+{
+	for (int cpu = 0; cpu < backend->cpu_count; cpu++)
+		if (perfsim_cpu_is_online(backend->machine, cpu))
+			backend_stop_cpu(backend, cpu);
+}
+
+static const struct steps path_steps = { .points = true,
+					 .abandon_profile = forget_the_refused_counter,
+					 .stop_profile = stop_online_cpus };
+
+#include "src/kernel/define_path.h"
+
+const struct fault oprofile_leak = {
+	.about = {
+		.name = "oprofile-leak",
+		.mistake = "A start that fails keeps the counters that it has made, and never releases "
+			   "the one that was refused. Stop misses CPUs that have gone offline.",
+		.scenario = "CPU 0 starts OProfile while CPU 1 pins an event to its own only counter. "
+			    "Once both have finished, CPU 0's counter must be free.",
+		.mend = "On a failed start and at stop, release every counter of every possible CPU.",
+	},
+	.path = &(const struct path){ PATH_FUNCTIONS },
+	.scenario = &profile_against_pinned,
+};
