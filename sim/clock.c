@@ -77,6 +77,8 @@ void clock_init(struct cpu *cpu)
 	cpu->clock = (struct clock){
 		.now = PERFSIM_BOOT_TIME,
 		.is_host = cpu->machine->options.clock == PERFSIM_CLOCK_HOST,
+		.stamps_records = cpu->machine->options.clock != PERFSIM_CLOCK_HOST &&
+				  !cpu->machine->options.read_clock,
 		.next_deadline = NO_DEADLINE,
 		.interrupt = { .handler = timer_interrupt, .data = cpu },
 	};

@@ -23,6 +23,7 @@ struct clock {
 	uint64_t now;	   /* virtual time */
 	uint32_t fraction; /* of a nanosecond that work has left over, in units of 1/mhz */
 	bool is_host;
+	bool stamps_records; /* false if the host's clock does, or the caller's */
 	uint64_t next_deadline;
 	struct cds_list_head timers; /* soonest first */
 	struct irq_work interrupt;

@@ -125,3 +125,13 @@ int perfsim_rdpmc(uint32_t counter, uint64_t *value)
 	cpu_use_end(cpu);
 	return 0;
 }
+
+int perfsim_counters_in_use(void)
+{
+	if (!this_thread.cpu)
+		return cpu_missing(__func__);
+
+	const struct counter_bank *bank = counter_bank(this_thread.cpu);
+
+	return bank ? __builtin_popcount(READ_ONCE(bank->taken)) : 0;
+}

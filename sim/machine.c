@@ -73,8 +73,6 @@ static int read_options(struct perfsim_machine_options *options, const void *giv
 		return refuse(EINVAL, "the tick rate is 1 to %d Hz, not %d", MAX_HZ, options->hz);
 	if (options->clock != PERFSIM_CLOCK_VIRTUAL && options->clock != PERFSIM_CLOCK_HOST)
 		return refuse(EINVAL, "there is no clock %d", options->clock);
-	if (options->read_clock && options->clock != PERFSIM_CLOCK_HOST)
-		return refuse(EINVAL, "read_clock needs PERFSIM_CLOCK_HOST");
 	if (!options->map_ring != !options->unmap_ring)
 		return refuse(EINVAL, "give both map_ring and unmap_ring, or neither");
 	return 0;

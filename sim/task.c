@@ -155,6 +155,20 @@ void task_publish(struct perfsim_task *task)
 		table->next_tid++;
 }
 
+void task_become_leader(struct perfsim_task *task)
+{
+	const struct task_table *table = &task->machine->tasks;
+	struct perfsim_task **link = &table->buckets[(size_t)task->tid & (table->bucket_count - 1)];
+
+	if (task_find(task->machine, task->pid))
+		return;
+	while (*link != task)
+		link = &(*link)->next_in_bucket;
+	*link = task->next_in_bucket;
+	WRITE_ONCE(task->tid, task->pid);
+	insert(table->buckets, table->bucket_count, task);
+}
+
 int task_claim(struct perfsim_task *task, const struct cpu *cpu)
 {
 	int running_on = -1, error = 0;

@@ -47,6 +47,9 @@ int task_create(const struct perfsim_task *parent, const struct perfsim_task_opt
 		struct perfsim_task **created);
 void task_publish(struct perfsim_task *task);
 
+/* If @task is a thread whose leader has exited, give it the leader's id. Linux: de_thread(). */
+void task_become_leader(struct perfsim_task *task);
+
 /* The live task with @tid, or NULL. */
 struct perfsim_task *task_find(const struct perfsim_machine *machine, pid_t tid);
 

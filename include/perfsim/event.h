@@ -93,6 +93,9 @@ PERFSIM_API int perfsim_event_munmap(struct perfsim_event *event, void *address)
  */
 PERFSIM_API int perfsim_event_poll(struct perfsim_event *event, int timeout_ms);
 
+/** What perfsim_event_poll() would return now. It leaves the wakeup for that call. */
+PERFSIM_API int perfsim_event_peek(struct perfsim_event *event);
+
 /**
  * A real descriptor, for poll() and epoll. It is readable from a wakeup or a hang-up until the
  * next perfsim_event_poll(). The event owns it.

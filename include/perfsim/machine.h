@@ -56,7 +56,10 @@ struct perfsim_machine_options {
 	/** prctl() gates the task that calls it (gate.h), which Linux's does not. */
 	bool task_gating;
 	enum perfsim_clock clock;
-	/** With PERFSIM_CLOCK_HOST: nanoseconds on clock @id, in place of clock_gettime(). */
+	/**
+	 * Nanoseconds on clock @id, in place of clock_gettime(). With a virtual clock it only
+	 * stamps records: timers and events' times stay virtual.
+	 */
 	uint64_t (*read_clock)(int id, void *data);
 	/**
 	 * Memory for rings, for a reader in another process: @length zeroed bytes on a page

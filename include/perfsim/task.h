@@ -66,7 +66,10 @@ PERFSIM_API int perfsim_task_migrate(int cpu);
  */
 PERFSIM_API int perfsim_task_exit(void);
 
-/** Exec, as the program at @path, whose last part becomes the task's name. */
+/**
+ * Exec, as the program at @path, whose last part becomes the task's name. It does not end the other
+ * threads; but if their leader has exited, the task takes over its id, as on Linux.
+ */
 PERFSIM_API int perfsim_task_exec(const char *path);
 
 /** Rename the current task. */

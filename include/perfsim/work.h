@@ -72,6 +72,9 @@ PERFSIM_API int perfsim_page_fault(uint64_t addr, bool major);
  */
 PERFSIM_API int perfsim_rdpmc(uint32_t counter, uint64_t *value);
 
+/** How many of this CPU's counters events hold now. Any context. @return that, or -ENXIO. */
+PERFSIM_API int perfsim_counters_in_use(void);
+
 PERFSIM_END_DECLS
 
 #endif

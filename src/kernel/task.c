@@ -109,6 +109,7 @@ static int exec_task(struct kernel_cpu *cpu, struct kernel_task *task, const voi
 
 	const char *slash = strrchr(path, '/');
 
+	task_become_leader(&task->sim);
 	events_exec(cpu, task);
 	rename_task(cpu, slash ? slash + 1 : path, PERF_RECORD_MISC_COMM_EXEC);
 	return 0;

@@ -155,6 +155,22 @@ TEST(the_creator_can_supply_the_clock)
 	assert_count(event, 250 * US);
 }
 
+TEST(a_supplied_clock_only_stamps_records_if_time_is_virtual)
+{
+	static uint64_t now = PERFSIM_BOOT_TIME + 7 * US;
+
+	RIG(.read_clock = read_own_clock, .data = &now);
+
+	struct perf_event_attr *attr =
+		SOFTWARE(TASK_CLOCK, .sample_period = 100 * US, .sample_type = PERF_SAMPLE_TIME);
+	struct perfsim_event *event = open_self(attr);
+	struct perf_event_mmap_page *page = map_pages(event, 1);
+
+	assert_ok(perfsim_delay(150 * US));
+	ck_assert_uint_eq(take_record(page, attr).time, now);
+	assert_count(event, 150 * US);
+}
+
 TEST(a_software_period_counts_only_hits_that_pass)
 {
 	RIG();

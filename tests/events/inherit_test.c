@@ -183,3 +183,24 @@ TEST(prctl_acts_on_the_events_that_the_task_opened)
 	mark_as(watched, 100);
 	assert_count(event, 101);
 }
+
+TEST(a_thread_that_execs_takes_the_id_of_its_dead_leader)
+{
+	RIG();
+
+	struct perfsim_task *thread = fork_thread("thread");
+	const pid_t tid = perfsim_task_tid(thread);
+	struct perfsim_event *before = open_on(MARKS(), tid, -1);
+
+	assert_ok(perfsim_task_exit());
+	assert_ok(perfsim_task_switch(thread));
+	assert_ok(perfsim_task_exec("/bin/next"));
+	ck_assert_int_eq(perfsim_task_tid(thread), PERFSIM_FIRST_PID);
+	ck_assert_int_eq(try_open(MARKS(), tid, -1, NULL, 0), -ESRCH);
+
+	struct perfsim_event *after = open_on(MARKS(), PERFSIM_FIRST_PID, -1);
+
+	mark_range(1, 3);
+	assert_count(before, 3);
+	assert_count(after, 3);
+}

@@ -335,3 +335,19 @@ TEST(running_out_of_memory_leaks_nothing)
 {
 	test_fail_each_allocation(boot_and_open);
 }
+
+TEST(counters_are_in_use_while_their_events_are_scheduled_in)
+{
+	RIG();
+	ck_assert_int_eq(perfsim_counters_in_use(), 0);
+
+	struct perfsim_event *cycles = open_self(PERFSIM_ATTR(.type = PERF_TYPE_HARDWARE));
+
+	open_self(PERFSIM_ATTR(.type = PERF_TYPE_HARDWARE));
+	open_self(SOFTWARE(TASK_CLOCK));
+	ck_assert_int_eq(perfsim_counters_in_use(), 2);
+	assert_ok(perfsim_event_disable(cycles));
+	ck_assert_int_eq(perfsim_counters_in_use(), 1);
+	assert_ok(perfsim_task_switch(NULL));
+	ck_assert_int_eq(perfsim_counters_in_use(), 0);
+}

@@ -315,3 +315,18 @@ TEST(the_creator_can_supply_the_memory)
 	assert_ok(perfsim_event_munmap(event, page));
 	ck_assert_uint_eq(mapped, 0);
 }
+
+TEST(peeking_leaves_the_wakeup_for_poll)
+{
+	RIG();
+
+	struct perfsim_event *event = open_self(MARK_SAMPLES(.wakeup_events = 1));
+
+	ck_assert_int_eq(perfsim_event_peek(event), POLLHUP);
+	map_pages(event, 1);
+	ck_assert_int_eq(perfsim_event_peek(event), 0);
+	mark_range(1, 1);
+	ck_assert_int_eq(perfsim_event_peek(event), POLLIN | POLLRDNORM);
+	ck_assert_int_eq(perfsim_event_poll(event, 0), POLLIN | POLLRDNORM);
+	ck_assert_int_eq(perfsim_event_peek(event), 0);
+}

@@ -21,7 +21,7 @@ struct origin {
 
 ALWAYS_INLINE uint64_t event_clock(const struct perfsim_event *event, const struct cpu *cpu)
 {
-	if (likely(!cpu->clock.is_host))
+	if (likely(cpu->clock.stamps_records))
 		return READ_ONCE(cpu->clock.now);
 	if (unlikely(cpu->machine->options.read_clock))
 		return clock_read_host(cpu->machine, event->clock_id);

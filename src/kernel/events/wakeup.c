@@ -206,6 +206,17 @@ static void close_abandoned_fd(void *event)
 	event_close_fd(event);
 }
 
+int perfsim_event_peek(struct perfsim_event *event)
+{
+	int result = event_enter(event);
+
+	if (result)
+		return result;
+	result = is_hung_up(event) ? POLLHUP : (int)load_acquire(event->ring->poll);
+	kernel_leave(event->kernel);
+	return result;
+}
+
 static int open_fd(struct perfsim_event *event)
 {
 	const int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
