@@ -1,6 +1,11 @@
 # The perfsim command: every file of src/cli/. The shared library keeps it to the public API.
 
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+	# The supervisor knows one architecture's registers. Its command stays, to say so.
+	list(FILTER command_sources EXCLUDE REGEX "/src/cli/run/[^/]*$")
+	list(APPEND command_sources src/cli/run/command.c)
+endif()
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
 add_executable(perfsim_command ${command_sources})

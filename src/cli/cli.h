@@ -27,6 +27,7 @@ extern const struct command filter_command;
 extern const struct command list_command;
 extern const struct command oprofile_command;
 extern const struct command record_command;
+extern const struct command run_command;
 extern const struct command stat_command;
 
 /* The one that is running, or NULL. */

@@ -1,0 +1,248 @@
+/*
+ * A system call, from its entry stop to its exit stop: tracepoints, hooks, and the ways to change
+ * it. Linux: syscall_trace_enter() and syscall_exit_work().
+ *
+ * The entry stop comes before seccomp, so a filter sees only the call that we leave in place.
+ */
+#include "src/cli/run/tracee.h"
+
+#include <fcntl.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+enum {
+	CALL_NUMBERS = 512,
+	HOOKS_PER_CALL = 3,
+	SYSCALL_LENGTH = 2, /* bytes, of each instruction that makes one */
+	X32_BIT = 0x40000000,
+	I386_GETPID = 20,
+	I386_CLONE = 120,
+	I386_PERF_EVENT_OPEN = 336,
+};
+
+static struct hook hooks[CALL_NUMBERS][HOOKS_PER_CALL + 1];
+
+static bool is_hook(const struct hook *hook)
+{
+	return hook->enter || hook->leave;
+}
+
+void calls_add_hooks(const struct hook *table)
+{
+	for (; is_hook(table); table++) {
+		size_t used = 0;
+
+		while (is_hook(&hooks[table->number][used]))
+			used++;
+		if (used == HOOKS_PER_CALL)
+			cli_fail("system call %d has too many hooks", table->number);
+		hooks[table->number][used] = *table;
+	}
+}
+
+static const struct hook *hooks_of(const struct call *call)
+{
+	static const struct hook none;
+
+	return call->native && (unsigned int)call->number < CALL_NUMBERS ? hooks[call->number]
+									 : &none;
+}
+
+static unsigned long long *argument_register(struct user_regs_struct *regs, int index)
+{
+	unsigned long long *const all[] = { &regs->rdi, &regs->rsi, &regs->rdx,
+					    &regs->r10, &regs->r8,  &regs->r9 };
+
+	return all[index];
+}
+
+static void write_registers(struct tracee *tracee)
+{
+	ptrace(PTRACE_SETREGS, tracee->tid, 0, &tracee->regs);
+}
+
+void call_set_number(struct tracee *tracee, int number)
+{
+	tracee->call.changed = true;
+	tracee->regs.orig_rax = number;
+}
+
+void call_set_argument(struct tracee *tracee, int index, uint64_t value)
+{
+	tracee->call.changed = true;
+	*argument_register(&tracee->regs, index) = value;
+}
+
+void call_set_result(struct tracee *tracee, long result)
+{
+	tracee->call.changed = true;
+	tracee->call.result = result;
+}
+
+void call_repeat(struct tracee *tracee)
+{
+	tracee->call.changed = tracee->call.repeat = true;
+}
+
+/* The host makes a harmless call instead. Some filters would kill the thread for an invalid one. */
+void call_answer(struct tracee *tracee, long result)
+{
+	tracee->call.answered = true;
+	call_set_result(tracee, result);
+	call_set_number(tracee, tracee->call.native ? SYS_getpid : I386_GETPID);
+}
+
+static void begin(struct tracee *tracee, bool native)
+{
+	struct call *call = &tracee->call;
+
+	*call = (struct call){ .active = true,
+			       .native = native,
+			       .number = (int)tracee->regs.orig_rax,
+			       .entry = tracee->regs };
+	for (int i = 0; i < PERFSIM_SYSCALL_ARGUMENTS; i++)
+		call->args[i] = *argument_register(&tracee->regs, i);
+}
+
+void call_postpone(struct tracee *tracee)
+{
+	begin(tracee, false);
+	call_repeat(tracee);
+	tracee->regs.orig_rax = -1ULL;
+	write_registers(tracee);
+}
+
+/* The 32-bit ABIs are not simulated, but they are no way round the supervisor either. */
+static void guard_other_abis(struct tracee *tracee)
+{
+	struct call *call = &tracee->call;
+
+	if (call->number == (call->native ? X32_BIT | SYS_perf_event_open : I386_PERF_EVENT_OPEN))
+		call_answer(tracee, -ENOSYS);
+	if (!call->native && call->number == I386_CLONE && (tracee->regs.rbx & CLONE_UNTRACED)) {
+		call->changed = true;
+		tracee->regs.rbx &= ~(uint64_t)CLONE_UNTRACED;
+	}
+}
+
+void call_enter(struct tracee *tracee, bool native)
+{
+	struct call *call = &tracee->call;
+
+	begin(tracee, native);
+	guard_other_abis(tracee);
+	if (native)
+		perfsim_syscall_enter(call->number, call->args);
+	for (const struct hook *hook = hooks_of(call); is_hook(hook) && !call->answered; hook++)
+		if (hook->enter)
+			hook->enter(tracee);
+	if (call->changed && !call->injected)
+		write_registers(tracee);
+}
+
+static void restore_registers(struct tracee *tracee)
+{
+	const struct call *call = &tracee->call;
+
+	tracee->regs = call->entry;
+	tracee->regs.rax = call->result;
+	if (call->repeat) {
+		tracee->regs.rax = call->entry.orig_rax;
+		tracee->regs.orig_rax = -1ULL;
+		tracee->regs.rip -= SYSCALL_LENGTH;
+	}
+	write_registers(tracee);
+}
+
+void call_leave(struct tracee *tracee)
+{
+	struct call *call = &tracee->call;
+
+	if (!call->answered)
+		call->result = (long)tracee->regs.rax;
+	for (const struct hook *hook = hooks_of(call); is_hook(hook); hook++)
+		if (hook->leave)
+			hook->leave(tracee);
+	if (call->changed)
+		restore_registers(tracee);
+	if (call->injected)
+		ptrace(PTRACE_SETSIGMASK, tracee->tid, sizeof(uint64_t), &call->signal_mask);
+	if (call->native)
+		perfsim_syscall_exit(call->number, call->result);
+	free(call->saved);
+	call->saved = NULL;
+	call->active = false;
+}
+
+/* With signals blocked, only SIGSTOP, a stop of the whole process, or death can come between. */
+static bool run_to_syscall_stop(struct tracee *tracee, bool *missed_stop)
+{
+	for (int signal = 0;;) {
+		ptrace(PTRACE_SYSCALL, tracee->tid, 0, signal);
+
+		const int status = stops_wait_for(tracee->tid);
+
+		if (!WIFSTOPPED(status) || status >> 16 == PTRACE_EVENT_EXEC) {
+			stops_put_back((struct stop){ tracee->tid, status });
+			tracee->lost = true;
+			return false;
+		}
+		if (WSTOPSIG(status) == SYSCALL_STOP)
+			return true;
+		*missed_stop = true;
+		signal = status >> 16 ? 0 : WSTOPSIG(status);
+	}
+}
+
+static void block_signals(struct tracee *tracee)
+{
+	const uint64_t all = UINT64_MAX;
+
+	ptrace(PTRACE_GETSIGMASK, tracee->tid, sizeof(all), &tracee->call.signal_mask);
+	ptrace(PTRACE_SETSIGMASK, tracee->tid, sizeof(all), &all);
+}
+
+long call_inject(struct tracee *tracee, int number, const uint64_t args[PERFSIM_SYSCALL_ARGUMENTS])
+{
+	const bool at_entry = !tracee->call.injected;
+	struct user_regs_struct regs = tracee->call.entry;
+	bool missed_stop = false;
+
+	if (tracee->lost)
+		return -ESRCH;
+	for (int i = 0; i < PERFSIM_SYSCALL_ARGUMENTS; i++)
+		*argument_register(&regs, i) = args[i];
+	if (at_entry) {
+		block_signals(tracee);
+		regs.orig_rax = number;
+	} else {
+		regs.rax = number;
+		regs.rip -= SYSCALL_LENGTH;
+	}
+	tracee->call.injected = true;
+	ptrace(PTRACE_SETREGS, tracee->tid, 0, &regs);
+	if ((!at_entry && !run_to_syscall_stop(tracee, &missed_stop)) ||
+	    !run_to_syscall_stop(tracee, &missed_stop) ||
+	    ptrace(PTRACE_GETREGS, tracee->tid, 0, &regs))
+		return -ESRCH;
+	/* The stop that this causes says whether the process is stopped. */
+	if (missed_stop)
+		ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+	return (long)regs.rax;
+}
+
+/* The thread makes the file, since it may have lost the right to open one of ours. */
+long call_inject_memfd(struct tracee *tracee, unsigned int flags, int *own)
+{
+	static const char name[] = "perfsim";
+	const long fd =
+		INJECT(tracee, memfd_create, tracee_lend(tracee, name, sizeof(name)), flags);
+
+	if (fd < 0)
+		return fd;
+	*own = tracee_open(tracee, O_RDWR, "fd/%ld", fd);
+	if (*own >= 0)
+		return fd;
+	INJECT(tracee, close, fd);
+	return *own;
+}

@@ -1,0 +1,251 @@
+/*
+ * The supervisor's loop: take a stop, account for what the thread did, act on it, and resume it.
+ */
+#include "src/cli/run/descriptor.h"
+#include "src/cli/run/tasks.h"
+#include "src/cli/run/tree.h"
+
+#include <linux/audit.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+/* How often running threads are interrupted, while an event needs to see their work. */
+#define TICK_NS 500000
+
+struct perfsim_machine *run_machine;
+
+static uint64_t read_clock(int id, void *unused UNUSED)
+{
+	return host_time(id);
+}
+
+static void create_machine(void)
+{
+	const enum perfsim_profile profile = run_options.profile;
+	const bool has_shape =
+		profile == PERFSIM_PROFILE_HYBRID || profile == PERFSIM_PROFILE_SPARSE;
+
+	cli_check(perfsim_machine_create(
+		PERFSIM_OPTIONS(machine_options, .profile = profile,
+				.cpus = has_shape ? 0 : cpus_of_host(), .no_rdpmc = true,
+				.task_gating = run_options.disabled, .read_clock = read_clock,
+				.map_ring = rings_allocate, .unmap_ring = rings_release),
+		&run_machine));
+	cli_check(perfsim_syscalls_register(run_machine));
+	if (run_options.unprivileged)
+		cli_check(perfsim_machine_set(run_machine, PERFSIM_PARANOID, run_options.paranoid));
+	cli_check(perfsim_task_exit()); /* "main", whose id a real thread may have */
+	cpus_init();
+}
+
+/* A step ends before a system call without making it, so that none is made unseen. */
+static void resume(struct tracee *tracee, int signal)
+{
+	if (signal)
+		tracee->must_enter = false;
+	tracee->in_user_mode = !tracee->call.active;
+	tracee->stepping = tracee->in_user_mode && !tracee->must_enter && counts_need_steps();
+	ptrace(tracee->stepping ? PTRACE_SYSEMU_SINGLESTEP : PTRACE_SYSCALL, tracee->tid, 0,
+	       signal);
+}
+
+static void at_exit(struct tracee *tracee)
+{
+	if (tracee->call.native)
+		counts_at_exit(tracee);
+	call_leave(tracee);
+	tracee->must_enter = tracee->call.repeat;
+}
+
+static void at_syscall(struct tracee *tracee)
+{
+	struct __ptrace_syscall_info info = { 0 };
+
+	if (tracee->call.active) {
+		at_exit(tracee);
+		return;
+	}
+	if (ptrace(PTRACE_GET_SYSCALL_INFO, tracee->tid, sizeof(info), &info) < 0 && errno == EIO)
+		cli_fail("this command needs Linux 5.3 or later");
+	if (info.op != PTRACE_SYSCALL_INFO_ENTRY)
+		return;
+	/* An interrupt that came too late is still pending, and would fail the call with EINTR. */
+	if (tracee->stepping || tracee->interrupted) {
+		tracee->interrupted = false;
+		call_postpone(tracee);
+		return;
+	}
+	counts_at_entry(tracee);
+	call_enter(tracee, info.arch == AUDIT_ARCH_X86_64);
+	if (tracee->call.injected && !tracee->lost)
+		at_exit(tracee);
+}
+
+/* Returns the signal to deliver. */
+static int at_signal(struct tracee *tracee, int signal, const struct user_regs_struct *before)
+{
+	siginfo_t info;
+
+	if (ptrace(PTRACE_GETSIGINFO, tracee->tid, 0, &info))
+		return 0;
+	if (tracee->stepping && signal == SIGTRAP && info.si_code == TRAP_TRACE) {
+		counts_at_step(tracee, before);
+		return 0;
+	}
+	if (tracee->stepping && signal == SIGTRAP && info.si_code == SIGTRAP)
+		return 0; /* a step into a handler, before its first instruction */
+	if (async_unwrap(&info))
+		ptrace(PTRACE_SETSIGINFO, tracee->tid, 0, &info);
+	return signal;
+}
+
+static pid_t event_message(pid_t tid)
+{
+	unsigned long message = 0;
+
+	ptrace(PTRACE_GETEVENTMSG, tid, 0, &message);
+	return (pid_t)message;
+}
+
+static void at_stop(struct tracee *tracee, int status)
+{
+	const int event = status >> 16, signal = WSTOPSIG(status);
+	const struct user_regs_struct before = tracee->regs;
+	int deliver = 0;
+
+	tracee->in_user_mode = false;
+	if (event == PTRACE_EVENT_EXEC)
+		tracee = tasks_exec(tracee, event_message(tracee->tid));
+	if (ptrace(PTRACE_GETREGS, tracee->tid, 0, &tracee->regs))
+		return; /* it has been killed */
+	cpus_enter(tracee);
+
+	if (signal == SYSCALL_STOP) {
+		at_syscall(tracee);
+	} else if (event == PTRACE_EVENT_STOP) {
+		tracee->interrupted = false;
+		counts_at_interrupt(tracee);
+	} else if (!event) {
+		deliver = at_signal(tracee, signal, &before);
+	} else if (event != PTRACE_EVENT_EXEC) {
+		tasks_fork(tracee, event_message(tracee->tid));
+	}
+	descriptors_flush();
+
+	const bool is_stopped = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+
+	if (is_stopped)
+		ptrace(PTRACE_LISTEN, tracee->tid, 0, 0);
+	else if (!tracee->lost)
+		resume(tracee, deliver);
+	job_note_stop(tracee->tid, is_stopped);
+}
+
+static bool may_be_forking(const struct tracee *tracee)
+{
+	const struct call *call = &tracee->call;
+
+	return call->active &&
+	       (!call->native || call->number == SYS_clone || call->number == SYS_clone3 ||
+		call->number == SYS_fork || call->number == SYS_vfork);
+}
+
+/* A child waits for its parent to report it, which a parent that is killed never does. */
+static void adopt_strays(void)
+{
+	const struct tracee *tracee;
+
+	if (!stops_first_held())
+		return;
+	LIST_FOREACH(tracee, &tracees, node)
+	if (may_be_forking(tracee))
+		return;
+	for (pid_t tid; (tid = stops_first_held());)
+		tasks_adopt(tid);
+}
+
+static void handle(struct stop stop)
+{
+	struct tracee *tracee = tracee_find(stop.tid);
+
+	if (!tracee) {
+		stops_hold(stop);
+	} else if (WIFSTOPPED(stop.status)) {
+		at_stop(tracee, stop.status);
+	} else {
+		job_note_end(stop.tid, stop.status);
+		tasks_reap(tracee);
+		descriptors_flush();
+	}
+	adopt_strays();
+}
+
+static bool needs_ticks(void)
+{
+	return demand.work && run_options.counts != COUNTS_FIXED;
+}
+
+static void interrupt_running_threads(void)
+{
+	struct tracee *tracee;
+
+	LIST_FOREACH(tracee, &tracees, node)
+	{
+		if (!tracee->in_user_mode || tracee->stepping || tracee->interrupted ||
+		    tracee->must_enter)
+			continue;
+		tracee->interrupted = true;
+		ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+	}
+}
+
+static bool any_thread_runs(void)
+{
+	const struct tracee *tracee;
+
+	LIST_FOREACH(tracee, &tracees, node)
+	if (tracee->in_user_mode)
+		return true;
+	return false;
+}
+
+static void run_until_all_have_ended(void)
+{
+	uint64_t next_tick = 0;
+	struct stop stop;
+
+	for (int found; (found = stops_next(&stop)) >= 0;) {
+		if (found)
+			handle(stop);
+
+		const uint64_t now = host_time(CLOCK_MONOTONIC);
+
+		if (now >= next_tick) {
+			next_tick = now + TICK_NS;
+			if (needs_ticks())
+				interrupt_running_threads();
+			job_wait(&(struct timespec){ 0 });
+		} else if (!found) {
+			const struct timespec rest = { .tv_nsec = (long)(next_tick - now) };
+
+			job_wait(needs_ticks() && any_thread_runs() ? &rest : NULL);
+		}
+	}
+}
+
+int supervise(char **argv)
+{
+	static const struct hook *const tables[] = {
+		affinity_hooks, event_hooks, descriptor_hooks, async_hooks,
+		poll_hooks,	ring_hooks,  map_hooks,	       task_hooks,
+	};
+	const pid_t pid = job_start(argv);
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		calls_add_hooks(tables[i]);
+	paths_add_hooks();
+	create_machine();
+	tasks_adopt(pid);
+	run_until_all_have_ended();
+	return job_finish();
+}
