@@ -20,6 +20,7 @@
 enum {
 	DEFAULT_INTERRUPTS = 10000,
 	DEFAULT_RATE = 10000,
+	LATE_NS = 100000,
 };
 
 /* One kind of interrupt on one CPU. */
@@ -30,6 +31,7 @@ struct line {
 	perfsim_handler_fn *handler;
 	timer_t timer;
 	bool has_timer;
+	uint64_t overdue; /* the time by which its signal must have been lost, or blocked */
 	uint64_t random;
 	uint64_t raised, coalesced, handled, at_depth[CONTEXT_COUNT];
 };
@@ -78,10 +80,14 @@ static void handle(void *data)
 	__atomic_add_fetch(&lane->storm->handled, 1, __ATOMIC_RELAXED);
 }
 
-static void raise_line(struct line *line)
+/* Returns whether it was not waiting already. */
+static bool raise_line(struct line *line)
 {
-	line->raised++;
-	line->coalesced += !irq_work_queue(line->lane->cpu, line->context, &line->work);
+	const bool is_new = irq_work_queue(line->lane->cpu, line->context, &line->work);
+
+	__atomic_add_fetch(&line->raised, 1, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&line->coalesced, !is_new, __ATOMIC_RELAXED);
+	return is_new;
 }
 
 /* Gaps vary from half the mean to one and a half, so that no line keeps in step with a loop. */
@@ -101,8 +107,28 @@ static struct timespec timespec_of(uint64_t ns)
 /* One shot at a time: a periodic timer that outran its handler would starve the body. */
 static void arm(struct line *line)
 {
-	timer_settime(line->timer, 0,
-		      &(struct itimerspec){ .it_value = timespec_of(next_gap(line)) }, NULL);
+	const uint64_t gap = next_gap(line);
+
+	WRITE_ONCE(line->overdue, host_clock(CLOCK_MONOTONIC) + 2 * gap + LATE_NS);
+	timer_settime(line->timer, 0, &(struct itimerspec){ .it_value = timespec_of(gap) }, NULL);
+}
+
+/* Between two calls of the body, do the work of any doorbell that has not rung. */
+static void catch_up(struct lane *lane)
+{
+	const uint64_t now = host_clock(CLOCK_MONOTONIC);
+
+	for_each_interrupt(context)
+	{
+		struct line *line = &lane->lines[context];
+
+		if (line->has_timer && now > READ_ONCE(line->overdue)) {
+			raise_line(line);
+			arm(line);
+		}
+	}
+	library_enter();
+	library_leave();
 }
 
 static void on_doorbell(int number)
@@ -169,8 +195,7 @@ static void weather(struct lane *lane)
 	while (!is_over(storm)) {
 		storm->options.body(storm->options.data);
 		lane->bodies++;
-		library_enter(); /* in case a doorbell was lost */
-		library_leave();
+		catch_up(lane);
 	}
 	WRITE_ONCE(this_lane, NULL);
 	barrier();
@@ -207,12 +232,8 @@ static void send_interrupts(struct storm *storm)
 			for (int i = 0; i < storm->lane_count; i++) {
 				struct lane *lane = &storm->lanes[i];
 				struct line *line = &lane->lines[context];
-				const uint64_t coalesced = line->coalesced;
 
-				if (!line->handler)
-					continue;
-				raise_line(line);
-				if (line->coalesced == coalesced)
+				if (line->handler && raise_line(line))
 					pthread_kill(lane->thread, doorbell(context));
 			}
 		}

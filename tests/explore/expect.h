@@ -43,7 +43,8 @@ static inline uint64_t quick_or_full(uint64_t quick, uint64_t full)
 static inline void need_instructions(void)
 {
 	if (report.method == PERFSIM_POINTS)
-		test_skip(report.text);
+		test_skip(
+			"no trap flag here: not x86-64, or under ThreadSanitizer, gdb or valgrind");
 }
 
 #endif

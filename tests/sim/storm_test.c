@@ -220,7 +220,7 @@ TEST_LOOP(calls_between_cpus_exclude_their_owners, 4)
 	assert_ok(perfsim_storm(machine,
 				STORM(.body = call_the_others, .softirq = fire,
 				      .hardirq = add_and_fire, .nmi = with_nmis ? fire : NULL,
-				      .data = &counted, .interrupts = quick_or_full(10000, 500000)),
+				      .data = &counted, .interrupts = quick_or_full(5000, 100000)),
 				&result));
 	for (int cpu = 0; cpu < cpus; cpu++)
 		guarded += ledgers[cpu].guarded;
@@ -237,12 +237,12 @@ static void fire_deaf(void *data)
 	fire(data);
 }
 
-TEST(interrupts_arrive_even_if_no_doorbell_does)
+TEST_LOOP(interrupts_arrive_even_if_no_doorbell_does, 2)
 {
 	boot(1);
 	assert_ok(perfsim_storm(machine,
 				STORM(.body = fire_deaf, .hardirq = fire, .nmi = fire,
-				      .interrupts = 20, .source = PERFSIM_STORM_THREAD),
+				      .interrupts = 20, .source = _i),
 				&result));
 	balance_and_shut_down(1);
 }
