@@ -1,6 +1,7 @@
 /*
  * Storms of real interrupts: every hit is accounted for, and no CPU is ever run by two threads.
  */
+#include "sim/clock.h"
 #include "tests/explore/expect.h"
 
 #include <signal.h>
@@ -136,21 +137,22 @@ TEST_LOOP(every_hit_is_accounted_for, 4)
 	balance_and_shut_down(8);
 }
 
-static bool nmi_came_on_top, in_softirq, in_both;
+static int running; /* handlers, one on top of another */
+static bool reached_the_top;
 
-/* Each handler goes on until the next one up has come, so the depth does not depend on luck. */
+/* Each handler lingers for the next one up, until that has once gone all the way. */
 static void outlast_the_next(void *data)
 {
-	const int context = perfsim_current_context();
+	const int depth = __atomic_add_fetch(&running, 1, __ATOMIC_RELAXED);
+	const uint64_t until = host_clock(CLOCK_MONOTONIC) + NS_PER_SECOND / 500;
 
 	fire(data);
-	if (context == PERFSIM_NMI && READ_ONCE(in_both))
-		WRITE_ONCE(nmi_came_on_top, true);
-	if (context == PERFSIM_NMI || (context == PERFSIM_HARDIRQ && !READ_ONCE(in_softirq)))
-		return;
-	WRITE_ONCE(*(context == PERFSIM_SOFTIRQ ? &in_softirq : &in_both), true);
-	while (!READ_ONCE(nmi_came_on_top))
+	if (depth == PERFSIM_NMI)
+		WRITE_ONCE(reached_the_top, true);
+	while (depth == perfsim_current_context() && !READ_ONCE(reached_the_top) &&
+	       host_clock(CLOCK_MONOTONIC) < until)
 		continue;
+	__atomic_sub_fetch(&running, 1, __ATOMIC_RELAXED);
 }
 
 TEST(contexts_nest_four_deep)
