@@ -100,6 +100,7 @@ void etm_flush(struct etm_encoder *etm, struct packets *out);
 
 /* spe.c */
 #define SPE_RECORD_SIZE 48
+#define SPE_TIMESTAMPED_RECORD_SIZE 64
 
 enum spe_type {
 	SPE_BRANCHES = 1 << 0,

@@ -82,7 +82,8 @@ void spe_encode(struct spe_encoder *spe, const struct perfsim_op *op, bool kerne
 		return;
 
 	const uint64_t state = NON_SECURE | (kernel ? EXCEPTION_LEVEL_1 : 0);
-	const size_t last_packet = out->size + SPE_RECORD_SIZE - (spe->timestamps ? 9 : 1);
+	const size_t last_packet = out->size + (spe->timestamps ? SPE_TIMESTAMPED_RECORD_SIZE - 9
+								: SPE_RECORD_SIZE - 1);
 
 	put_packet(out, PC, (op->ip & ADDRESS_MASK) | state);
 	if (op_is_branch(op)) {

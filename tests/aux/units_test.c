@@ -99,6 +99,19 @@ TEST_LOOP(each_unit_has_its_own_snapshot_head, UNITS)
 	trace_end(traced);
 }
 
+TEST(spes_head_can_equal_the_length)
+{
+	RIG();
+
+	struct traced *traced = TRACE(PERFSIM_ARM_SPE, 2, SNAPSHOT, .config = 1);
+
+	spin(2 * PAGE / 64 * SPE_INTERVAL, 0,
+	     1); /* with timestamps, records fill each half exactly */
+	assert_aux_records(traced->buffer.page, "START AUX(4096,4096,O) AUX(8192,4096,O)");
+	ck_assert_uint_eq(traced->buffer.page->aux_head, 2 * PAGE);
+	trace_end(traced);
+}
+
 TEST(bts_interrupts_early_and_pads_the_end_of_each_chunk)
 {
 	RIG();
