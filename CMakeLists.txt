@@ -31,6 +31,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 include(cmake/library.cmake)
+include(cmake/intercept.cmake)
 
 if(PERFSIM_COMMAND OR PERFSIM_TESTS OR PERFSIM_BENCH)
 	include(cmake/jemalloc.cmake)

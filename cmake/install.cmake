@@ -13,7 +13,7 @@ function(install_pc name description libs libs_private)
 endfunction()
 
 install(TARGETS perfsim_command)
-install(TARGETS perfsim perfsim_archive EXPORT perfsim)
+install(TARGETS perfsim perfsim_archive perfsim_intercept EXPORT perfsim)
 install(DIRECTORY include/perfsim TYPE INCLUDE)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.png PATTERN *.svg)
@@ -24,6 +24,9 @@ string(APPEND dependencies " -pthread -ldl")
 install_pc(perfsim "${PROJECT_DESCRIPTION}" -lperfsim "${dependencies}")
 # The linker prefers libperfsim.so to the archive, unless the whole program is static.
 install_pc(perfsim-static "perfsim, from its archive" "-l:libperfsim.a ${dependencies}" "")
+# One word, so that pkg-config cannot move the library away from its flags.
+install_pc(perfsim-intercept "perfsim behind libc's calls"
+	"-Wl,--push-state,--no-as-needed,-lperfsim-intercept,--pop-state -lperfsim" "")
 
 if(TARGET perfsim_jemalloc)
 	install(TARGETS perfsim_jemalloc EXPORT perfsim)

@@ -1,4 +1,5 @@
-# find_package(perfsim) gives perfsim::perfsim, perfsim::static and perfsim::jemalloc.
+# find_package(perfsim) gives perfsim::perfsim, perfsim::static, perfsim::intercept and
+# perfsim::jemalloc.
 
 # Only perfsim::static needs these, so their absence is no error here.
 find_package(Threads QUIET)

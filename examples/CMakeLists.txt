@@ -9,3 +9,5 @@ foreach(source ${example_sources})
 	target_link_libraries(example-${name} PRIVATE perfsim::perfsim)
 	add_test(NAME example-${name} COMMAND example-${name})
 endforeach()
+
+target_link_libraries(example-intercept PRIVATE perfsim::intercept)

@@ -1,6 +1,7 @@
 /*
  * Which thread runs which CPU.
  */
+#include "sim/frontend.h"
 #include "sim/machine.h"
 #include "sim/profile.h"
 
@@ -31,6 +32,8 @@ void library_leave(void)
 {
 	if (this_thread.cpu)
 		cpu_poll(this_thread.cpu);
+	if (READ_ONCE(this_thread.must_resume))
+		frontend_try_resume();
 	store_release(this_thread.inside, this_thread.inside - 1);
 }
 

@@ -2,6 +2,7 @@
  * Interrupts: entering and leaving a context, and delivering the work that waits for one.
  * Linux: irq_enter(), nmi_enter(), __do_softirq() and irq_work_run().
  */
+#include "sim/frontend.h"
 #include "sim/machine.h"
 #include "sim/wait.h"
 
@@ -133,6 +134,8 @@ void irq_deliver(struct cpu *cpu)
 {
 	while (deliver_one(cpu))
 		continue;
+	if (READ_ONCE(cpu->pending) & PENDING_RESUME)
+		frontend_try_resume();
 }
 
 static int wait_in_line(struct cpu *cpu, enum perfsim_context context, perfsim_handler_fn *handler,

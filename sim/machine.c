@@ -4,6 +4,7 @@
  */
 #include "sim/machine.h"
 #include "sim/alloc.h"
+#include "sim/frontend.h"
 #include "sim/profile.h"
 
 #include <perfsim/memory.h>
@@ -66,6 +67,8 @@ static int read_options(struct perfsim_machine_options *options, const void *giv
 	if (error)
 		return error;
 	options->hz = options->hz ?: DEFAULT_HZ;
+	/* A front end's callers would execute the real instruction. */
+	options->no_rdpmc |= frontend != NULL;
 	if (options->cpus < 1 || options->cpus > PERFSIM_MAX_CPUS)
 		return refuse(EINVAL, "a machine has 1 to %d CPUs, not %d", PERFSIM_MAX_CPUS,
 			      options->cpus);
@@ -89,6 +92,8 @@ static void free_machine(struct perfsim_machine *machine)
 
 static void unlist(void *machine)
 {
+	if (frontend)
+		frontend->ended(machine, false);
 	pthread_mutex_lock(&machines_lock);
 	cds_list_del(&((struct perfsim_machine *)machine)->node);
 	pthread_mutex_unlock(&machines_lock);
@@ -131,6 +136,15 @@ int machine_create(const struct perfsim_machine_options *options, const struct m
 	sim_if_abandoned(machine, unlist);
 	*created = machine;
 	return 0;
+}
+
+void machine_announce_end(const struct perfsim_machine *machine)
+{
+	const bool may_sleep = !this_thread.cpu || !cpu_atomic_reason(this_thread.cpu);
+
+	/* Other threads' calls do not count, as the front end waits for its own to finish. */
+	if (frontend && may_sleep && !machine->unusable && !has_other_threads(machine, UINT32_MAX))
+		frontend->ended(machine, true);
 }
 
 int machine_check_unused(const struct perfsim_machine *machine)
@@ -178,17 +192,20 @@ int machine_call_begin(struct perfsim_machine *machine)
 		return error;
 	library_enter();
 	error = might_sleep();
-	if (error)
+	if (error) {
 		library_leave();
-	else
-		__atomic_add_fetch(&machine->calls, 1, __ATOMIC_RELAXED);
-	return error;
+		return error;
+	}
+	this_thread.sleeping_calls++;
+	__atomic_add_fetch(&machine->calls, 1, __ATOMIC_RELAXED);
+	return 0;
 }
 
 void machine_call_end(struct perfsim_machine *machine)
 {
 	rcu_run_deferred(machine, RCU_BATCH);
 	__atomic_sub_fetch(&machine->calls, 1, __ATOMIC_RELEASE);
+	this_thread.sleeping_calls--;
 	library_leave();
 }
 

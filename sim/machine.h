@@ -41,6 +41,9 @@ struct machine_sizes {
 int machine_create(const struct perfsim_machine_options *options, const struct machine_sizes *sizes,
 		   struct perfsim_machine **created);
 
+/* Tell the front end that @machine is about to be destroyed, unless that will be refused. */
+void machine_announce_end(const struct perfsim_machine *machine);
+
 /* Returns 0 if no other thread is using @machine, or reports the misuse. */
 int machine_check_unused(const struct perfsim_machine *machine);
 void machine_destroy(struct perfsim_machine *machine);

@@ -3,6 +3,7 @@
  * cost every test several times what the rest of its start-up does.
  */
 #include "sim/cpu.h"
+#include "sim/frontend.h"
 
 #include <dlfcn.h>
 #include <hwloc.h>
@@ -20,6 +21,8 @@ static int load_error;
 
 static void load(void)
 {
+	if (frontend)
+		frontend->use_host(true);
 	library = dlopen(HWLOC_LIBRARY, RTLD_NOW);
 	if (!library)
 		load_error = ELIBACC;
@@ -29,6 +32,8 @@ static void load(void)
 						   HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING) ||
 		 HWLOC(topology_load)(topology))
 		load_error = errno;
+	if (frontend)
+		frontend->use_host(false);
 }
 
 int perfsim_cpu_pin(void)

@@ -40,8 +40,10 @@ struct thread {
 	struct cpu *home; /* the CPU that it owns */
 	/* The depth of library calls. At 0 the thread is not touching its CPU, so others may. */
 	uint32_t inside;
-	uint32_t rcu_depth;    /* of read sections, on a path with points */
-	uint64_t rcu_sections; /* that have ended, on a path with points */
+	uint32_t rcu_depth;	 /* of read sections, on a path with points */
+	uint64_t rcu_sections;	 /* that have ended, on a path with points */
+	uint32_t sleeping_calls; /* in progress; these hold locks in task context */
+	bool must_resume;	 /* sim/frontend.h */
 	bool observing;
 	const struct scheduler *scheduler;
 };

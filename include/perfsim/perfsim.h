@@ -14,6 +14,7 @@
 #include <perfsim/format.h>
 #include <perfsim/gallery.h>
 #include <perfsim/gate.h>
+#include <perfsim/intercept.h>
 #include <perfsim/kprobe.h>
 #include <perfsim/machine.h>
 #include <perfsim/memory.h>

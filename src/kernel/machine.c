@@ -2,6 +2,7 @@
  * Booting a machine and shutting it down, and the way in and out of its events lock.
  * Linux: perf_event_init() and the system call boundary.
  */
+#include "sim/frontend.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/hardware.h"
 #include "src/kernel/history/gallery.h"
@@ -97,6 +98,8 @@ int perfsim_machine_create(const struct perfsim_machine_options *options,
 	error = gallery_install(kernel);
 	error = error ?: pmu_add(kernel, &software_pmu) ?: pmu_add(kernel, &clock_pmu) ?:
 		pmu_add(kernel, &tracepoint_pmu) ?: hardware_register(created);
+	if (!error && frontend)
+		error = frontend->created(created);
 	if (!error && !this_thread.cpu)
 		error = start_first_task(created);
 	if (error)
@@ -110,6 +113,7 @@ int perfsim_machine_destroy(struct perfsim_machine *machine)
 {
 	if (!machine)
 		return 0;
+	machine_announce_end(machine);
 
 	struct kernel *kernel = kernel_of(machine);
 	int error = kernel_enter(kernel);
@@ -128,6 +132,7 @@ int perfsim_machine_destroy(struct perfsim_machine *machine)
 		event_abandon(cds_list_entry(kernel->events.prev, struct perfsim_event, node));
 	unlock_and_reap(kernel);
 	free_kernel(kernel);
+	this_thread.sleeping_calls--;
 	library_leave();
 	return 0;
 }

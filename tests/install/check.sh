@@ -22,13 +22,14 @@ with_cmake() {
 	cmake --build out
 	out/first
 	out/with_static
+	out/with_intercept
 }
 
 with_pkg_config() {
 	local flags
 
 	read -ra flags < <(pkg-config --cflags --libs "${@:2}")
-	"$CC" "project/$1" -o program "${flags[@]}"
+	"$CC" -Wl,--as-needed "project/$1" -o program "${flags[@]}"
 }
 
 use_prefix() {
@@ -40,6 +41,8 @@ use_prefix() {
 	with_cmake -DCMAKE_PREFIX_PATH="$1"
 	out/with_jemalloc
 	with_pkg_config first.c perfsim
+	LD_LIBRARY_PATH=$1/$libdir ./program
+	with_pkg_config intercept.c perfsim perfsim-intercept
 	LD_LIBRARY_PATH=$1/$libdir ./program
 }
 

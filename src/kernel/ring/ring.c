@@ -3,6 +3,7 @@
  */
 #include "src/kernel/ring/ring.h"
 #include "sim/alloc.h"
+#include "sim/frontend.h"
 #include "sim/machine.h"
 
 #include <string.h>
@@ -12,10 +13,13 @@
 
 void *ring_memory_alloc(struct perfsim_machine *machine, size_t length)
 {
+	void *memory = frontend ? frontend->map_ring(length) : NULL;
+
+	if (memory)
+		return memory;
 	if (!machine->options.map_ring)
 		return sim_alloc_aligned(length, SIM_PAGE_SIZE);
-
-	void *memory = machine->options.map_ring(length, machine->options.data);
+	memory = machine->options.map_ring(length, machine->options.data);
 
 	if (memory)
 		__atomic_add_fetch(&machine->shared, 1, __ATOMIC_RELAXED);
@@ -26,6 +30,8 @@ void *ring_memory_alloc(struct perfsim_machine *machine, size_t length)
 
 void ring_memory_free(struct perfsim_machine *machine, void *memory, size_t length)
 {
+	if (frontend && frontend->unmap_ring(memory))
+		return;
 	if (machine->options.unmap_ring) {
 		machine->options.unmap_ring(memory, length, machine->options.data);
 		__atomic_sub_fetch(&machine->shared, 1, __ATOMIC_RELAXED);

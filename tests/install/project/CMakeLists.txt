@@ -17,3 +17,7 @@ target_link_libraries(first PRIVATE perfsim::perfsim)
 
 add_executable(with_static main.c)
 target_link_libraries(with_static PRIVATE perfsim::static)
+
+add_executable(with_intercept intercept.c)
+target_link_options(with_intercept PRIVATE LINKER:--as-needed)
+target_link_libraries(with_intercept PRIVATE perfsim::intercept)

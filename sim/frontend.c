@@ -1,0 +1,55 @@
+/*
+ * Telling a front end when a thread returns to its task's own code, where signals are delivered.
+ * Linux: TIF_NOTIFY_RESUME and exit_to_user_mode_loop().
+ */
+#include "sim/frontend.h"
+#include "sim/cpu.h"
+#include "sim/wait.h"
+
+const struct frontend *frontend;
+
+/* The bit only makes the CPU's polls look. The flag is the truth, and follows the thread. */
+static void request_resume(void)
+{
+	WRITE_ONCE(this_thread.must_resume, true);
+	if (this_thread.home)
+		__atomic_or_fetch(&this_thread.home->pending, PENDING_RESUME, __ATOMIC_RELAXED);
+}
+
+static bool can_resume(const struct cpu *cpu)
+{
+	if (this_thread.inside != 1 || this_thread.sleeping_calls || this_thread.rcu_depth ||
+	    cpu != this_thread.home)
+		return false;
+	return !cpu || (!cpu_atomic_reason(cpu) && !cpu_is_serving());
+}
+
+void frontend_try_resume(void)
+{
+	struct cpu *cpu = this_thread.cpu;
+
+	if (!can_resume(cpu))
+		return;
+	if (cpu)
+		__atomic_and_fetch(&cpu->pending, ~PENDING_RESUME, __ATOMIC_RELAXED);
+	if (!__atomic_exchange_n(&this_thread.must_resume, false, __ATOMIC_RELAXED))
+		return;
+
+	const uint32_t depth = blocking_begin();
+
+	frontend->resume();
+	blocking_end(depth);
+}
+
+static void explain(const char *reason)
+{
+	error_explain("%s", reason);
+}
+
+const struct frontend_services *perfsim_private_attach(const struct frontend *given)
+{
+	static const struct frontend_services services = { request_resume, explain };
+
+	frontend = given;
+	return &services;
+}

@@ -1,0 +1,161 @@
+/*
+ * A machine's sysfs, tracefs and sysctl files, through libc's calls.
+ */
+#include "tests/intercept/plain.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define ONLINE "/sys/devices/system/cpu/online"
+#define PARANOID "/proc/sys/kernel/perf_event_paranoid"
+#define PMUS "/sys/bus/event_source/devices"
+#define MARK "/sys/kernel/tracing/events/test/mark"
+
+int __open_2(const char *path, int flags);
+int __open64_2(const char *path, int flags);
+int __openat_2(int directory, const char *path, int flags);
+int __openat64_2(int directory, const char *path, int flags);
+
+/* Read and close @fd. The text lasts until the next call. */
+static const char *text_of(int fd)
+{
+	static char text[256];
+	const ssize_t length = read(fd, text, sizeof(text) - 1);
+
+	ck_assert(length >= 0 && !close(fd));
+	text[length] = '\0';
+	return text;
+}
+
+#define assert_text(path, text) ck_assert_str_eq(text_of(open(path, O_RDONLY)), text)
+
+TEST(every_form_of_open_shows_the_machine)
+{
+	RIG(.profile = PERFSIM_PROFILE_SPARSE);
+
+	FILE *const streams[] = { fopen(ONLINE, "r"), fopen64(ONLINE, "re") };
+	const int fds[] = { open(ONLINE, O_RDONLY),
+			    open64(ONLINE, O_RDONLY | O_CLOEXEC),
+			    openat(AT_FDCWD, ONLINE, O_RDONLY),
+			    openat64(AT_FDCWD, ONLINE, O_RDONLY),
+			    __open_2(ONLINE, O_RDONLY),
+			    __open64_2(ONLINE, O_RDONLY),
+			    __openat_2(AT_FDCWD, ONLINE, O_RDONLY),
+			    __openat64_2(AT_FDCWD, ONLINE, O_RDONLY) };
+	char line[16];
+
+	for (int i = 0; i < (int)ARRAY_SIZE(streams); i++) {
+		ck_assert_int_eq(fcntl(fds[i], F_GETFD), i);
+		ck_assert_int_eq(fcntl(fileno(streams[i]), F_GETFD), i);
+		ck_assert_pstr_eq(fgets(line, sizeof(line), streams[i]), "0-1,4-5\n");
+		ck_assert(!fclose(streams[i]));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		ck_assert_str_eq(text_of(fds[i]), "0-1,4-5\n");
+}
+
+TEST(a_file_has_the_names_that_linux_gives_it)
+{
+	assert_ok(perfsim_machine_set(RIG(), PERFSIM_PARANOID, -1));
+	assert_text(PARANOID, "-1\n");
+	assert_text(MARK "/id", "1\n");
+	assert_text("/sys/kernel/debug/tracing/events/test/mark/id", "1\n");
+	assert_text("//sys/kernel/./tracing/events//test/x/../mark/id", "1\n");
+	assert_text(PMUS "/cpu/type", "4\n");
+	assert_text("/sys/devices/cpu/type", "4\n");
+	assert_text("/sys/devices/tracepoint/type", "2\n");
+}
+
+TEST(what_the_machine_lacks_or_forbids_has_an_errno)
+{
+	RIG(.profile = PERFSIM_PROFILE_NO_PMU);
+	assert_errno(open(PMUS "/cpu/type", O_RDONLY), ENOENT);
+	assert_errno(open("/sys/devices/cpu/type", O_RDONLY), ENOENT);
+	assert_errno(open(MARK "/i", O_RDONLY), ENOENT);
+	assert_errno(open(MARK "/id/", O_RDONLY), ENOTDIR);
+	assert_errno(open(MARK "/id", O_RDONLY | O_DIRECTORY), ENOTDIR);
+	assert_errno(open(MARK "/id", O_WRONLY), EACCES);
+	assert_errno(open(MARK, O_WRONLY), EISDIR);
+	assert_errno(open(MARK, O_RDONLY), EOPNOTSUPP);
+	ck_assert(!fopen(MARK "/id", "r+") && errno == EACCES);
+	ck_assert(!fopen(MARK "/none", "r") && errno == ENOENT);
+	ck_assert(!opendir(MARK "/id") && errno == ENOTDIR);
+	ck_assert(!opendir(MARK "/none") && errno == ENOENT);
+	ck_assert_int_eq(write(open(MARK "/id", O_RDONLY), "2", 1), -1);
+}
+
+TEST(stat_and_access_tell_files_from_directories)
+{
+	struct stat status;
+	struct stat64 status64;
+
+	RIG();
+	ck_assert(!stat(MARK "/id", &status) && S_ISREG(status.st_mode) && status.st_size == 2);
+	ck_assert(!lstat(MARK "/", &status) && S_ISDIR(status.st_mode));
+	ck_assert(!stat64(MARK "/id", &status64) && S_ISREG(status64.st_mode));
+	ck_assert(!lstat64(MARK, &status64) && S_ISDIR(status64.st_mode));
+	ck_assert(!fstatat64(AT_FDCWD, MARK "/id", &status64, 0) && S_ISREG(status64.st_mode));
+	ck_assert(!access(MARK "/format", R_OK) && !faccessat(AT_FDCWD, MARK, X_OK, AT_EACCESS));
+	assert_errno(fstatat(AT_FDCWD, MARK "/none", &status, 0), ENOENT);
+	assert_errno(access(MARK "/none", F_OK), ENOENT);
+	assert_errno(access(MARK "/id", W_OK), EACCES);
+}
+
+static const char *names_in(DIR *directory)
+{
+	static char names[256];
+	size_t length = 0;
+
+	for (const struct dirent *entry; (entry = readdir(directory));)
+		length += snprintf(names + length, sizeof(names) - length, "%s%s ", entry->d_name,
+				   entry->d_type == DT_DIR ? "/" : "");
+	return names;
+}
+
+static int is_core_pmu(const struct dirent *entry)
+{
+	return !strncmp(entry->d_name, "cpu", 3);
+}
+
+TEST(directories_can_be_listed)
+{
+	RIG(.profile = PERFSIM_PROFILE_HYBRID);
+
+	DIR *events = opendir("/sys/kernel/tracing/events"), *host = opendir("/");
+	struct dirent **entries;
+
+	ck_assert_str_eq(names_in(events), "./ ../ header_event header_page test/ ");
+	rewinddir(events);
+	ck_assert_str_eq(readdir64(events)->d_name, ".");
+	ck_assert(readdir(host) && !closedir(host) && !closedir(events));
+
+	ck_assert_int_eq(scandir(PMUS, &entries, is_core_pmu, alphasort), 2);
+	ck_assert_str_eq(entries[0]->d_name, "cpu_atom");
+	ck_assert_str_eq(entries[1]->d_name, "cpu_core");
+	free(entries[0]);
+	free(entries[1]);
+	free(entries);
+	assert_errno(scandir(MARK "/id", &entries, NULL, NULL), ENOTDIR);
+}
+
+TEST(other_files_are_the_hosts_and_so_are_all_without_a_machine)
+{
+	char online[256];
+	struct stat status;
+
+	snprintf(online, sizeof(online), "%s",
+		 text_of((int)syscall(SYS_openat, AT_FDCWD, ONLINE, O_RDONLY)));
+	assert_text(ONLINE, online);
+	RIG(.cpus = 777);
+	assert_text(ONLINE, "0-776\n");
+	assert_text("/proc/sys/kernel/ostype", "Linux\n");
+	ck_assert(!stat("/sys/devices/system/cpu/cpu0", &status) && S_ISDIR(status.st_mode));
+	assert_errno(open("/sys/no such file", O_RDONLY), ENOENT);
+
+	umask(0);
+	ck_assert(!fstat(open(".", O_TMPFILE | O_RDWR, 0604), &status));
+	ck_assert_uint_eq(status.st_mode & 0777, 0604);
+}
