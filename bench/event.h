@@ -7,7 +7,7 @@
 #include "bench/bench.h"
 
 PERFSIM_TRACEPOINT(bench, event, NULL, PERFSIM_INT(int, a), PERFSIM_INT(int, b),
-		   PERFSIM_INT(int, c), PERFSIM_ARRAY(char, name, 16));
+		   PERFSIM_INT(int, c), PERFSIM_CHARS(name, 16));
 
 #define BENCH_RECORDS 65536
 

@@ -25,10 +25,26 @@
 /* Orders this thread's accesses as an interrupt on the same CPU sees them. It emits no code. */
 #define barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
+/*
+ * On x86 every load acquires and every store releases, so these only have to restrain the compiler,
+ * as Linux's do. GCC makes longer code of the atomic builtins: it keeps each address in a register.
+ */
+#if defined(__x86_64__) && !defined(PERFSIM_TSAN)
+#define READ_ONCE(place) (*(const volatile __typeof__(place) *)&(place))
+#define WRITE_ONCE(place, value) ((void)(*(volatile __typeof__(place) *)&(place) = (value)))
+#define load_acquire(place)                                  \
+	({                                                   \
+		const __auto_type loaded = READ_ONCE(place); \
+		barrier();                                   \
+		loaded;                                      \
+	})
+#define store_release(place, value) (barrier(), WRITE_ONCE(place, value))
+#else
 #define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define WRITE_ONCE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELAXED)
 #define load_acquire(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define store_release(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)
+#endif
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {

@@ -34,6 +34,16 @@ enum perfsim_profile {
 	PERFSIM_PROFILE_ARM,	 /**< an Armv8 PMU, with Arm's event codes and registers */
 };
 
+/** How a hit finds its events, as Linux has done it over the years. docs/designs.md compares them.
+ */
+enum perfsim_design {
+	PERFSIM_DESIGN_PERCPU,	 /**< today's: each tracepoint has a list for each CPU */
+	PERFSIM_DESIGN_WALK,	 /**< test every event of the CPU and the task, with IRQs masked */
+	PERFSIM_DESIGN_HASH,	 /**< a hash table for each CPU, with IRQs masked */
+	PERFSIM_DESIGN_SINGLE,	 /**< hash, and a shortcut to a tracepoint's only event */
+	PERFSIM_DESIGN_UNMASKED, /**< single, with a buffer for each context in place of masking */
+};
+
 /** In an option for which 0 means the profile's number: none at all. */
 #define PERFSIM_NONE (-1)
 
@@ -84,6 +94,8 @@ struct perfsim_machine_options {
 	const struct perfsim_constraint *constraints; /**< they are copied */
 	size_t constraint_count;
 	const char *fault; /**< NULL, or the name of one in gallery.h to build into the kernel */
+	enum perfsim_design design; /**< a fault needs the default */
+	bool time_masking; /**< for perfsim_machine_masking(): two reads of the clock in each hit */
 };
 
 /** The profile called @name, such as "no-pmu". @return an enum perfsim_profile, or -ENOENT. */
@@ -91,6 +103,12 @@ PERFSIM_API int perfsim_profile_find(const char *name);
 
 /** The name of @profile, or NULL past the last one. */
 PERFSIM_API const char *perfsim_profile_name(int profile);
+
+/** The design called @name, such as "hash". @return an enum perfsim_design, or -ENOENT. */
+PERFSIM_API int perfsim_design_find(const char *name);
+
+/** The name of @design, or NULL past the last one. */
+PERFSIM_API const char *perfsim_design_name(int design);
 
 /**
  * Create a machine. If the calling thread is on no CPU it lands on CPU 0, in a task called "main"
@@ -121,6 +139,18 @@ PERFSIM_API struct perfsim_memory *perfsim_machine_memory(const struct perfsim_m
  * @return 0, -EOPNOTSUPP for time that is not ours to move, or -EOVERFLOW past 2^63 ns.
  */
 PERFSIM_API int perfsim_machine_advance(struct perfsim_machine *machine, uint64_t ns);
+
+/** What it has cost to mask interrupts for whole hits. Only walk, hash and single do that. */
+struct perfsim_masking {
+	uint64_t sections;  /**< hits that found interrupts allowed, and masked them */
+	uint64_t held_back; /**< sections that ended with an IRQ or a softirq waiting for them */
+	/** With the option time_masking: how long they lasted, on the CPU's clock. */
+	uint64_t total_ns, longest_ns;
+};
+
+/** The account of @cpu, or of all CPUs if it is -1. Any context. @return 0 or -EINVAL. */
+PERFSIM_API int perfsim_machine_masking(const struct perfsim_machine *machine, int cpu,
+					struct perfsim_masking *masking);
 
 /** The limits that Linux keeps in /proc/sys/kernel, and one resource limit. */
 enum perfsim_setting {

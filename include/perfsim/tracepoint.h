@@ -28,12 +28,15 @@ PERFSIM_BEGIN_DECLS
  *
  * The argument for an array of char is a string, which is cut or padded with zeros to fit. For any
  * other array it points to all of the elements. A NULL string is recorded as "(null)".
+ * PERFSIM_CHARS is an array of char that is copied whole, as Linux copies a task's comm: faster,
+ * but its argument must point to all @length bytes.
  */
 #define PERFSIM_TRACEPOINT(system, name, print_fmt, ...) \
 	PERFSIM_TP_DEFINE(#system, #name, system##_##name, print_fmt, __VA_ARGS__)
 
 #define PERFSIM_INT(type, name) (INT, type, name, 0)
 #define PERFSIM_ARRAY(type, name, length) (ARRAY, type, name, length)
+#define PERFSIM_CHARS(name, length) (CHARS, char, name, length)
 #define PERFSIM_STRING(name) (STRING, char, name, 0)
 
 /** The highest tracepoint id, and the most tracepoints that one process can have. */
@@ -54,9 +57,11 @@ struct perfsim_tracepoint {
 };
 
 /** Whether any machine has a probe or an event on @tracepoint. Any context. */
-static inline bool perfsim_tracepoint_enabled(const struct perfsim_tracepoint *tracepoint)
+__attribute__((no_sanitize("thread"))) static inline bool
+perfsim_tracepoint_enabled(const struct perfsim_tracepoint *tracepoint)
 {
-	return __builtin_expect(__atomic_load_n(&tracepoint->enabled, __ATOMIC_RELAXED) != 0, 0);
+	/* Volatile, as READ_ONCE() is: GCC would load a hit's arguments ahead of an atomic load. */
+	return __builtin_expect(*(const volatile uint32_t *)&tracepoint->enabled != 0, 0);
 }
 
 /**

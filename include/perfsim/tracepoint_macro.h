@@ -64,18 +64,22 @@ static inline void perfsim_tp_copy(void *to, const void *from, size_t size, bool
 /* One macro for each pass and kind of field. */
 #define PERFSIM_TP_MEMBER_INT(tag, type, name, n) type name;
 #define PERFSIM_TP_MEMBER_ARRAY(tag, type, name, n) type name[n];
+#define PERFSIM_TP_MEMBER_CHARS PERFSIM_TP_MEMBER_ARRAY
 #define PERFSIM_TP_MEMBER_STRING(tag, type, name, n) uint32_t name;
 
 #define PERFSIM_TP_ARG_INT(tag, type, name, n) type name;
 #define PERFSIM_TP_ARG_ARRAY(tag, type, name, n) const type *name;
+#define PERFSIM_TP_ARG_CHARS PERFSIM_TP_ARG_ARRAY
 #define PERFSIM_TP_ARG_STRING(tag, type, name, n) struct perfsim_string name;
 
 #define PERFSIM_TP_PARAM_INT(tag, type, name, n) type name
 #define PERFSIM_TP_PARAM_ARRAY(tag, type, name, n) const type *name
+#define PERFSIM_TP_PARAM_CHARS PERFSIM_TP_PARAM_ARRAY
 #define PERFSIM_TP_PARAM_STRING(tag, type, name, n) const char *name
 
 #define PERFSIM_TP_PACK_INT(tag, type, name, n) perfsim_args.name = name;
 #define PERFSIM_TP_PACK_ARRAY PERFSIM_TP_PACK_INT
+#define PERFSIM_TP_PACK_CHARS PERFSIM_TP_PACK_ARRAY
 #define PERFSIM_TP_PACK_STRING(tag, type, name, n) \
 	perfsim_args.name = perfsim_tp_measure(name); \
 	perfsim_size += perfsim_args.name.size;
@@ -83,6 +87,7 @@ static inline void perfsim_tp_copy(void *to, const void *from, size_t size, bool
 #define PERFSIM_TP_FILL_INT(tag, type, name, n) to->name = from->name;
 #define PERFSIM_TP_FILL_ARRAY(tag, type, name, n) \
 	perfsim_tp_copy(to->name, from->name, sizeof(to->name), PERFSIM_TP_IS_CHAR(type));
+#define PERFSIM_TP_FILL_CHARS(tag, type, name, n) memcpy(to->name, from->name, sizeof(to->name));
 #define PERFSIM_TP_FILL_STRING(tag, type, name, n) to->name = perfsim_tp_append(to, &end, from->name);
 
 #define PERFSIM_TP_ROW(tag, text, name, n, is_signed) \
@@ -92,6 +97,7 @@ static inline void perfsim_tp_copy(void *to, const void *from, size_t size, bool
 	PERFSIM_TP_ROW(tag, #type, name, 0, PERFSIM_TP_IS_SIGNED(type))
 #define PERFSIM_TP_FIELD_ARRAY(tag, type, name, n) \
 	PERFSIM_TP_ROW(tag, #type "[" #n "]", name, n, PERFSIM_TP_IS_SIGNED(type))
+#define PERFSIM_TP_FIELD_CHARS PERFSIM_TP_FIELD_ARRAY
 #define PERFSIM_TP_FIELD_STRING(tag, type, name, n) \
 	PERFSIM_TP_ROW(tag, "__data_loc char[]", name, 0, false)
 

@@ -20,6 +20,7 @@
 struct kernel {
 	struct perfsim_machine sim;
 	const struct path *path;
+	struct design_state *design; /* NULL unless it is one of the older ones */
 	struct registry registry;
 	int settings[SETTING_COUNT];
 
@@ -45,6 +46,11 @@ struct kernel {
 
 struct kernel_cpu {
 	struct cpu sim;
+	/* Copies of the machine's, which save a hit from following one pointer after another. */
+	bool has_plain_path;
+	struct call_table *calls; /* RCU */
+	char *buffers;		  /* this CPU's, one for each context */
+
 	/* One guard for each context, shared by tracepoints and software events. */
 	bool in_hit[CONTEXT_COUNT];
 	bool in_tracefs[CONTEXT_COUNT]; /* the second consumer has its own */

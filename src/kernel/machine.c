@@ -5,6 +5,7 @@
 #include "sim/frontend.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/hardware.h"
+#include "src/kernel/history/design.h"
 #include "src/kernel/history/gallery.h"
 #include "src/kernel/path.h"
 
@@ -39,7 +40,6 @@ void kernel_leave(struct kernel *kernel)
 
 static void init_kernel(struct kernel *kernel)
 {
-	kernel->path = kernel->sim.options.points ? &path_with_points : &plain_path;
 	kernel->lock.name = "events";
 	kernel->wake_lock.name = "wakeups";
 	CDS_INIT_LIST_HEAD(&kernel->events);
@@ -52,6 +52,7 @@ static void init_kernel(struct kernel *kernel)
 	for_each_cpu(each, &kernel->sim) {
 		struct kernel_cpu *cpu = kernel_cpu_of(each);
 
+		cpu->calls = kernel->registry.table;
 		cpu->filter_env = (struct perfsim_filter_env){ .cpu = each->number,
 							       .comm = each->idle->comm,
 							       .memory = kernel->sim.memory };
@@ -61,10 +62,23 @@ static void init_kernel(struct kernel *kernel)
 	}
 }
 
+/* Today's path, with the steps of a fault or an older design if the options ask for one. */
+static int choose_path(struct kernel *kernel)
+{
+	kernel->path = kernel->sim.options.points ? &path_with_points : &plain_path;
+
+	const int error = gallery_install(kernel) ?: design_install(kernel);
+
+	for_each_cpu(cpu, &kernel->sim)
+		kernel_cpu_of(cpu)->has_plain_path = kernel->path == &plain_path;
+	return error;
+}
+
 static void free_kernel(struct kernel *kernel)
 {
 	backend_free(kernel->oprofile.backend);
 	registry_free(kernel);
+	design_free(kernel);
 	pmus_free(kernel);
 	cgroups_free(kernel);
 	accounts_free(kernel);
@@ -95,7 +109,7 @@ int perfsim_machine_create(const struct perfsim_machine_options *options,
 	struct kernel *kernel = kernel_of(created);
 
 	init_kernel(kernel);
-	error = gallery_install(kernel);
+	error = choose_path(kernel);
 	error = error ?: pmu_add(kernel, &software_pmu) ?: pmu_add(kernel, &clock_pmu) ?:
 		pmu_add(kernel, &tracepoint_pmu) ?: hardware_register(created);
 	if (!error && frontend)

@@ -5,6 +5,7 @@
 #define KERNEL_PATH_H
 
 #include "src/kernel/events/event.h"
+#include "src/kernel/steps.h"
 
 struct output;
 
@@ -13,8 +14,8 @@ struct path {
 	void (*software_hit)(uint32_t id, uint64_t count, struct perfsim_overflow *overflow);
 	/* Any sample. Returns 0, -ENOSPC or -E2BIG. */
 	int (*write_sample)(struct perfsim_event *event, const struct perfsim_overflow *overflow);
-	/* A faster writer for one sample_type, or NULL. The member may be NULL too. */
-	perfsim_overflow_fn *(*fast_writer)(uint64_t sample_type);
+	/* Optional: a sampler that writes one sample_type to the ring faster, or NULL. */
+	sampler_fn *(*fast_sampler)(uint64_t sample_type);
 	/* Any other record. */
 	bool (*output_begin)(struct output *output, struct perfsim_event *event, size_t size);
 	void (*output_end)(struct output *output);
@@ -26,6 +27,13 @@ struct path {
 	/* Release OProfile's counters, after a failed start and at stop. */
 	void (*abandon_profile)(struct backend *backend);
 	void (*stop_profile)(struct backend *backend);
+
+	/* Optional, for the older designs. The list that an event of @source goes on: */
+	struct perfsim_event **(*list)(struct kernel_cpu *cpu, struct source source);
+	/* Under the registry's lock, before @event is one of the perf_users of @call: */
+	void (*acquiring)(struct trace_call *call, struct perfsim_event *event);
+	/* Change how an event's new @filter is evaluated. Returns 0 or -ENOMEM. */
+	int (*adopt_filter)(struct perfsim_filter *filter);
 };
 
 extern const struct path plain_path, path_with_points;

@@ -10,44 +10,64 @@ static const struct steps path_steps;
 #define WHO_AND_WHEN (PERF_SAMPLE_RAW | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 #define PERF_RECORDS (WHO_AND_WHEN | PERF_SAMPLE_IP | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
 
-/* The common layouts get a writer of their own, in which every test of a field is folded away. */
+/* The common layouts get a sampler of their own, in which every test of a field is folded away. */
 #define FAST_LAYOUTS(X)                           \
 	X(raw, PERF_SAMPLE_RAW)                   \
 	X(who_and_when, WHO_AND_WHEN)             \
 	X(one_event_of_perf_record, PERF_RECORDS) \
 	X(several_events_of_perf_record, PERF_RECORDS | PERF_SAMPLE_IDENTIFIER)
 
-#define DEFINE_WRITER(name, type)                                                            \
-	static void write_##name(struct perfsim_event *event,                                \
-				 const struct perfsim_overflow *overflow, void *data UNUSED) \
-	{                                                                                    \
-		sample_write(&path_steps, type, event, overflow);                            \
-	}
-FAST_LAYOUTS(DEFINE_WRITER)
-
-static perfsim_overflow_fn *fast_writer(uint64_t sample_type)
+/* tracepoint_sample(), for an event that writes each hit to its ring as a sample of @type. */
+ALWAYS_INLINE void sample_hit(uint64_t type, struct perfsim_event *event, const void *record,
+			      uint32_t size)
 {
-#define CHOOSE_WRITER(name, type) \
-	case type:                \
-		return write_##name;
+	struct kernel_cpu *cpu = this_cpu();
+	const uint8_t flags = irq_save(&cpu->sim);
+
+	if (unlikely(READ_ONCE(event->state) != PERFSIM_EVENT_ACTIVE ||
+		     !READ_ONCE(event->samples_every_hit))) {
+		cpu_set_flags(&cpu->sim, flags);
+		tracepoint_sample(event, record, size);
+		return;
+	}
+
+	const struct perfsim_overflow overflow = overflow_of_hit(cpu, event, record, size);
+
+	sample_write(&path_steps, type, event, &overflow);
+	irq_restore(&cpu->sim, flags);
+}
+
+#define DEFINE_SAMPLER(name, type)                                                            \
+	__attribute__((nonnull)) static void sample_##name(struct perfsim_event *event,       \
+							   const void *record, uint32_t size) \
+	{                                                                                     \
+		sample_hit(type, event, record, size);                                        \
+	}
+FAST_LAYOUTS(DEFINE_SAMPLER)
+
+static sampler_fn *fast_sampler(uint64_t sample_type)
+{
+#define CHOOSE_SAMPLER(name, type) \
+	case type:                 \
+		return sample_##name;
 	switch (sample_type) {
-		FAST_LAYOUTS(CHOOSE_WRITER)
+		FAST_LAYOUTS(CHOOSE_SAMPLER)
 	default:
 		return NULL;
 	}
 }
 
-const struct path plain_path = { PATH_FUNCTIONS, .fast_writer = fast_writer };
+const struct path plain_path = { PATH_FUNCTIONS, .fast_sampler = fast_sampler };
 
 void perfsim_tracepoint_hit(const struct perfsim_tracepoint *tracepoint, const void *args,
 			    size_t size)
 {
-	const struct cpu *cpu = this_thread.cpu;
+	struct cpu *cpu = this_thread.cpu;
 
 	if (unlikely(!cpu))
 		cpu_missing("firing a tracepoint");
-	else if (likely(kernel_of(cpu->machine)->path == &plain_path))
-		path_hit(tracepoint, args, size);
+	else if (likely(kernel_cpu_of(cpu)->has_plain_path))
+		hit(&path_steps, kernel_cpu_of(cpu), tracepoint, args, size);
 	else
 		kernel_of(cpu->machine)->path->hit(tracepoint, args, size);
 }

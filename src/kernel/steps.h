@@ -12,18 +12,28 @@
 
 struct ring;
 
+/* What was hit: a tracepoint or a software event. */
+struct source {
+	uint32_t type, config;	       /* as the attrs of its events have them */
+	const struct trace_call *call; /* NULL for a software event */
+};
+
 struct steps {
 	bool points; /* pass named points, and let a scheduler switch at them */
 
 	/* trace/hit.h */
-	struct perfsim_event *(*first_event)(const struct steps *steps, struct kernel_cpu *cpu,
-					     const struct trace_call *call);
-	struct perfsim_event *(*next_event)(const struct steps *steps, struct kernel_cpu *cpu,
-					    const struct trace_call *call,
-					    const struct perfsim_event *event);
+	bool always_builds;  /* a record, even if no event on this CPU wants it */
+	bool masks_software; /* an older design does so for a software event's hit too */
+	uint8_t (*mask)(const struct steps *steps, struct kernel_cpu *cpu);
+	void (*unmask)(const struct steps *steps, struct kernel_cpu *cpu, uint8_t flags);
 	void *(*buffer)(const struct steps *steps, struct kernel_cpu *cpu);
 
 	/* events/software.h */
+	struct perfsim_event *(*first_event)(const struct steps *steps, struct kernel_cpu *cpu,
+					     struct source source);
+	struct perfsim_event *(*next_event)(const struct steps *steps, struct kernel_cpu *cpu,
+					    struct source source,
+					    const struct perfsim_event *event);
 	void (*drop_software)(const struct steps *steps, struct kernel_cpu *cpu, uint32_t id);
 
 	/* ring/output.h */
@@ -48,13 +58,9 @@ struct steps {
 #define STEP(steps, name, ...) \
 	((steps)->name ? (steps)->name(__VA_ARGS__) : step_##name(__VA_ARGS__))
 
-/* A named point on the hot path. The plain path compiles it away. */
-ALWAYS_INLINE void step_point(const struct steps *steps, const char *name, const void *object,
-			      uint64_t a, uint64_t b)
-{
-	if (steps->points)
-		point(this_thread.cpu->machine, name, object, a, b);
-}
+/* A named point on the hot path. The plain path compiles it away, with the loads of its values. */
+#define step_point(steps, name, object, a, b) \
+	((steps)->points ? point(this_thread.cpu->machine, name, object, a, b) : (void)0)
 
 ALWAYS_INLINE void step_read_lock(const struct steps *steps)
 {

@@ -11,14 +11,6 @@ static void write_sample(struct perfsim_event *event, const struct perfsim_overf
 	event->kernel->path->write_sample(event, overflow);
 }
 
-static perfsim_overflow_fn *choose_writer(const struct perfsim_event *event)
-{
-	const struct path *path = event->kernel->path;
-
-	return (path->fast_writer ? path->fast_writer(event->attr.sample_type) : NULL)
-		       ?: write_sample;
-}
-
 static void init_links(struct perfsim_event *event, const struct event_request *request)
 {
 	struct cds_list_head *const lists[] = {
@@ -48,7 +40,9 @@ static void init_sampling(struct perfsim_event *event, const struct event_reques
 		(attr->sample_period == 1 || (attr->sample_type & PERF_SAMPLE_PERIOD));
 	event->clock_id = attr->use_clockid ? attr->clockid : CLOCK_MONOTONIC;
 	event->wakeup_samples = attr->watermark ? 0 : attr->wakeup_events;
-	event->handler = request->handler ?: choose_writer(event);
+	event->handler = request->handler ?: write_sample;
+	if (!request->handler && event->kernel->path->fast_sampler)
+		event->sampler = event->kernel->path->fast_sampler(attr->sample_type);
 	event->handler_data = request->handler_data;
 }
 

@@ -16,12 +16,16 @@ union tally_row {
 	char line[CACHE_LINE];
 };
 
+/* Takes the sample for one hit of a tracepoint, whose padded @record has @size bytes. */
+typedef void sampler_fn(struct perfsim_event *event, const void *record, uint32_t size);
+
 struct perfsim_event {
 	/* What a hit touches. */
 	struct perfsim_event *next_listed; /* on a CPU's list for a tracepoint or software event */
 	const struct perfsim_filter *filter; /* the root's */
 	struct perfsim_hits *tally;	     /* the root's row for the CPU that it is on */
 	uint64_t count;
+	sampler_fn *sampler; /* for a tracepoint */
 	bool excludes_site;
 	bool is_sampling;
 	bool samples_every_hit; /* and nothing else is due: no period, limit or signal */
@@ -46,7 +50,7 @@ struct perfsim_event {
 	const struct pmu *group_pmu; /* the one that schedules its group */
 	int on_cpu;		     /* while it is active, or -1 */
 	bool is_attached;
-	struct perfsim_event **listed_at;
+	struct perfsim_event **listed_at; /* for a software driver, while it is scheduled in */
 	struct cds_list_head context_node, group_node;
 	struct perfsim_event *leader;
 	struct cds_list_head siblings, sibling_node;

@@ -41,7 +41,7 @@ size_t trailer_size(const struct perfsim_event *event);
 void output_trailer(struct output *output, const struct perfsim_event *event,
 		    const struct origin *origin);
 
-size_t lost_record_size(const struct perfsim_event *event);
+size_t lost_record_size(const struct perfsim_event *event) COLD;
 
 /* Write the LOST record that @output has room for. Returns the position after it. */
 uint64_t output_lost_record(struct output output) COLD;

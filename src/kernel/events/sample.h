@@ -81,10 +81,24 @@ ALWAYS_INLINE uint16_t sample_misc(const struct perfsim_event *event,
 	       event->hw.misc;
 }
 
+ALWAYS_INLINE void put_sample(struct output *output, uint64_t type, size_t size,
+			      struct perfsim_event *event, const struct perfsim_overflow *overflow,
+			      const struct origin *origin, const struct sample_plan *plan)
+{
+	output_header(output, PERF_RECORD_SAMPLE, sample_misc(event, overflow), size);
+	put_leading_words(output, type, event, overflow, origin);
+	if (type & BEFORE_RAW)
+		sample_put_before_raw(output, plan, event, overflow);
+	if (type & PERF_SAMPLE_RAW)
+		put_raw(output, overflow);
+	if (type & AFTER_RAW)
+		sample_put_after_raw(output, plan, event, overflow);
+}
+
 /* Samples are counted for each ring, against the wakeup_events of whichever event writes. */
 ALWAYS_INLINE void count_toward_wakeup(struct ring *ring, uint32_t wakeup_samples)
 {
-	if (wakeup_samples && local_add_return(&ring->samples, 1) >= wakeup_samples) {
+	if (unlikely(wakeup_samples) && local_add_return(&ring->samples, 1) >= wakeup_samples) {
 		local_add(&ring->samples, -(uint64_t)wakeup_samples);
 		local_add(&ring->wakeup, 1);
 	}
@@ -112,14 +126,11 @@ ALWAYS_INLINE int sample_write(const struct steps *steps, uint64_t type,
 	if (!output_begin(steps, &output, event, size))
 		return -ENOSPC;
 
-	output_header(&output, PERF_RECORD_SAMPLE, sample_misc(event, overflow), size);
-	put_leading_words(&output, type, event, overflow, &origin);
-	if (type & BEFORE_RAW)
-		sample_put_before_raw(&output, &plan, event, overflow);
-	if (type & PERF_SAMPLE_RAW)
-		put_raw(&output, overflow);
-	if (type & AFTER_RAW)
-		sample_put_after_raw(&output, &plan, event, overflow);
+	/* The same code twice: the compiler makes of the first a writer with fixed offsets. */
+	if (!(type & (BEFORE_RAW | AFTER_RAW)) && output_straighten(&output, size))
+		put_sample(&output, type, size, event, overflow, &origin, &plan);
+	else /* NOLINT(bugprone-branch-clone) */
+		put_sample(&output, type, size, event, overflow, &origin, &plan);
 	step_point(steps, "sample.written", output.ring, event->id, size);
 
 	count_toward_wakeup(output.ring, event->wakeup_samples);

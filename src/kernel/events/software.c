@@ -55,13 +55,18 @@ void software_overflow(struct perfsim_event *event, uint64_t count,
 			break;
 }
 
-void software_list_add(struct perfsim_event *event, struct perfsim_event **list)
+void software_list_add(struct perfsim_event *event, struct source source)
 {
+	const struct path *path = event->kernel->path;
+	struct perfsim_event **list =
+		path->list ? path->list(this_cpu(), source) : percpu_list(this_cpu(), source);
+
 	if (event->is_sampling) {
 		event->hw.last_period = event->hw.sample_period;
 		next_period(&event->hw);
 	}
 	event->hw.stopped = false;
+	barrier();
 	event->listed_at = list;
 	WRITE_ONCE(event->next_listed, *list);
 	if (*list)
@@ -81,6 +86,7 @@ void software_list_del(struct perfsim_event *event)
 	WRITE_ONCE(*event->listed_at, event->next_listed);
 	if (event->next_listed)
 		event->next_listed->listed_at = event->listed_at;
+	WRITE_ONCE(event->listed_at, NULL);
 }
 
 void software_stop(struct perfsim_event *event)
@@ -110,7 +116,7 @@ static int software_init(struct perfsim_event *event)
 
 static int software_add(struct perfsim_event *event)
 {
-	software_list_add(event, &this_cpu()->events.software[event->attr.config]);
+	software_list_add(event, software_source(event->attr.config));
 	return 0;
 }
 
@@ -128,7 +134,7 @@ const struct perfsim_pmu software_pmu = {
 
 void software_raise_in_kernel(struct kernel_cpu *cpu, uint32_t id)
 {
-	if (cpu->events.software[id])
+	if (cpu->events.software[id] || kernel_of(cpu->sim.machine)->path->list)
 		kernel_of(cpu->sim.machine)
 			->path->software_hit(id, 1,
 					     &(struct perfsim_overflow){

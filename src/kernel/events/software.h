@@ -10,8 +10,8 @@
 #include "src/kernel/events/gate.h"
 #include "src/kernel/steps.h"
 
-/* A driver's add and del: on and off @list, which is this CPU's. The newest comes first. */
-void software_list_add(struct perfsim_event *event, struct perfsim_event **list);
+/* A driver's add and del: on and off this CPU's list for @source. The newest comes first. */
+void software_list_add(struct perfsim_event *event, struct source source);
 void software_list_del(struct perfsim_event *event);
 void software_stop(struct perfsim_event *event);
 void software_start(struct perfsim_event *event);
@@ -19,6 +19,43 @@ void software_start(struct perfsim_event *event);
 /* Take @count from the event's period, and overflow once for each period that ends. */
 void software_overflow(struct perfsim_event *event, uint64_t count,
 		       struct perfsim_overflow *overflow);
+
+ALWAYS_INLINE struct source software_source(uint32_t id)
+{
+	return (struct source){ PERF_TYPE_SOFTWARE, id, NULL };
+}
+
+ALWAYS_INLINE struct source tracepoint_source(const struct trace_call *call)
+{
+	return (struct source){ PERF_TYPE_TRACEPOINT, call->id, call };
+}
+
+/* Each source has a list for each CPU, which holds just the events that are scheduled in there. */
+ALWAYS_INLINE struct perfsim_event **percpu_list(struct kernel_cpu *cpu, struct source source)
+{
+	return source.type == PERF_TYPE_TRACEPOINT ? &source.call->lists[cpu->sim.number]
+						   : &cpu->events.software[source.config];
+}
+
+ALWAYS_INLINE struct perfsim_event *step_first_event(const struct steps *steps UNUSED,
+						     struct kernel_cpu *cpu, struct source source)
+{
+	return READ_ONCE(*percpu_list(cpu, source));
+}
+
+ALWAYS_INLINE struct perfsim_event *step_next_event(const struct steps *steps UNUSED,
+						    struct kernel_cpu *cpu UNUSED,
+						    struct source source UNUSED,
+						    const struct perfsim_event *event)
+{
+	return READ_ONCE(event->next_listed);
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): @event is declared here */
+#define for_each_event(event, steps, cpu, source)                                               \
+	for (struct perfsim_event *event = STEP(steps, first_event, steps, cpu, source); event; \
+	     event = STEP(steps, next_event, steps, cpu, source, event))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /*
  * A hit from inside a hit of the same context would reuse its buffer, and might never end.
@@ -72,10 +109,10 @@ ALWAYS_INLINE void software_sample(struct kernel_cpu *cpu, struct perfsim_event 
 	irq_restore(&cpu->sim, flags);
 }
 
-ALWAYS_INLINE void software_count_refusal(struct kernel_cpu *cpu, uint32_t id)
+ALWAYS_INLINE void software_count_refusal(const struct steps *steps, struct kernel_cpu *cpu,
+					  uint32_t id)
 {
-	for (struct perfsim_event *event = READ_ONCE(cpu->events.software[id]); event;
-	     event = READ_ONCE(event->next_listed))
+	for_each_event(event, steps, cpu, software_source(id))
 		local_add(&event->tally->recursion, 1);
 }
 
@@ -83,7 +120,7 @@ ALWAYS_INLINE void software_count_refusal(struct kernel_cpu *cpu, uint32_t id)
 ALWAYS_INLINE void step_drop_software(const struct steps *steps, struct kernel_cpu *cpu,
 				      uint32_t id)
 {
-	software_count_refusal(cpu, id);
+	software_count_refusal(steps, cpu, id);
 	step_read_unlock(steps);
 	preempt_enable(&cpu->sim);
 }
@@ -97,8 +134,7 @@ ALWAYS_INLINE void software_hit(const struct steps *steps, struct kernel_cpu *cp
 		STEP(steps, drop_software, steps, cpu, id);
 		return;
 	}
-	for (struct perfsim_event *event = READ_ONCE(cpu->events.software[id]); event;
-	     event = READ_ONCE(event->next_listed)) {
+	for_each_event(event, steps, cpu, software_source(id)) {
 		step_point(steps, "event.visited", event, event->id, 0);
 		if (gate_drops_hit(cpu))
 			local_add(&event->tally->gated, 1);

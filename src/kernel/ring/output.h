@@ -54,15 +54,45 @@ ALWAYS_INLINE void output_header(struct output *output, uint32_t type, uint16_t 
 	output_word(output, word);
 }
 
+/* Most records are a few vectors long, and take less time to copy than a call takes. */
+ALWAYS_INLINE void copy_bytes(char *to, const char *from, size_t size)
+{
+	const size_t vector = 16;
+
+	if (unlikely(size < vector || size > 8 * vector)) {
+		memcpy(to, from, size);
+		return;
+	}
+	memcpy(to, from, vector);
+	for (size_t at = vector; at < size - vector; at += vector)
+		memcpy(to + at, from + at, vector);
+	memcpy(to + size - vector, from + size - vector, vector);
+}
+
 ALWAYS_INLINE void output_bytes(struct output *output, const void *from, size_t size)
 {
 	const uint64_t offset = output->at & output->mask;
 
-	if (likely(offset + size <= output->mask + 1))
+	if (__builtin_constant_p(output->mask)) /* it has been straightened */
+		copy_bytes(output->data + offset, from, size);
+	else if (likely(offset + size - 1 <= output->mask))
 		memcpy(output->data + offset, from, size);
 	else
 		ring_copy_wrapping(output->ring, output->at, from, size);
 	output->at += size;
+}
+
+/* If the next @size bytes do not wrap, make them a plain buffer: the compiler drops the masks. */
+ALWAYS_INLINE bool output_straighten(struct output *output, size_t size)
+{
+	const uint64_t offset = output->at & output->mask;
+
+	if (unlikely(offset + size - 1 > output->mask))
+		return false;
+	output->data += offset;
+	output->at = 0;
+	output->mask = UINT64_MAX;
+	return true;
 }
 
 /* Whether @size more bytes fit after @head. One byte stays free, to tell full from empty. */
@@ -93,18 +123,19 @@ ALWAYS_INLINE void ring_join(struct output *output, struct ring *ring)
 ALWAYS_INLINE bool ring_reserve(const struct steps *steps, struct output *output, size_t size)
 {
 	struct ring *ring = output->ring;
+	const bool backward = ring->backward;
 	uint64_t head = READ_ONCE(ring->head), next;
 
 	/* An NMI before the exchange takes this space, and we try again after its record. */
 	do {
 		if (unlikely(!ring_has_room(ring, head, size)))
 			return false;
-		next = ring->backward ? head - size : head + size;
+		next = unlikely(backward) ? head - size : head + size;
 		step_point(steps, "ring.reserving", ring, head, size);
 	} while (unlikely(!local_try_cmpxchg(&ring->head, &head, next)));
 
-	output->at = ring->backward ? next : head;
-	if (unlikely((ring->backward ? -next : next) - READ_ONCE(ring->wakeup) > ring->watermark))
+	output->at = backward ? next : head;
+	if (unlikely((backward ? -next : next) - READ_ONCE(ring->wakeup) > ring->watermark))
 		local_add(&ring->wakeup, ring->watermark);
 	step_point(steps, "ring.reserved", ring, output->at, size);
 	return true;

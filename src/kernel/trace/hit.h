@@ -10,41 +10,50 @@
 #include "src/kernel/events/software.h"
 #include "src/kernel/filter/filter.h"
 
-ALWAYS_INLINE struct perfsim_event *
-step_first_event(const struct steps *steps, struct kernel_cpu *cpu, const struct trace_call *call)
-{
-	struct perfsim_event *const *lists = call->lists;
+/* The sampler of any event. path_plain.c has faster ones for the common layouts. */
+sampler_fn tracepoint_sample;
 
-	step_point(steps, "hit.list", lists, call->id, 0);
-	return READ_ONCE(lists[cpu->sim.number]);
-}
-
-ALWAYS_INLINE struct perfsim_event *step_next_event(const struct steps *steps UNUSED,
-						    struct kernel_cpu *cpu UNUSED,
-						    const struct trace_call *call UNUSED,
-						    const struct perfsim_event *event)
+ALWAYS_INLINE struct perfsim_overflow overflow_of_hit(const struct kernel_cpu *cpu,
+						      const struct perfsim_event *event,
+						      const void *record, uint32_t size)
 {
-	return READ_ONCE(event->next_listed);
+	const struct trace_call *call = event->hw.data;
+
+	return (struct perfsim_overflow){ .frame = call->frame ?: &cpu->sim.current->user_frame,
+					  .period = 1,
+					  .raw = record,
+					  .raw_size = size };
 }
 
 /* Each context builds its record in a buffer of its own, so none need mask the others. */
 ALWAYS_INLINE void *step_buffer(const struct steps *steps UNUSED, struct kernel_cpu *cpu)
 {
-	const size_t index = (size_t)cpu->sim.number * CONTEXT_COUNT + cpu->sim.context;
+	return cpu->buffers + (size_t)cpu->sim.context * TRACE_BUFFER_SIZE;
+}
 
-	return kernel_of(cpu->sim.machine)->registry.buffers + index * TRACE_BUFFER_SIZE;
+/* Returns the CPU's flags at the call site. */
+ALWAYS_INLINE uint8_t step_mask(const struct steps *steps UNUSED, struct kernel_cpu *cpu)
+{
+	return cpu->sim.flags;
+}
+
+ALWAYS_INLINE void step_unmask(const struct steps *steps UNUSED, struct kernel_cpu *cpu UNUSED,
+			       uint8_t flags UNUSED)
+{
 }
 
 /* The state at the call site, with the hit's own preempt_disable() in the count. */
 ALWAYS_INLINE void write_header(struct perfsim_trace_header *header, const struct cpu *cpu,
-				uint16_t id)
+				uint16_t id, uint8_t flags)
 {
 	const struct perfsim_task *task = cpu->current;
+	uint32_t depths = cpu->preempt_depth;
 
+	if (unlikely(depths > 15 || task->migrate_depth))
+		depths = min_u64(depths, 15) | min_u64(task->migrate_depth, 15) << 4;
 	header->common_type = id;
-	header->common_flags = cpu->flags | cpu->resched;
-	header->common_preempt_count =
-		min_u64(cpu->preempt_depth, 15) | min_u64(task->migrate_depth, 15) << 4;
+	header->common_flags = flags | cpu->resched;
+	header->common_preempt_count = depths;
 	header->common_pid = task->tid;
 }
 
@@ -57,12 +66,12 @@ ALWAYS_INLINE uint32_t padded_size(size_t size)
 ALWAYS_INLINE void build_record(const struct steps *steps, const struct kernel_cpu *cpu,
 				const struct trace_call *call, void *record,
 				const struct perfsim_tracepoint *tracepoint, const void *args,
-				size_t size)
+				size_t size, uint8_t flags)
 {
 	/* Only the padding is cleared: holes between fields keep the last record's bytes. */
 	step_point(steps, "record.begun", record, call->id, size);
 	memset((char *)record + padded_size(size) - sizeof(uint64_t), 0, sizeof(uint64_t));
-	write_header(record, &cpu->sim, call->id);
+	write_header(record, &cpu->sim, call->id, flags);
 	step_point(steps, "record.header", record, call->id, size);
 	tracepoint->fill(record, args, size);
 	step_point(steps, "record.filled", record, call->id, size);
@@ -104,39 +113,55 @@ ALWAYS_INLINE uint64_t *cause_of_drop(const struct kernel_cpu *cpu, struct perfs
 	return size > PERFSIM_MAX_RECORD_SIZE ? &tally->too_large : &tally->recursion;
 }
 
-/* Perf's probe. It is on the tracepoint only while the lists and buffers exist. */
+ALWAYS_INLINE void deliver(const struct steps *steps, const struct kernel_cpu *cpu,
+			   struct perfsim_event *event, const void *record, uint32_t size)
+{
+	if (event_wants(steps, cpu, event, record, size) && software_count(steps, event, 1))
+		event->sampler(event, record, size);
+}
+
 ALWAYS_INLINE void hit_events(const struct steps *steps, struct kernel_cpu *cpu,
 			      const struct trace_call *call,
 			      const struct perfsim_tracepoint *tracepoint, const void *args,
-			      size_t size)
+			      size_t size, uint8_t flags)
 {
-	struct perfsim_event *event = STEP(steps, first_event, steps, cpu, call);
+	const struct source source = tracepoint_source(call);
 
-	if (!event)
+	step_point(steps, "hit.list", call->lists, call->id, 0);
+
+	struct perfsim_event *event = STEP(steps, first_event, steps, cpu, source);
+
+	if (!event && !steps->always_builds)
 		return;
 	if (unlikely(gate_drops_hit(cpu) || size > PERFSIM_MAX_RECORD_SIZE ||
 		     !recursion_get(steps, cpu))) {
-		for (; event; event = STEP(steps, next_event, steps, cpu, call, event))
+		for (; event; event = STEP(steps, next_event, steps, cpu, source, event))
 			local_add(cause_of_drop(cpu, event->tally, size), 1);
 		return;
 	}
 
 	void *record = STEP(steps, buffer, steps, cpu);
-	const uint32_t raw_size = padded_size(size);
 
-	build_record(steps, cpu, call, record, tracepoint, args, size);
-	do {
-		if (event_wants(steps, cpu, event, record, raw_size) &&
-		    software_count(steps, event, 1))
-			software_sample(cpu, event, 1,
-					&(struct perfsim_overflow){
-						.frame = call->frame ?: frame_of_hit(cpu, call),
-						.period = 1,
-						.raw = record,
-						.raw_size = raw_size });
-		event = STEP(steps, next_event, steps, cpu, call, event);
-	} while (event);
+	build_record(steps, cpu, call, record, tracepoint, args, size, flags);
+	/* The first is apart, so that a hit with one event does not pay for setting up a loop. */
+	if (event) {
+		deliver(steps, cpu, event, record, padded_size(size));
+		while (unlikely(event = STEP(steps, next_event, steps, cpu, source, event)))
+			deliver(steps, cpu, event, record, padded_size(size));
+	}
 	recursion_put(steps, cpu);
+}
+
+/* It is on the tracepoint only while the lists and buffers exist. */
+ALWAYS_INLINE void perf_probe(const struct steps *steps, struct kernel_cpu *cpu,
+			      const struct trace_call *call,
+			      const struct perfsim_tracepoint *tracepoint, const void *args,
+			      size_t size)
+{
+	const uint8_t flags = STEP(steps, mask, steps, cpu);
+
+	hit_events(steps, cpu, call, tracepoint, args, size, flags);
+	STEP(steps, unmask, steps, cpu, flags);
 }
 
 ALWAYS_INLINE void call_probes(const struct steps *steps, struct kernel_cpu *cpu,
@@ -153,7 +178,7 @@ ALWAYS_INLINE void call_probes(const struct steps *steps, struct kernel_cpu *cpu
 	     probe = load_acquire(probe->next)) {
 		step_point(steps, "hit.probe", probe, call->id, !probe->function);
 		if (likely(!probe->function))
-			hit_events(steps, cpu, call, tracepoint, args, size);
+			perf_probe(steps, cpu, call, tracepoint, args, size);
 		else
 			probe->function(tracepoint, args, size, probe->data);
 	}
@@ -168,10 +193,13 @@ ALWAYS_INLINE void hit(const struct steps *steps, struct kernel_cpu *cpu,
 	step_read_lock(steps);
 
 	/* It may be enabled for the sake of some other machine. */
-	const struct trace_call *call =
-		registry_lookup(&kernel_of(cpu->sim.machine)->registry, tracepoint);
+	const struct trace_call *call = call_table_lookup(load_acquire(cpu->calls), tracepoint);
 
-	if (likely(call))
+	/* Linux too skips its loop over the probes when there is just one. */
+	if (likely(!steps->points && call && load_acquire(call->perf_is_alone) &&
+		   size >= call->fixed_size))
+		perf_probe(steps, cpu, call, tracepoint, args, size);
+	else if (call)
 		call_probes(steps, cpu, call, tracepoint, args, size);
 
 	step_read_unlock(steps);

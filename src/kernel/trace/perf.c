@@ -3,8 +3,8 @@
  * Linux: perf_tracepoint in kernel/events/core.c, and kernel/trace/trace_event_perf.c.
  */
 #include "sim/alloc.h"
-#include "src/kernel/events/software.h"
 #include "src/kernel/path.h"
+#include "src/kernel/trace/hit.h"
 #include "src/kernel/trace/set_filter.h"
 
 /* The probe goes on last, so that a hit need test no pointer. */
@@ -22,6 +22,9 @@ static int set_up(struct kernel *kernel, struct trace_call *call)
 			sim_free(lists);
 			return -ENOMEM;
 		}
+		for (size_t cpu = 0; cpu < cpus; cpu++)
+			kernel_cpu(kernel, (int)cpu)->buffers =
+				registry->buffers + cpu * CONTEXT_COUNT * TRACE_BUFFER_SIZE;
 		point(&kernel->sim, "buffers.allocated", registry->buffers, 0, 0);
 	}
 	registry->buffer_users++;
@@ -43,6 +46,13 @@ static int check_access(const struct perfsim_event *event, const struct trace_ca
 	return access_check(event->kernel, ACCESS_RAW_TRACEPOINTS);
 }
 
+void tracepoint_sample(struct perfsim_event *event, const void *record, uint32_t size)
+{
+	struct perfsim_overflow overflow = overflow_of_hit(this_cpu(), event, record, size);
+
+	software_sample(this_cpu(), event, 1, &overflow);
+}
+
 static int acquire(struct perfsim_event *event)
 {
 	struct kernel *kernel = event->kernel;
@@ -51,13 +61,18 @@ static int acquire(struct perfsim_event *event)
 	if (!call)
 		return refuse(EINVAL, "no tracepoint has the id %llu", event->attr.config);
 
-	const int error = check_access(event, call) ?: call->perf_users ? 0 : set_up(kernel, call);
+	int error = check_access(event, call);
 
+	if (!error && kernel->path->acquiring)
+		kernel->path->acquiring(call, event);
+	if (!error && !call->perf_users)
+		error = set_up(kernel, call);
 	if (error)
 		return error;
 	call->perf_users++;
 	point(&kernel->sim, "tracepoint.acquired", call, call->id, call->perf_users);
 	event->hw.data = call;
+	event->sampler = event->sampler ?: tracepoint_sample;
 	/* Linux looks only at exclude_kernel here. */
 	event->excludes_site =
 		event->attr.exclude_kernel && !(call->tracepoint->flags & TRACEPOINT_USER_FRAME);
@@ -85,9 +100,7 @@ static void tracepoint_destroy(struct perfsim_event *event)
 
 static int tracepoint_add(struct perfsim_event *event)
 {
-	const struct trace_call *call = event->hw.data;
-
-	software_list_add(event, &call->lists[this_thread.cpu->number]);
+	software_list_add(event, tracepoint_source(event->hw.data));
 	return 0;
 }
 
@@ -101,7 +114,7 @@ int tracepoint_compile_filter(struct perfsim_event *event, const char *text)
 	if (event->filter)
 		return refuse(EEXIST, "the event has a filter already, and keeps it for good");
 
-	const int error =
+	int error =
 		perfsim_filter_compile(call->tracepoint->format, text,
 				       PERFSIM_OPTIONS(filter_options, .memory = machine->memory,
 						       .cpus = machine->cpu_count),
@@ -109,6 +122,11 @@ int tracepoint_compile_filter(struct perfsim_event *event, const char *text)
 
 	if (error)
 		return error;
+	error = event->kernel->path->adopt_filter ? event->kernel->path->adopt_filter(filter) : 0;
+	if (error) {
+		perfsim_filter_free(filter);
+		return error;
+	}
 	/* Pairs with event_wants(). The filter lasts until a grace period after the event. */
 	store_release(event->filter, filter);
 	cds_list_for_each_entry(child, &event->children, child_node)

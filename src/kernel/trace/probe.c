@@ -18,11 +18,18 @@ static struct probe **link_to(struct trace_call *call, const struct probe *probe
 	return link;
 }
 
+static void note_change(struct trace_call *call)
+{
+	store_release(call->perf_is_alone,
+		      call->probes == &call->perf_probe && !call->perf_probe.next);
+}
+
 void probe_attach(struct trace_call *call, struct probe *probe)
 {
 	WRITE_ONCE(probe->next, NULL);
 	/* Pairs with hit(): whoever finds the probe finds all that was set up for it. */
 	store_release(*link_to(call, NULL), probe);
+	note_change(call);
 	call->probe_count++;
 	__atomic_add_fetch(&call->tracepoint->enabled, 1, __ATOMIC_RELEASE);
 }
@@ -33,6 +40,7 @@ void probe_detach(struct trace_call *call, const struct probe *probe)
 	__atomic_sub_fetch(&call->tracepoint->enabled, 1, __ATOMIC_RELAXED);
 	/* Its own link stays, so a hit that is running it goes on to the rest. */
 	store_release(*link_to(call, probe), probe->next);
+	note_change(call);
 }
 
 static struct probe *find(const struct trace_call *call, perfsim_probe_fn *function,

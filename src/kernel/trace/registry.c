@@ -99,6 +99,8 @@ static int make_room(struct kernel *kernel, uint32_t slot)
 	table->size = size;
 	memcpy(table->calls, old->calls, old->size * sizeof(old->calls[0]));
 	store_release(kernel->registry.table, table);
+	for_each_cpu(cpu, &kernel->sim)
+		store_release(kernel_cpu_of(cpu)->calls, table);
 	if (old != &no_calls)
 		rcu_defer(&kernel->sim, &old->rcu, free_table);
 	return 0;

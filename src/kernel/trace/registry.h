@@ -39,6 +39,7 @@ struct trace_call {
 	struct probe *probes;	      /* RCU */
 	struct perfsim_event **lists; /* for each CPU, the events scheduled in; while perf_users */
 	uint16_t id;
+	bool perf_is_alone; /* its probe is on, and no other */
 	uint32_t fixed_size;
 	struct probe perf_probe;
 	const struct perfsim_frame *frame; /* for its samples, or NULL if each hit has its own */
@@ -49,6 +50,7 @@ struct trace_call {
 	uint32_t registrations;
 	bool is_owned; /* the first registration is a module's or a kprobe's */
 	uint32_t perf_users;
+	struct perfsim_event *only_event; /* the shortcut of history/designs/single.h */
 	uint32_t probe_count;
 	struct probe file_probe; /* the second consumer's; it has a function while enabled */
 	struct trace_file file;
@@ -87,14 +89,19 @@ void kprobes_free(struct registry *registry);
 int registry_enter(struct kernel *kernel);
 void registry_leave(struct kernel *kernel);
 
+ALWAYS_INLINE struct trace_call *call_table_lookup(const struct call_table *table,
+						   const struct perfsim_tracepoint *tracepoint)
+{
+	const uint32_t slot = READ_ONCE(tracepoint->slot);
+
+	return likely(slot < table->size) ? load_acquire(table->calls[slot]) : NULL;
+}
+
 /* In a read section or under the lock: @tracepoint on this machine, or NULL. */
 ALWAYS_INLINE struct trace_call *registry_lookup(const struct registry *registry,
 						 const struct perfsim_tracepoint *tracepoint)
 {
-	const struct call_table *table = load_acquire(registry->table);
-	const uint32_t slot = READ_ONCE(tracepoint->slot);
-
-	return likely(slot < table->size) ? load_acquire(table->calls[slot]) : NULL;
+	return call_table_lookup(load_acquire(registry->table), tracepoint);
 }
 
 /* The rest needs the lock. */

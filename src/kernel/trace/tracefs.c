@@ -21,7 +21,7 @@ static void on_hit(const struct perfsim_tracepoint *tracepoint, const void *args
 	*in_callback = true;
 
 	memset(&record, 0, padded_size(size));
-	write_header(&record.header, &cpu->sim, call->id);
+	write_header(&record.header, &cpu->sim, call->id, cpu->sim.flags);
 	record.header.common_preempt_count--; /* unlike perf, it leaves out the hit's own */
 	tracepoint->fill(&record, args, size);
 

@@ -6,7 +6,7 @@
 
 static void drop_and_return(const struct steps *steps, struct kernel_cpu *cpu, uint32_t id)
 {
-	software_count_refusal(cpu, id);
+	software_count_refusal(steps, cpu, id);
 	step_read_unlock(steps);
 }
 

@@ -2,16 +2,8 @@
  * The two buffers of 2009 without the masking that made them enough.
  * Linux: perf_trace_buf_prepare(), between those two designs.
  */
+#include "src/kernel/history/designs/masked.h"
 #include "src/kernel/history/gallery.h"
-#include "src/kernel/steps.h"
-
-static void *nmi_or_other_buffer(const struct steps *steps UNUSED, struct kernel_cpu *cpu)
-{
-	const size_t index =
-		(size_t)cpu->sim.number * CONTEXT_COUNT + (cpu->sim.context == PERFSIM_NMI);
-
-	return kernel_of(cpu->sim.machine)->registry.buffers + index * TRACE_BUFFER_SIZE;
-}
 
 static const struct steps path_steps = { .points = true, .buffer = nmi_or_other_buffer };
 

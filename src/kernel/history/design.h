@@ -1,0 +1,42 @@
+/*
+ * The hot path as Linux had it from 2009 to May 2010. Each design is a file in designs/ that names
+ * the steps in which it differs from today's, and a row in design.c.
+ */
+#ifndef KERNEL_HISTORY_DESIGN_H
+#define KERNEL_HISTORY_DESIGN_H
+
+#include "src/kernel/path.h"
+
+#define HASH_BITS 8
+
+struct design {
+	const struct path *plain, *with_points; /* only the members that it replaces */
+};
+
+/* What only the older designs keep for a CPU. */
+struct design_cpu {
+	_Alignas(CACHE_LINE) struct perfsim_masking masking;
+	uint64_t masked_since;
+	struct perfsim_event *buckets[1 << HASH_BITS];
+};
+
+struct design_state {
+	struct path path; /* today's, with the design's members in place of its own */
+	struct design_cpu cpus[];
+};
+
+extern const struct design walk_design, hash_design, single_design, unmasked_design;
+
+static inline struct design_cpu *design_cpu(const struct kernel_cpu *cpu)
+{
+	return &kernel_of(cpu->sim.machine)->design->cpus[cpu->sim.number];
+}
+
+/* Give @kernel's path the design that its options name. Returns 0, -EINVAL or -ENOMEM. */
+int design_install(struct kernel *kernel);
+void design_free(struct kernel *kernel);
+
+/* postfix.c: have @filter evaluated as it was in 2009. Returns 0 or -ENOMEM. */
+int postfix_adopt(struct perfsim_filter *filter);
+
+#endif
