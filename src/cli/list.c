@@ -118,7 +118,8 @@ static int run_list(int argc, char **argv)
 		else
 			details = true;
 
-	struct listing listing = { .machine = kernel_boot(profile, 1, false),
+	struct listing listing = { .machine = kernel_boot(PERFSIM_OPTIONS(
+					   machine_options, .profile = profile, .cpus = 1)),
 				   .patterns = argv + optind };
 
 	list_named(&listing);

@@ -62,6 +62,11 @@ void request_take_option(struct request *request, int option)
 	case OPTION_DISABLED:
 		request->gated = true;
 		break;
+	case OPTION_DESIGN:
+		if (perfsim_design_find(optarg) < 0)
+			cli_usage_error("%s", perfsim_error());
+		request->design = perfsim_design_find(optarg);
+		break;
 	case OPTION_FILTER:
 		add_filter(request, optarg);
 		break;

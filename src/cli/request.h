@@ -21,11 +21,13 @@ struct request {
 	const char *output;   /* -o, or NULL */
 	bool gated;	      /* --disabled: measure only the regions that the workload marks */
 	enum perfsim_profile profile;
+	enum perfsim_design design;
 	const struct workload *workload;
 };
 
 enum {
 	OPTION_FILTER = 256,
+	OPTION_DESIGN,
 	OPTION_MACHINE,
 	OPTION_DISABLED,
 };
@@ -37,6 +39,7 @@ enum {
 #define REQUEST_OPTIONS \
 	{ "all-cpus", no_argument, NULL, 'a' }, \
 	{ "cpu", required_argument, NULL, 'C' }, \
+	{ "design", required_argument, NULL, OPTION_DESIGN }, \
 	{ "disabled", no_argument, NULL, OPTION_DISABLED }, \
 	{ "event", required_argument, NULL, 'e' }, \
 	{ "filter", required_argument, NULL, OPTION_FILTER }, \
@@ -52,6 +55,7 @@ enum {
 	"  -a, --all-cpus       watch every CPU, not just the workload's tasks\n" \
 	"  -C, --cpu CPUS       watch these CPUs, such as 0,2-3\n" \
 	"      --disabled       measure only the regions that the workload marks\n" \
+	"      --design NAME    the hot path: walk, hash, single, unmasked or percpu (default)\n" \
 	MACHINE_HELP
 /* clang-format on */
 

@@ -64,7 +64,9 @@ void session_add(struct session *session, const struct selection *selection)
 void session_create(struct session *session, const struct request *request, bool per_cpu)
 {
 	*session = (struct session){ .request = request };
-	session->machine = kernel_boot(request->profile, request->workload->cpus, request->gated);
+	session->machine = kernel_boot(PERFSIM_OPTIONS(
+		machine_options, .profile = request->profile, .design = request->design,
+		.cpus = request->workload->cpus, .task_gating = request->gated));
 	session->tool = perfsim_current_task();
 	cli_check(perfsim_task_set_comm("perfsim"));
 	cli_check(perfsim_task_fork(PERFSIM_OPTIONS(task_options, .comm = "perfsim-exec"),

@@ -59,7 +59,7 @@ PERFSIM_TRACEPOINT(nmi, nmi_handler,
 		   PERFSIM_INT(int, handled));
 /* clang-format on */
 
-struct perfsim_machine *kernel_boot(enum perfsim_profile profile, int cpus, bool task_gating)
+struct perfsim_machine *kernel_boot(struct perfsim_machine_options *options)
 {
 	static struct perfsim_tracepoint *const tracepoints[] = {
 		&tracepoint_sched_sched_switch,	  &tracepoint_irq_irq_handler_entry,
@@ -69,11 +69,10 @@ struct perfsim_machine *kernel_boot(enum perfsim_profile profile, int cpus, bool
 	};
 	struct perfsim_machine *machine;
 
-	if (profile == PERFSIM_PROFILE_HYBRID || profile == PERFSIM_PROFILE_SPARSE)
-		cpus = 0; /* their layout is what they are for */
-	cli_check(perfsim_machine_create(PERFSIM_OPTIONS(machine_options, .profile = profile,
-							 .cpus = cpus, .task_gating = task_gating),
-					 &machine));
+	if (options->profile == PERFSIM_PROFILE_HYBRID ||
+	    options->profile == PERFSIM_PROFILE_SPARSE)
+		options->cpus = 0; /* their layout is what they are for */
+	cli_check(perfsim_machine_create(options, &machine));
 	for (size_t i = 0; i < ARRAY_SIZE(tracepoints); i++)
 		cli_check(perfsim_tracepoint_register(machine, tracepoints[i]));
 	return machine;

@@ -28,7 +28,7 @@ struct device {
 };
 
 /* Create a machine that has the tracepoints below. */
-struct perfsim_machine *kernel_boot(enum perfsim_profile profile, int cpus, bool task_gating);
+struct perfsim_machine *kernel_boot(struct perfsim_machine_options *options);
 
 /* Move this thread to the @nth of the CPUs that are online, from 0. */
 void kernel_enter_cpu(int nth);

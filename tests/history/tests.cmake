@@ -1,0 +1,1 @@
+add_dependencies(history-design_test perfsim_command)
