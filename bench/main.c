@@ -1,49 +1,209 @@
 /*
- * perfsim-bench: run the cases, and print a row for each.
+ * perfsim-bench: its command line.
  */
-#include "bench/measure.h"
+#include "bench/question.h"
 
 #include <perfsim/jemalloc.h>
-#include <stdio.h>
+#include <strings.h>
 
-static const struct bench_case *cases[64];
-static size_t case_count;
+#define MOST_EVENTS 4096
 
-void bench_register(const struct bench_case *bench_case)
+static const char help[] =
+	"Usage: perfsim-bench [OPTION]... [CASE]...        time the cases against their peers\n"
+	"       perfsim-bench [OPTION]... QUESTION...      time one hit, as described below\n"
+	"       perfsim-bench [OPTION]... designs          compare the five designs as events grow\n"
+	"Cases whose peer is LTTng-UST need its daemon, which bench/run.sh starts.\n"
+	"\n"
+	"Question:\n"
+	"  --format FILE    a tracefs format file (default: three ints and a name)\n"
+	"  --filter FILTER  a Linux event filter\n"
+	"  --sample FIELDS  sample each hit, as in raw,time,tid (default: only count)\n"
+	"  --clock CLOCK    virtual (default) or host\n"
+	"  --threads N      fire from N threads, each on a CPU with its own events (default 1)\n"
+	"  --design NAME    walk, hash, single, unmasked or percpu (default)\n"
+	"  --events N       events on the tracepoint, for each CPU (default 1)\n"
+	"  --unrelated N    events on other tracepoints, for each CPU (default 0)\n"
+	"'designs' takes the first five.\n"
+	"\n"
+	"Options:\n"
+	"  --tsv, --json    print rows with tabs and no heading, or JSON, in place of a table\n"
+	"  --rounds N       take the median and quartiles of N rounds\n"
+	"  --save FILE      save the run\n"
+	"  --compare FILE   compare with a saved run\n"
+	"  --plot FILE      with 'designs', draw the result as SVG\n"
+	"  --list           show the names of the cases\n";
+
+enum option_id {
+	OPTION_TSV = 256,
+	OPTION_JSON,
+	OPTION_ROUNDS,
+	OPTION_SAVE,
+	OPTION_COMPARE,
+	OPTION_PLOT,
+	OPTION_LIST,
+	/* From here on they ask a question. */
+	OPTION_FORMAT,
+	OPTION_FILTER,
+	OPTION_SAMPLE,
+	OPTION_CLOCK,
+	OPTION_THREADS,
+	/* And these are what 'designs' varies. */
+	OPTION_DESIGN,
+	OPTION_EVENTS,
+	OPTION_UNRELATED,
+};
+
+static const struct option options[] = {
+	{ "tsv", no_argument, NULL, OPTION_TSV },
+	{ "json", no_argument, NULL, OPTION_JSON },
+	{ "rounds", required_argument, NULL, OPTION_ROUNDS },
+	{ "save", required_argument, NULL, OPTION_SAVE },
+	{ "compare", required_argument, NULL, OPTION_COMPARE },
+	{ "plot", required_argument, NULL, OPTION_PLOT },
+	{ "list", no_argument, NULL, OPTION_LIST },
+	{ "format", required_argument, NULL, OPTION_FORMAT },
+	{ "filter", required_argument, NULL, OPTION_FILTER },
+	{ "sample", required_argument, NULL, OPTION_SAMPLE },
+	{ "clock", required_argument, NULL, OPTION_CLOCK },
+	{ "threads", required_argument, NULL, OPTION_THREADS },
+	{ "design", required_argument, NULL, OPTION_DESIGN },
+	{ "events", required_argument, NULL, OPTION_EVENTS },
+	{ "unrelated", required_argument, NULL, OPTION_UNRELATED },
+	{ 0 },
+};
+
+static struct report report;
+static struct question question = { .plan = { .machine.cpus = 1, .events = 1 } };
+static const char *format_path, *save_path, *compare_path, *plot_path;
+
+static uint64_t sample_bit(const char *name)
 {
-	bench_require(case_count < ARRAY_SIZE(cases), "too many cases");
-	cases[case_count++] = bench_case;
+	/* In the order of their PERF_SAMPLE_ bits. */
+	static const char *const names[] = {
+		"ip", "tid", "time",   "addr",	    "read",	  "callchain",
+		"id", "cpu", "period", "stream_id", "raw",	  NULL,
+		NULL, NULL,  "weight", "data_src",  "identifier",
+	};
+
+	for (size_t bit = 0; bit < ARRAY_SIZE(names); bit++)
+		if (names[bit] && strcasecmp(names[bit], name) == 0)
+			return 1ULL << bit;
+	cli_usage_error("--sample takes ip, tid, time, addr, read, callchain, id, cpu, period, "
+			"stream_id, raw, weight, data_src and identifier, not '%s'",
+			name);
 }
 
-static void run_case(const struct bench_case *bench_case)
+static void take_question(enum option_id option, struct stage_plan *plan)
 {
-	struct timing timings[2];
-
-	measure((struct subject[]){ bench_case->ours, bench_case->peer }, 2, 0, timings);
-	printf("%s\t%.2f\t%s\t%.2f\t%.2f\n", bench_case->name, timings[0].ns.median,
-	       bench_case->peer.name, timings[1].ns.median, timings[1].ratio.median);
-	fflush(stdout);
+	switch (option) {
+	case OPTION_FORMAT:
+		format_path = optarg;
+		break;
+	case OPTION_FILTER:
+		plan->filter = optarg;
+		break;
+	case OPTION_SAMPLE:
+		for (char *rest = optarg; rest;)
+			plan->sample_type |= sample_bit(strsep(&rest, ",|"));
+		break;
+	case OPTION_CLOCK:
+		if (strcmp(optarg, "host") != 0 && strcmp(optarg, "virtual") != 0)
+			cli_usage_error("--clock is virtual or host, not '%s'", optarg);
+		plan->machine.clock = *optarg == 'h' ? PERFSIM_CLOCK_HOST : PERFSIM_CLOCK_VIRTUAL;
+		break;
+	case OPTION_THREADS:
+		plan->machine.cpus = (int)cli_number("--threads", optarg, 1, PERFSIM_MAX_CPUS);
+		break;
+	case OPTION_DESIGN:
+		if (perfsim_design_find(optarg) < 0)
+			cli_usage_error("%s", perfsim_error());
+		plan->machine.design = perfsim_design_find(optarg);
+		break;
+	case OPTION_EVENTS:
+		plan->events = (int)cli_number("--events", optarg, 1, MOST_EVENTS);
+		break;
+	default:
+		plan->unrelated = (int)cli_number("--unrelated", optarg, 0, MOST_EVENTS);
+	}
 }
 
-static const struct bench_case *find_case(const char *name)
+static void take_option(enum option_id option)
 {
-	for (size_t i = 0; i < case_count; i++)
-		if (strcmp(cases[i]->name, name) == 0)
-			return cases[i];
-	cli_usage_error("no case is called '%s'", name);
+	switch (option) {
+	case OPTION_TSV:
+	case OPTION_JSON:
+		report.style = option == OPTION_TSV ? STYLE_TSV : STYLE_JSON;
+		break;
+	case OPTION_ROUNDS:
+		report.rounds = (int)cli_number("--rounds", optarg, 1, MAX_ROUNDS);
+		break;
+	case OPTION_SAVE:
+		save_path = optarg;
+		break;
+	case OPTION_COMPARE:
+		compare_path = optarg;
+		break;
+	case OPTION_PLOT:
+		plot_path = optarg;
+		break;
+	case OPTION_LIST:
+		cases_list();
+		cli_exit(EXIT_SUCCESS);
+	default:
+		take_question(option, &question.plan);
+	}
+}
+
+static void ask(void)
+{
+	const struct subject subject = question_subject(&question);
+	struct timing timing;
+
+	measure(&subject, 1, report.rounds, &timing);
+	/* One name for every question, so that any two can be compared. */
+	question_report(&report, "hit", &question, timing.ns);
 }
 
 int main(int argc, char **argv)
 {
-	static const struct option options[] = { { "tsv", no_argument, NULL, 't' }, { 0 } };
+	static const struct command command = { .help = help };
+	static struct results saved;
+	int highest = 0;
 
-	current_command = &(struct command){ .help = "Usage: perfsim-bench [--tsv] [CASE...]\n" };
-	while (cli_next_option(argc, argv, "", options) != -1)
-		continue;
+	current_command = &command;
+	for (int option; (option = cli_next_option(argc, argv, "", options)) >= 0;) {
+		take_option(option);
+		highest = (int)max_u64(highest, option);
+	}
+
+	char **words = argv + optind;
+	const bool is_designs = *words && strcmp(*words, "designs") == 0;
+	const bool is_question = !is_designs && highest >= OPTION_FORMAT;
+
+	if ((is_designs || is_question) && words[is_designs])
+		cli_usage_error("'%s' cannot go with %s", words[is_designs],
+				is_designs ? "'designs'" : "a question: cases are fixed");
+	if (is_designs && highest >= OPTION_DESIGN)
+		cli_usage_error("'designs' chooses --design, --events and --unrelated itself");
+	if (plot_path && !is_designs)
+		cli_usage_error("--plot goes with 'designs'");
+	if (compare_path)
+		results_load(&saved, compare_path);
+
 	cli_check(perfsim_set_allocator(perfsim_jemalloc()));
-	for (int i = optind; i < argc; i++)
-		run_case(find_case(argv[i]));
-	for (size_t i = 0; optind == argc && i < case_count; i++)
-		run_case(cases[i]);
+	if (is_designs || is_question)
+		question_prepare(&question, format_path);
+	if (is_designs)
+		designs_compare(&report, &question, plot_path);
+	else if (is_question)
+		ask();
+	else
+		cases_run(&report, words);
+
+	if (compare_path)
+		report_compare(&report, &saved);
+	report_print(&report);
+	if (save_path)
+		results_save(&report.results, save_path);
 	cli_exit(EXIT_SUCCESS);
 }

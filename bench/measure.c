@@ -81,7 +81,7 @@ static int compare_doubles(const void *a, const void *b)
 	return (first > second) - (first < second);
 }
 
-static struct spread spread_of(double *values, int count)
+struct spread spread_of(double *values, int count)
 {
 	qsort(values, count, sizeof(*values), compare_doubles);
 	return (struct spread){ values[count / 4],

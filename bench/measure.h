@@ -21,6 +21,9 @@ struct timing {
 /* Time @count subjects in turn, for @rounds rounds. 0 is 101, or as many as fit in two seconds. */
 void measure(const struct subject *subjects, size_t count, int rounds, struct timing *timings);
 
+/* Sorts @values. */
+struct spread spread_of(double *values, int count);
+
 uint64_t thread_time(void);
 
 #endif

@@ -141,12 +141,12 @@ static void check_ring(const struct perf_event_mmap_page *page, uint64_t samples
 		      "a ring does not end with a sample of %" PRIu64 " bytes", size);
 }
 
-void stage_check(const struct stage *stage, uint64_t fired, uint64_t passed)
+void stage_check_cpu(const struct stage *stage, int cpu, uint64_t fired, uint64_t passed)
 {
 	const struct stage_plan *plan = &stage->plan;
 	struct perfsim_hits hits;
 
-	for (int i = 0; i < plan->machine.cpus * plan->events; i++) {
+	for (int i = cpu * plan->events; i < (cpu + 1) * plan->events; i++) {
 		cli_check(perfsim_event_hits(stage->events[i], -1, &hits));
 		bench_require(perfsim_event_count(stage->events[i]) == (int64_t)passed &&
 				      hits.filtered == fired - passed && !hits.lost,
@@ -154,9 +154,14 @@ void stage_check(const struct stage *stage, uint64_t fired, uint64_t passed)
 			      " did, %" PRIu64 " were filtered and %" PRIu64 " lost",
 			      fired, passed, hits.counted, hits.filtered, hits.lost);
 	}
-	for (int cpu = 0; cpu < plan->machine.cpus; cpu++)
-		if (stage->rings[cpu])
-			check_ring(stage->rings[cpu], passed * plan->events);
+	if (stage->rings[cpu])
+		check_ring(stage->rings[cpu], passed * plan->events);
+}
+
+void stage_check(const struct stage *stage, uint64_t fired, uint64_t passed)
+{
+	for (int cpu = 0; cpu < stage->plan.machine.cpus; cpu++)
+		stage_check_cpu(stage, cpu, fired, passed);
 }
 
 void stage_destroy(struct stage *stage)

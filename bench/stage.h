@@ -33,6 +33,7 @@ uint64_t stage_run_threads(struct stage *stage, void (*fire)(void *state, uint64
 
 /* Require that each event saw @fired hits and counted @passed, and that the rings have those. */
 void stage_check(const struct stage *stage, uint64_t fired, uint64_t passed);
+void stage_check_cpu(const struct stage *stage, int cpu, uint64_t fired, uint64_t passed);
 
 void stage_destroy(struct stage *stage);
 

@@ -1,0 +1,65 @@
+/*
+ * The results of a run: a table for people, TSV or JSON; saving it, and comparing with a saved one.
+ */
+#ifndef BENCH_REPORT_H
+#define BENCH_REPORT_H
+
+#include "bench/measure.h"
+
+#include <stdio.h>
+
+#define MAX_ROWS 256
+#define MAX_COLUMNS 16
+#define CELL_SIZE 48
+
+enum style {
+	STYLE_TABLE,
+	STYLE_TSV,
+	STYLE_JSON,
+};
+
+/* What is kept of a row, and compared. */
+struct result {
+	char name[CELL_SIZE];
+	struct spread ns;
+};
+
+struct results {
+	size_t count;
+	struct result rows[MAX_ROWS];
+};
+
+struct report {
+	enum style style;
+	int rounds; /* for measure() */
+	struct results results;
+
+	/* Every row has the same columns. An empty cell has no value. */
+	size_t column_count;
+	const char *columns[MAX_COLUMNS];
+	bool is_text[MAX_COLUMNS];
+	char cells[MAX_ROWS][MAX_COLUMNS][CELL_SIZE];
+};
+
+/* Start a row, and add cells to it. Texts are the benchmark's own, and need no quoting. */
+void report_row(struct report *report, const char *name, struct spread ns);
+void report_text(struct report *report, const char *column, const char *text);
+void report_number(struct report *report, const char *column, int decimals, double number);
+
+/* Add the columns that set each row against the row of @saved with its name. */
+void report_compare(struct report *report, const struct results *saved);
+void report_print(const struct report *report);
+
+/* cases.c. @names ends with NULL; if it is empty, every case runs. */
+void cases_run(struct report *report, char **names);
+void cases_list(void);
+
+/* saved.c. Each ends the benchmark if it fails, and a failed write leaves an earlier file whole. */
+void results_load(struct results *results, const char *path);
+void results_save(const struct results *results, const char *path);
+
+/* files.c: the whole of a file, with a terminator after it, to be freed. */
+char *file_read(const char *path, size_t limit, size_t *length);
+void file_write(const char *path, void (*write)(FILE *file, const void *data), const void *data);
+
+#endif
