@@ -36,4 +36,6 @@ cmake -S . -B "$build" -G Ninja -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESS
 	-DCMAKE_SYSROOT="$root" -DPERFSIM_WERROR=ON -DPERFSIM_BENCH=OFF \
 	-DCMAKE_CROSSCOMPILING_EMULATOR="qemu-aarch64;-L;$root"
 cmake --build "$build"
-ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure "$@"
+# A test under qemu-user cannot start another aarch64 program, so those of the command stay out.
+ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure \
+	--exclude-regex '^(cli|run|docs)-|-command$' "$@"

@@ -18,8 +18,9 @@ foreach(program generate replay)
 endforeach()
 
 foreach(table cases corners generated)
-	add_test(NAME filter-replay-${table} COMMAND ${here}/replay.sh $<TARGET_FILE:filter-replay>
-		${PROJECT_SOURCE_DIR}/tests/linux/filters/${table}.tsv)
+	add_test(NAME filter-replay-${table} COMMAND ${here}/replay.sh
+		${PROJECT_SOURCE_DIR}/tests/linux/filters/${table}.tsv
+		${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:filter-replay>)
 endforeach()
 
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang" AND PERFSIM_SANITIZE MATCHES "address")
