@@ -123,6 +123,19 @@ TEST(a_name_that_is_taken_registers_none)
 			 1 + TRACEPOINTS);
 }
 
+TEST(every_format_is_sound)
+{
+	struct perfsim_tracepoint *tracepoint;
+	int id = MARK_ID;
+
+	start();
+	for (int i = 0; i < TRACEPOINTS; i++) {
+		id = perfsim_tracepoint_next(machine, id, &tracepoint);
+		assert_ok(perfsim_format_print(tracepoint->format, id, NULL, 0));
+	}
+	ck_assert_str_eq(tracepoint->format->name, "sys_exit_mseal");
+}
+
 TEST(every_format_file_is_the_kernels)
 {
 	const char *folder = getenv("PERFSIM_LINUX_FORMATS");

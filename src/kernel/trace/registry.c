@@ -50,25 +50,20 @@ struct trace_call *registry_find_id(const struct registry *registry, uint64_t id
 	return NULL;
 }
 
-static uint32_t hash_name(const char *name)
+static size_t bucket_of(const char *name)
 {
 	uint32_t hash = 0;
 
 	while (*name)
 		hash = hash * 31 + (unsigned char)*name++;
-	return hash;
+	return hash % NAME_BUCKETS;
 }
 
 static const struct trace_call *find_name(const struct registry *registry, const char *system,
 					  size_t system_length, const char *name)
 {
-	const uint32_t hash = hash_name(name);
-	const struct trace_call *call;
-
-	cds_list_for_each_entry(call, &registry->calls, node) {
-		if (call->name_hash != hash)
-			continue;
-
+	for (const struct trace_call *call = registry->by_name[bucket_of(name)]; call;
+	     call = call->next_named) {
 		const struct perfsim_format *format = call->tracepoint->format;
 
 		if (!strcmp(format->name, name) &&
@@ -145,7 +140,7 @@ static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint
 	const struct perfsim_format *format = tracepoint->format;
 	struct registry *registry = &kernel->registry;
 	struct cds_list_head *after;
-	int error = format_check(format);
+	int error = tracepoint->flags & TRACEPOINT_SOUND ? 0 : format_check(format);
 
 	if (error)
 		return error;
@@ -172,7 +167,8 @@ static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint
 	call->site = *PERFSIM_OPTIONS(frame, .ip = FIRST_SITE + id * SITE_SIZE, .kernel = true);
 	call->frame = tracepoint->flags & (TRACEPOINT_USER_FRAME | TRACEPOINT_KPROBE) ? NULL
 										      : &call->site;
-	call->name_hash = hash_name(format->name);
+	call->next_named = registry->by_name[bucket_of(format->name)];
+	registry->by_name[bucket_of(format->name)] = call;
 	call->registrations = 1;
 	registry->call_count++;
 	cds_list_add(&call->node, after);
@@ -228,6 +224,12 @@ static void free_call(struct rcu_deferred *rcu)
 
 static void remove_call(struct kernel *kernel, struct trace_call *call)
 {
+	struct trace_call **link =
+		&kernel->registry.by_name[bucket_of(call->tracepoint->format->name)];
+
+	while (*link != call)
+		link = &(*link)->next_named;
+	*link = call->next_named;
 	store_release(kernel->registry.table->calls[READ_ONCE(call->tracepoint->slot)], NULL);
 	cds_list_del(&call->node);
 	kernel->registry.call_count--;

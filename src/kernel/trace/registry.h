@@ -17,6 +17,7 @@
 #define TRACE_BUFFER_SIZE 8192
 
 #define KPROBE_HASH_BITS 6
+#define NAME_BUCKETS 64
 
 struct kernel;
 
@@ -26,6 +27,7 @@ enum tracepoint_flag {
 	TRACEPOINT_USER_FRAME = 1 << 1, /* its samples show where the task entered the kernel */
 	TRACEPOINT_ANY_USER = 1 << 2,	/* anyone may read its records for their own task */
 	TRACEPOINT_KPROBE = 1 << 3,	/* its samples show the frame of the call that it caught */
+	TRACEPOINT_SOUND = 1 << 4, /* its format is ours, and needs no check at each registration */
 };
 
 struct probe {
@@ -46,7 +48,7 @@ struct trace_call {
 
 	struct perfsim_tracepoint *tracepoint;
 	struct perfsim_frame site;
-	uint32_t name_hash;
+	struct trace_call *next_named; /* in its bucket */
 	uint32_t registrations;
 	bool is_owned; /* the first registration is a module's or a kprobe's */
 	uint32_t perf_users;
@@ -74,6 +76,7 @@ struct registry {
 	uint32_t buffer_users;
 	uint32_t call_count;
 	struct cds_list_head calls; /* in order of id */
+	struct trace_call *by_name[NAME_BUCKETS];
 	struct module *modules;
 	uint64_t last_kprobe;
 };

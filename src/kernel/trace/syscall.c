@@ -120,7 +120,7 @@ static void define(struct perfsim_tracepoint *tracepoint, const struct perfsim_f
 {
 	tracepoint->format = format;
 	tracepoint->fill = tracepoint_copy_fields;
-	tracepoint->flags = TRACEPOINT_ANY_USER | TRACEPOINT_USER_FRAME;
+	tracepoint->flags = TRACEPOINT_ANY_USER | TRACEPOINT_USER_FRAME | TRACEPOINT_SOUND;
 	tracepoints[tracepoint_count++] = tracepoint;
 }
 
