@@ -149,7 +149,7 @@ static void report_and_free(struct counter *counter)
 {
 	printf("Counted %s events, with a count of %" PRIu64 "\n%-8s %-8s symbol name\n",
 	       counter->event, counter->count, "samples", "%");
-	if (counter->rows)
+	if (counter->row_count)
 		qsort(counter->rows, counter->row_count, sizeof(struct row), by_samples);
 	for (size_t i = 0; i < counter->row_count; i++) {
 		const struct row *row = &counter->rows[i];

@@ -201,7 +201,8 @@ TEST(every_count_is_the_models)
 	for (int sequence = 0; sequence < SEQUENCES; sequence++) {
 		struct perfsim_machine *machine = RIG(.cpus = CPUS, .task_gating = true);
 
-		model = (struct model){ .tasks = { { perfsim_current_task() } }, .task_count = 1 };
+		model = (struct model){ .tasks = { { .handle = perfsim_current_task() } },
+					.task_count = 1 };
 		for (int step = 1; step <= STEPS; step++) {
 			if (!below(10))
 				assert_ok(perfsim_cpu_enter(machine, below(CPUS)));

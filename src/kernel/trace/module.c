@@ -106,7 +106,7 @@ static int unload(struct kernel *kernel, const char *name)
 	const int references = count_references(&kernel->registry, name);
 	struct module **link = link_to(&kernel->registry, name), *module = *link;
 
-	if (references < 0)
+	if (!module)
 		return references;
 	if (references)
 		return refuse(EWOULDBLOCK, "the module %s is in use; its references: %d", name,

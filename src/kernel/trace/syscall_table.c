@@ -4,6 +4,7 @@
  */
 #include "src/kernel/trace/syscall_table.h"
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): a long prototype takes two lines */
 const char *const syscall_prototypes[SYSCALL_NUMBERS] = {
 	[0] = "read(unsigned int fd, char * buf, size_t count)",
 	[1] = "write(unsigned int fd, const char * buf, size_t count)",
@@ -442,3 +443,4 @@ const char *const syscall_prototypes[SYSCALL_NUMBERS] = {
 	[461] = "lsm_list_modules(u64 * ids, u32 * size, u32 flags)",
 	[462] = "mseal(unsigned long start, size_t len, unsigned long flags)",
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
