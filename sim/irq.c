@@ -215,12 +215,15 @@ int perfsim_interrupt_cpu(struct perfsim_machine *machine, int cpu, enum perfsim
 		return refuse(EINVAL,
 			      "an interrupt needs a handler, and a context other than task");
 
+	/* A softirq may have interrupted a call of its own CPU, and would wait for that for ever.
+	 */
 	library_enter();
-	if (this_thread.cpu && (this_thread.cpu != this_thread.home ||
-				(this_thread.cpu->flags & CPU_MASKED) || cpu_is_serving()))
+	if (this_thread.cpu &&
+	    (this_thread.cpu != this_thread.home ||
+	     (this_thread.cpu->flags & (CPU_MASKED | CPU_IN_SOFTIRQ)) || cpu_is_serving()))
 		remote.result = misuse(
 			EDEADLK, "sleep-in-atomic",
-			"a call to another CPU was made with interrupts masked, or from within one");
+			"a call to another CPU was made in an interrupt, with them masked, or from within one");
 	else
 		cpu_visit(machine_cpu(machine, cpu), clock_of_caller(machine), raise_here, &remote);
 	library_leave();

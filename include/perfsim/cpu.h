@@ -65,7 +65,7 @@ PERFSIM_API int perfsim_interrupt(enum perfsim_context context, perfsim_handler_
 
 /**
  * As perfsim_interrupt(), on any CPU, whether or not a thread is on it. It waits until that CPU
- * has interrupts unmasked. The handler may run on either thread. Not with interrupts masked.
+ * has interrupts unmasked. The handler may run on either thread. Task context, unmasked.
  *
  * @return as perfsim_interrupt(), -ENODEV if @cpu is offline, or -EINVAL for PERFSIM_TASK.
  */

@@ -222,6 +222,20 @@ static void sleep_while_reading(void *data)
 	perfsim_rcu_read_unlock();
 }
 
+static void call_cpu_1(void *data)
+{
+	perfsim_interrupt_cpu(perfsim_current_machine(), 1, PERFSIM_HARDIRQ, set_flag, data);
+}
+
+TEST(a_softirq_may_not_call_another_cpu)
+{
+	assert_passes(explore(call_cpu_1, read_shared, NULL));
+	assert_fails(perfsim_explore(SCENARIO(.bodies = { call_cpu_1, set_flag },
+					      .interrupts = { { call_cpu_1, PERFSIM_SOFTIRQ, 0 } }),
+				     EXHAUSTIVE(), &report),
+		     "sleep-in-atomic", "a call to another CPU");
+}
+
 TEST(sleeping_where_one_cannot)
 {
 	assert_fails(explore(sleep_while_reading, NULL, NULL), "sleep-in-atomic", "RCU read");

@@ -9,6 +9,13 @@
 
 #include <string.h>
 
+static void release_memory(void *block)
+{
+	const struct aux_area *area = block;
+
+	ring_memory_free(area->ring->machine, area->bytes, area->handle.length);
+}
+
 struct aux_area *aux_create(struct ring *ring, size_t length, bool snapshot, size_t watermark)
 {
 	struct aux_area *area = sim_alloc(sizeof(*area) + length / 8);
@@ -24,12 +31,13 @@ struct aux_area *aux_create(struct ring *ring, size_t length, bool snapshot, siz
 	area->handle.length = length;
 	area->handle.snapshot = snapshot;
 	area->handle.watermark = snapshot ? 0 : watermark ?: length / 2;
+	sim_if_abandoned(area, release_memory);
 	return area;
 }
 
 void aux_free(struct aux_area *area)
 {
-	ring_memory_free(area->ring->machine, area->bytes, area->handle.length);
+	release_memory(area);
 	sim_free(area);
 }
 
