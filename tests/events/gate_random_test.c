@@ -1,5 +1,6 @@
 /*
- * Seeded random sequences of forks, execs, migrations and gates, against a plain model.
+ * Seeded random sequences of forks, execs, migrations and gates, against a plain model, under each
+ * design in turn.
  */
 #include "tests/support/counters.h"
 
@@ -9,6 +10,7 @@ enum {
 	CPUS = 3,
 	TASKS = 12,
 	WATCHERS = 9, /* a third of them need a counter, so none has to wait for one */
+	DESIGNS = PERFSIM_DESIGN_UNMASKED + 1,
 	STEPS = 400,
 	SEQUENCES = 200,
 };
@@ -199,7 +201,8 @@ TEST(every_count_is_the_models)
 	};
 
 	for (int sequence = 0; sequence < SEQUENCES; sequence++) {
-		struct perfsim_machine *machine = RIG(.cpus = CPUS, .task_gating = true);
+		struct perfsim_machine *machine =
+			RIG(.cpus = CPUS, .task_gating = true, .design = sequence % DESIGNS);
 
 		model = (struct model){ .tasks = { { .handle = perfsim_current_task() } },
 					.task_count = 1 };
