@@ -116,6 +116,26 @@ TEST(a_child_writes_to_its_parents_ring_and_reports_at_exit)
 	ck_assert_mem_eq(record.body, ((uint32_t[]){ 1001, 1001, 3, 0 }), 16);
 }
 
+/* Such an event cannot be mapped, but Linux lets it write to another's ring. */
+TEST(a_child_on_any_cpu_reports_to_a_ring_that_it_was_redirected_to)
+{
+	RIG(.cpus = 2);
+
+	struct perf_event_attr *attr = MARKS(.inherit = 1, .inherit_stat = 1);
+	struct perfsim_event *owner = open_self(SOFTWARE(DUMMY));
+	struct perf_event_mmap_page *page = map_pages(owner, 1);
+
+	assert_ok(perfsim_event_set_output(open_self(attr), owner));
+	mark_as(fork_process("child"), 3);
+	assert_ok(perfsim_task_migrate(1));
+	assert_ok(perfsim_task_exit());
+
+	const struct perfsim_sample record = take_record(page, attr);
+
+	ck_assert_uint_eq(record.header.type, PERF_RECORD_READ);
+	ck_assert_mem_eq(record.body, ((uint32_t[]){ 1001, 1001, 3, 0 }), 16);
+}
+
 TEST(an_event_hangs_up_when_its_last_task_has_gone)
 {
 	RIG();

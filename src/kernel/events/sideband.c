@@ -271,7 +271,8 @@ void sideband_read(struct perfsim_event *child)
 		.fields = &fields,
 		.size = sizeof(uint64_t) + event_read_own(child, event_now(child), fields.words),
 	};
-	/* An inherited event's ring belongs to one CPU, which need not be the one that it exits on.
-	 */
-	cpu_call(machine_cpu(&child->kernel->sim, child->hw.cpu), write_reading, &reading);
+	/* The ring of an event for one CPU belongs to that CPU, wherever the task exits. */
+	cpu_call(child->hw.cpu < 0 ? this_thread.cpu
+				   : machine_cpu(&child->kernel->sim, child->hw.cpu),
+		 write_reading, &reading);
 }
