@@ -102,6 +102,9 @@ int counters_power_on(struct perfsim_machine *machine, perfsim_handler_fn *nmi)
 
 int perfsim_rdpmc(uint32_t counter, uint64_t *value)
 {
+	if (!value)
+		return refuse_null("the place for the value");
+
 	struct cpu *cpu = this_thread.cpu;
 
 	if (!cpu)

@@ -17,6 +17,9 @@ void error_report_misuse(const char *name, const char *format, ...) PRINTF(2, 3)
  */
 #define refuse(error, ...) (error_explain(__VA_ARGS__), -(error))
 
+/* The answer to NULL where a call needs @what, as in "the machine". */
+#define refuse_null(what) refuse(EINVAL, "%s is NULL", what)
+
 /* As refuse(), but the misuse handler hears of it too, as @name. */
 #define misuse(error, name, ...) (error_report_misuse(name, __VA_ARGS__), -(error))
 

@@ -167,6 +167,8 @@ void machine_destroy(struct perfsim_machine *machine)
 
 int machine_check_usable(const struct perfsim_machine *machine)
 {
+	if (!machine)
+		return refuse_null("the machine");
 	if (machine->unusable)
 		return misuse(
 			EOWNERDEAD, "forked-machine",
@@ -176,6 +178,8 @@ int machine_check_usable(const struct perfsim_machine *machine)
 
 int machine_check_cpu(const struct perfsim_machine *machine, int number)
 {
+	if (!machine)
+		return refuse_null("the machine");
 	if (number < 0 || number >= machine->cpu_count)
 		return refuse(EINVAL, "there is no CPU %d: the machine has %d", number,
 			      machine->cpu_count);
@@ -211,17 +215,18 @@ void machine_call_end(struct perfsim_machine *machine)
 
 int perfsim_machine_cpus(const struct perfsim_machine *machine)
 {
-	return machine->cpu_count;
+	return machine ? machine->cpu_count : refuse_null("the machine");
 }
 
 struct perfsim_memory *perfsim_machine_memory(const struct perfsim_machine *machine)
 {
-	return machine->memory;
+	return machine ? machine->memory : NULL;
 }
 
 bool perfsim_cpu_is_online(const struct perfsim_machine *machine, int cpu)
 {
-	return cpu >= 0 && cpu < machine->cpu_count && READ_ONCE(machine_cpu(machine, cpu)->online);
+	return machine && cpu >= 0 && cpu < machine->cpu_count &&
+	       READ_ONCE(machine_cpu(machine, cpu)->online);
 }
 
 int machine_enter(struct perfsim_machine *machine, struct lock *lock)

@@ -56,7 +56,7 @@ void machine_call_end(struct perfsim_machine *machine);
 int machine_enter(struct perfsim_machine *machine, struct lock *lock);
 void machine_leave(struct perfsim_machine *machine, struct lock *lock);
 
-/* Returns 0, or -EOWNERDEAD in a forked child that cannot use @machine. */
+/* Returns 0, -EINVAL for NULL, or -EOWNERDEAD in a forked child that cannot use @machine. */
 int machine_check_usable(const struct perfsim_machine *machine);
 
 /* Returns 0, -EINVAL if there is no such CPU, or -ENODEV if it is offline. */

@@ -93,6 +93,8 @@ void perfsim_pass_point(const char *name, const void *object, uint64_t a, uint64
 
 static int check_points(const struct perfsim_machine *machine)
 {
+	if (!machine)
+		return refuse_null("the machine");
 	if (!machine->options.points)
 		return refuse(EOPNOTSUPP, "this machine passes no points: create it with .points");
 	return 0;
@@ -112,7 +114,6 @@ int perfsim_observe(struct perfsim_machine *machine, perfsim_observer_fn *observ
 int perfsim_inject_at(struct perfsim_machine *machine, const char *name, uint64_t nth,
 		      enum perfsim_context context, perfsim_handler_fn *handler, void *data)
 {
-	struct points *points = &machine->points;
 	const int error = check_points(machine);
 
 	if (error)
@@ -120,6 +121,9 @@ int perfsim_inject_at(struct perfsim_machine *machine, const char *name, uint64_
 	if (!name || !nth || !handler || (unsigned int)context >= CONTEXT_COUNT)
 		return refuse(EINVAL,
 			      "an injection needs a name, a pass from 1, a context and a handler");
+
+	struct points *points = &machine->points;
+
 	for (size_t i = 0; i < ARRAY_SIZE(points->injections); i++) {
 		struct injection *injection = &points->injections[i];
 
@@ -139,6 +143,9 @@ int perfsim_inject_at(struct perfsim_machine *machine, const char *name, uint64_
 
 int perfsim_inject_cancel(struct perfsim_machine *machine)
 {
+	if (!machine)
+		return refuse_null("the machine");
+
 	struct points *points = &machine->points;
 	int count = 0;
 

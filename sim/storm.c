@@ -369,6 +369,9 @@ static int read_options(struct perfsim_storm_options *options, const void *given
 int perfsim_storm(struct perfsim_machine *machine, const struct perfsim_storm_options *options,
 		  struct perfsim_storm_result *result)
 {
+	if (!result)
+		return refuse_null("the place for the result");
+
 	struct storm storm = { .start = PTHREAD_RWLOCK_INITIALIZER,
 			       .end = PTHREAD_RWLOCK_INITIALIZER };
 	int error = read_options(&storm.options, options) ?: machine_call_begin(machine);

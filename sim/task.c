@@ -264,20 +264,20 @@ struct perfsim_task *perfsim_current_task(void)
 
 pid_t perfsim_task_pid(const struct perfsim_task *task)
 {
-	return task->pid;
+	return task ? task->pid : refuse_null("the task");
 }
 
 pid_t perfsim_task_tid(const struct perfsim_task *task)
 {
-	return task->tid;
+	return task ? task->tid : refuse_null("the task");
 }
 
 const char *perfsim_task_comm(const struct perfsim_task *task)
 {
-	return task->comm;
+	return task ? task->comm : NULL;
 }
 
 int perfsim_task_cpu(const struct perfsim_task *task)
 {
-	return READ_ONCE(task->cpu);
+	return task ? READ_ONCE(task->cpu) : -1;
 }

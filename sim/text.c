@@ -9,6 +9,7 @@
 
 struct text text_start(char *buffer, size_t size)
 {
+	size = buffer ? size : 0;
 	if (size)
 		buffer[0] = '\0';
 	return (struct text){ .buffer = buffer, .size = size };

@@ -12,7 +12,7 @@ struct text {
 	size_t length; /* of the whole text, even if the buffer is too small for it */
 };
 
-/* @buffer may be NULL if @size is 0. */
+/* With a NULL @buffer the text is only measured. */
 struct text text_start(char *buffer, size_t size);
 void text_printf(struct text *text, const char *format, ...) PRINTF(2, 3);
 void text_append(struct text *text, const char *bytes, size_t length);

@@ -67,9 +67,10 @@ struct kernel_task {
 	const struct cgroup *cgroup;
 };
 
+/* NULL stays NULL, for kernel_enter() or registry_enter() to refuse. */
 static inline struct kernel *kernel_of(const struct perfsim_machine *machine)
 {
-	return container_of(machine, struct kernel, sim);
+	return (struct kernel *)machine;
 }
 
 static inline struct kernel_cpu *kernel_cpu_of(const struct cpu *cpu)

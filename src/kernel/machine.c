@@ -11,6 +11,8 @@
 
 int kernel_enter(struct kernel *kernel)
 {
+	if (!kernel)
+		return refuse_null("the machine");
 	return machine_enter(&kernel->sim, &kernel->lock);
 }
 
@@ -97,6 +99,8 @@ static int start_first_task(struct perfsim_machine *machine)
 int perfsim_machine_create(const struct perfsim_machine_options *options,
 			   struct perfsim_machine **machine)
 {
+	if (!machine)
+		return refuse_null("the place for the machine");
 	static const struct machine_sizes sizes = { .machine = sizeof(struct kernel),
 						    .cpu = sizeof(struct kernel_cpu),
 						    .task = sizeof(struct kernel_task) };

@@ -24,6 +24,8 @@ void settings_init(struct kernel *kernel)
 
 int perfsim_machine_set(struct perfsim_machine *machine, enum perfsim_setting setting, int value)
 {
+	if (!machine)
+		return refuse_null("the machine");
 	if ((unsigned int)setting >= SETTING_COUNT)
 		return refuse(EINVAL, "there is no setting %d", setting);
 	if (value < settings[setting].lowest || value > settings[setting].highest)
@@ -36,6 +38,8 @@ int perfsim_machine_set(struct perfsim_machine *machine, enum perfsim_setting se
 int perfsim_machine_get(const struct perfsim_machine *machine, enum perfsim_setting setting,
 			int *value)
 {
+	if (!machine || !value)
+		return refuse_null("the machine, or the place for the value,");
 	if ((unsigned int)setting >= SETTING_COUNT)
 		return refuse(EINVAL, "there is no setting %d", setting);
 	*value = kernel_setting(kernel_of(machine), setting);

@@ -67,6 +67,9 @@ static int fork_task(struct kernel_cpu *cpu, struct kernel_task *parent, const v
 
 int perfsim_task_fork(const struct perfsim_task_options *options, struct perfsim_task **child)
 {
+	if (!child)
+		return refuse_null("the place for the child");
+
 	struct perfsim_task *created = NULL;
 	struct fork_request request = { .child = &created };
 	const int error = options_copy(&request.options, sizeof(request.options), options)

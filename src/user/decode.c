@@ -96,6 +96,9 @@ static void take_counts(struct cursor *cursor, uint64_t format, struct perfsim_c
 ssize_t perfsim_counts_decode(uint64_t read_format, const void *data, size_t size,
 			      struct perfsim_counts *counts)
 {
+	if (!data || !counts)
+		return refuse_null("the data, or the place for the counts,");
+
 	struct cursor cursor = { .at = data, .left = size / sizeof(uint64_t) };
 	struct perfsim_counts taken;
 
@@ -245,6 +248,9 @@ static bool decode_trailer(struct cursor cursor, const struct perf_event_attr *a
 int perfsim_record_decode(const struct perf_event_attr *attr,
 			  const struct perf_event_header *record, struct perfsim_sample *sample)
 {
+	if (!attr || !record || !sample)
+		return refuse_null("the attr, the record or the place for the sample");
+
 	const struct cursor cursor = { .at = (const uint64_t *)(record + 1),
 				       .left = record->size / sizeof(uint64_t) - 1 };
 

@@ -20,6 +20,8 @@ static int check_page(const struct perf_event_mmap_page *page)
 int perfsim_reader_init(struct perfsim_reader *reader, struct perf_event_mmap_page *page,
 			const struct perf_event_attr *attr, unsigned int flags)
 {
+	if (!reader)
+		return refuse_null("the reader");
 	/* Even on failure, so that a caller who goes on gets an error and not a crash. */
 	memset(reader, 0, offsetof(struct perfsim_reader, internal.record));
 	if (!page || !attr)
@@ -163,6 +165,9 @@ static int next_backward(struct perfsim_reader *reader)
 
 int perfsim_reader_next(struct perfsim_reader *reader, const struct perf_event_header **record)
 {
+	if (!reader || !record)
+		return refuse_null("the reader, or the place for the record,");
+
 	const struct {
 		struct perf_event_header header;
 		uint64_t id, lost;
@@ -183,6 +188,9 @@ int perfsim_reader_next(struct perfsim_reader *reader, const struct perf_event_h
 
 int perfsim_reader_next_sample(struct perfsim_reader *reader, struct perfsim_sample *sample)
 {
+	if (!reader || !sample)
+		return refuse_null("the reader, or the place for the sample,");
+
 	const struct perf_event_attr attr = {
 		.sample_type = reader->internal.sample_type,
 		.read_format = reader->internal.read_format,

@@ -123,6 +123,9 @@ void accounts_free(struct kernel *kernel)
 
 int perfsim_task_set_credentials(struct perfsim_task *task, uid_t uid, unsigned int capabilities)
 {
+	if (!task)
+		return refuse_null("the task");
+
 	struct kernel *kernel = kernel_of(task->machine);
 	const int error = capabilities & ~PERFSIM_CAP_ALL
 				  ? refuse(EINVAL, "unknown capabilities %#x", capabilities)

@@ -136,6 +136,9 @@ void aux_unmap(struct perfsim_event *event)
 
 int perfsim_aux_truth(struct perfsim_event *event, struct perfsim_aux_truth *truth)
 {
+	if (!truth)
+		return refuse_null("the place for the account");
+
 	int error = event_enter(event);
 
 	if (error)

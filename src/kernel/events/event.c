@@ -175,7 +175,7 @@ void event_with_children(struct perfsim_event *event, void (*action)(struct perf
 
 int event_enter(const struct perfsim_event *event)
 {
-	const int error = event ? kernel_enter(event->kernel) : refuse(EBADF, "the event is NULL");
+	const int error = event ? kernel_enter(event->kernel) : refuse_no_event();
 
 	if (error || !event->is_closed)
 		return error;
@@ -201,5 +201,5 @@ int perfsim_event_close(struct perfsim_event *event)
 
 enum perfsim_event_state perfsim_event_state(const struct perfsim_event *event)
 {
-	return READ_ONCE(event->state);
+	return event ? READ_ONCE(event->state) : PERFSIM_EVENT_DEAD;
 }

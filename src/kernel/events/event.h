@@ -165,6 +165,8 @@ void event_put(struct perfsim_event *event);
 /* Drop the handle and every mapping. */
 void event_abandon(struct perfsim_event *event);
 void event_with_children(struct perfsim_event *event, void (*action)(struct perfsim_event *event));
+#define refuse_no_event() refuse(EBADF, "the event is NULL")
+
 /* As kernel_enter(), for a call on a handle. Also returns -EBADF. */
 int event_enter(const struct perfsim_event *event);
 

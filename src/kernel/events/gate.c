@@ -64,5 +64,5 @@ int perfsim_event_gate_after_exec(struct perfsim_event *event)
 
 bool perfsim_task_is_gated(const struct perfsim_task *task)
 {
-	return READ_ONCE(task->gated);
+	return task && READ_ONCE(task->gated);
 }

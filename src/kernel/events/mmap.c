@@ -125,6 +125,9 @@ static int map(struct perfsim_event *event, size_t length, int prot, int flags, 
 int perfsim_event_mmap(struct perfsim_event *event, size_t length, int prot, int flags,
 		       uint64_t offset, void **address)
 {
+	if (!address)
+		return refuse_null("the place for the address");
+
 	int error = event_enter(event);
 
 	if (error)
@@ -137,6 +140,8 @@ int perfsim_event_mmap(struct perfsim_event *event, size_t length, int prot, int
 int perfsim_event_map(struct perfsim_event *event, size_t data_pages,
 		      struct perf_event_mmap_page **page)
 {
+	if (!page)
+		return refuse_null("the place for the page");
 	void *address;
 	const int error =
 		data_pages >= SIZE_MAX / SIM_PAGE_SIZE
@@ -179,6 +184,9 @@ static int map_aux(struct perfsim_event *event, size_t pages, bool snapshot,
 int perfsim_event_map_aux(struct perfsim_event *event, size_t pages, bool snapshot,
 			  struct perfsim_aux_buffer *buffer)
 {
+	if (!buffer)
+		return refuse_null("the place for the buffer");
+
 	int error = event_enter(event);
 
 	if (error)
@@ -223,6 +231,9 @@ void event_unmap(struct perfsim_event *event)
 
 int perfsim_event_munmap(struct perfsim_event *event, void *address)
 {
+	if (!event)
+		return refuse_no_event();
+
 	struct kernel *kernel = event->kernel;
 	int error = kernel_enter(kernel);
 

@@ -137,6 +137,9 @@ static int check_read_sizes(const struct perfsim_event *event)
 static int open_event(struct kernel *kernel, const struct event_request *request, const int *cgroup,
 		      struct perfsim_event *output, struct perfsim_event **opened)
 {
+	if (!opened)
+		return refuse_null("the place for the event");
+
 	struct perfsim_event *event;
 	int error = event_create(kernel, request, &event);
 

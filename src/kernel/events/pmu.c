@@ -87,6 +87,9 @@ int perfsim_pmu_register(struct perfsim_machine *machine, const struct perfsim_p
 
 int perfsim_pmu_find(struct perfsim_machine *machine, const char *name)
 {
+	if (!name)
+		return refuse_null("the PMU's name");
+
 	struct kernel *kernel = kernel_of(machine);
 	int result = kernel_enter(kernel);
 

@@ -159,6 +159,11 @@ int64_t perfsim_event_count(struct perfsim_event *event)
 
 int perfsim_event_hits(const struct perfsim_event *event, int cpu, struct perfsim_hits *hits)
 {
+	if (!event)
+		return refuse_no_event();
+	if (!hits)
+		return refuse_null("the place for the account");
+
 	const struct perfsim_machine *machine = &event->kernel->sim;
 
 	if (cpu != -1 && machine_check_cpu(machine, cpu) == -EINVAL)

@@ -187,6 +187,8 @@ int perfsim_event_emit(struct perfsim_event *event, const void *payload, size_t 
 
 	if (!cpu)
 		return cpu_missing(__func__);
+	if (!event)
+		return refuse_no_event();
 	if (event->attr.type != PERF_TYPE_SOFTWARE ||
 	    event->attr.config != PERF_COUNT_SW_BPF_OUTPUT)
 		return refuse(EINVAL, "only a PERF_COUNT_SW_BPF_OUTPUT event takes a payload");

@@ -180,6 +180,8 @@ int format_check(const struct perfsim_format *format)
 const struct perfsim_field *perfsim_format_field(const struct perfsim_format *format,
 						 const char *name)
 {
+	if (!format || !name)
+		return NULL;
 	for (size_t i = 0; i < FORMAT_HEADER_FIELDS; i++)
 		if (strcmp(format_header_fields[i].name, name) == 0)
 			return &format_header_fields[i];

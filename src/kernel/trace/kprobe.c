@@ -143,6 +143,9 @@ int perfsim_kprobe_remove(struct perfsim_machine *machine, int id)
 int perfsim_kprobe_counts(struct perfsim_machine *machine, int id,
 			  struct perfsim_kprobe_counts *counts)
 {
+	if (!counts)
+		return refuse_null("the place for the counts");
+
 	struct kernel *kernel = kernel_of(machine);
 	const int error = registry_enter(kernel);
 

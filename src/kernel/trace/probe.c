@@ -87,6 +87,9 @@ static int change(struct kernel *kernel, const struct perfsim_tracepoint *tracep
 			     const struct probe *wanted),
 		  const struct probe *wanted)
 {
+	if (!tracepoint)
+		return refuse_null("the tracepoint");
+
 	int error = wanted->function ? registry_enter(kernel)
 				     : refuse(EINVAL, "a probe needs a function");
 

@@ -21,6 +21,8 @@ void registry_init(struct registry *registry)
 
 int registry_enter(struct kernel *kernel)
 {
+	if (!kernel)
+		return refuse_null("the machine");
 	return machine_enter(&kernel->sim, &kernel->registry.lock);
 }
 
@@ -193,6 +195,9 @@ static int get_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint
 
 static int register_as(struct kernel *kernel, struct perfsim_tracepoint *tracepoint, int wanted)
 {
+	if (!tracepoint)
+		return refuse_null("the tracepoint");
+
 	int result = registry_enter(kernel);
 
 	if (result)
@@ -295,6 +300,9 @@ int registry_count_users(const struct trace_call *call)
 int perfsim_tracepoint_unregister(struct perfsim_machine *machine,
 				  struct perfsim_tracepoint *tracepoint)
 {
+	if (!tracepoint)
+		return refuse_null("the tracepoint");
+
 	struct kernel *kernel = kernel_of(machine);
 	int error = registry_enter(kernel);
 
@@ -340,6 +348,9 @@ void registry_free(struct kernel *kernel)
 
 int perfsim_tracepoint_find(struct perfsim_machine *machine, const char *name)
 {
+	if (!name)
+		return refuse_null("the tracepoint's name");
+
 	struct kernel *kernel = kernel_of(machine);
 	const char *colon = strchr(name, ':');
 	int result = colon ? registry_enter(kernel)
@@ -358,6 +369,9 @@ int perfsim_tracepoint_find(struct perfsim_machine *machine, const char *name)
 int perfsim_tracepoint_next(struct perfsim_machine *machine, int id,
 			    struct perfsim_tracepoint **tracepoint)
 {
+	if (!tracepoint)
+		return refuse_null("the place for the tracepoint");
+
 	struct kernel *kernel = kernel_of(machine);
 	const struct trace_call *call;
 	int result = registry_enter(kernel);

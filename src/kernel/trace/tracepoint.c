@@ -65,6 +65,9 @@ static void give_up_slot(void *block)
 int perfsim_tracepoint_define(const struct perfsim_format *format,
 			      struct perfsim_tracepoint **tracepoint)
 {
+	if (!tracepoint)
+		return refuse_null("the place for the tracepoint");
+
 	struct perfsim_format *copy;
 	const int error = format_check(format) ?: format_copy(format, &copy);
 

@@ -117,6 +117,9 @@ static void free_event(struct data_event *event)
 
 int perfsim_data_add_event(struct perfsim_data *data, const struct perfsim_data_event *event)
 {
+	if (!data)
+		return refuse_null("the recording");
+
 	struct perfsim_data_event given;
 	int error = options_copy(&given, sizeof(given), event);
 

@@ -19,6 +19,9 @@ struct file_header {
 int perfsim_data_create(const char *path, const struct perfsim_data_options *options,
 			struct perfsim_data **out)
 {
+	if (!out)
+		return refuse_null("the place for the recording");
+
 	struct perfsim_data *data = sim_alloc(sizeof(*data));
 
 	if (!data)
@@ -40,6 +43,8 @@ int perfsim_data_create(const char *path, const struct perfsim_data_options *opt
 
 int data_begin_record(struct perfsim_data *data)
 {
+	if (!data)
+		return refuse_null("the recording");
 	if (!data->events)
 		return refuse(EINVAL, "the recording has no event: add one first");
 	if (!data->records_offset) {

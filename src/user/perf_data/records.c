@@ -45,6 +45,9 @@ static int check_record(const struct perfsim_data *data, const struct perf_event
 
 int perfsim_data_write(struct perfsim_data *data, const struct perf_event_header *record)
 {
+	if (!record)
+		return refuse_null("the record");
+
 	const int error = data_begin_record(data) ?: check_record(data, record);
 
 	if (error)
