@@ -267,8 +267,10 @@ static int print_as(const struct perfsim_format *format, struct printing *printi
 
 static int check_record(const struct perfsim_format *format, const char *record, size_t size)
 {
-	if (!record || size < sizeof(struct perfsim_trace_header) || size > PERFSIM_MAX_RECORD_SIZE)
-		return refuse(EBADMSG, "no record has %zu bytes", record ? size : 0);
+	if (!record)
+		return refuse_null("the record");
+	if (size < sizeof(struct perfsim_trace_header) || size > PERFSIM_MAX_RECORD_SIZE)
+		return refuse(EBADMSG, "no record has %zu bytes", size);
 	for (size_t i = 0; i < format->field_count; i++) {
 		const struct perfsim_field *field = &format->fields[i];
 		size_t end = field->offset + field->size;
