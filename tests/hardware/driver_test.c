@@ -351,3 +351,15 @@ TEST(counters_are_in_use_while_their_events_are_scheduled_in)
 	assert_ok(perfsim_task_switch(NULL));
 	ck_assert_int_eq(perfsim_counters_in_use(), 0);
 }
+
+TEST(an_event_for_guests_alone_counts_nothing)
+{
+	RIG();
+
+	struct perfsim_event *guest = open_self(CYCLES(.exclude_host = 1));
+	struct perfsim_event *host = open_self(CYCLES(.exclude_guest = 1));
+
+	RUN(.cycles = 100);
+	assert_reading(guest, 0, 100, 100);
+	assert_reading(host, 100, 100, 100);
+}

@@ -301,8 +301,9 @@ static int hardware_event_init(struct perfsim_event *handle)
 		.code = request.code,
 		.source = counter_source(options, request.code),
 		.skid = request.precise ? 0 : options->skid,
-		.user = !attr->exclude_user,
-		.kernel = !attr->exclude_kernel,
+		/* No guest ever runs, so without the host there is nothing to count. */
+		.user = !attr->exclude_user && !attr->exclude_host,
+		.kernel = !attr->exclude_kernel && !attr->exclude_host,
 		.owner = event,
 	};
 	hw->misc = request.precise ? PERF_RECORD_MISC_EXACT_IP : 0;
