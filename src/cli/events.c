@@ -10,7 +10,6 @@
 
 enum {
 	MAX_NAME_SIZE = 1024,
-	MAX_PRECISE = 3,
 };
 
 /* A hybrid machine counts a generic event once for each kind of core. */
@@ -32,7 +31,10 @@ static struct event *append(struct event_list *list, const char *name,
 	return &list->events[list->count++];
 }
 
-/* The first of u, k and h excludes the other modes, and each later one lets its own in again. */
+/*
+ * The first of u, k and h excludes the other modes, and each later one lets its own in again.
+ * So it is with G and H, for a guest and its host.
+ */
 static void modify(struct event *event, const char *modifiers)
 {
 	struct perf_event_attr *attr = &event->attr;
@@ -44,17 +46,25 @@ static void modify(struct event *event, const char *modifiers)
 		attr->exclude_user &= *letter != 'u';
 		attr->exclude_kernel &= *letter != 'k';
 		attr->exclude_hv &= *letter != 'h';
+		if (strchr("GH", *letter) && !(attr->exclude_guest || attr->exclude_host))
+			attr->exclude_guest = attr->exclude_host = true;
+		attr->exclude_guest &= *letter != 'G';
+		attr->exclude_host &= *letter != 'H';
+		attr->exclude_idle |= *letter == 'I';
+		event->is_most_precise |= *letter == 'P';
 		attr->pinned |= *letter == 'D' && !event->is_sibling;
 		attr->exclusive |= *letter == 'e' && !event->is_sibling;
-		if (!strchr("ukhpDe", *letter) ||
+		if (!strchr("ukhGHIpPDe", *letter) ||
 		    (*letter == 'p' && attr->precise_ip == MAX_PRECISE))
-			cli_usage_error("modifiers are u, k, h, D, e and up to three p, not '%s'",
-					modifiers);
+			cli_usage_error(
+				"modifiers are u, k, h, G, H, I, D, e, P and up to three p, not '%s'",
+				modifiers);
 		attr->precise_ip += *letter == 'p';
 	}
 }
 
-static void add_tracepoints(const struct parser *parser, const char *pattern)
+static void add_tracepoints(const struct parser *parser, const char *pattern, const char *label,
+			    struct perf_event_attr attr)
 {
 	struct perfsim_tracepoint *tracepoint;
 	char name[2 * PERFSIM_MAX_NAME_LENGTH + 2];
@@ -64,34 +74,50 @@ static void add_tracepoints(const struct parser *parser, const char *pattern)
 		const struct perfsim_format *format = tracepoint->format;
 
 		snprintf(name, sizeof(name), "%s:%s", format->system, format->name);
+		attr.type = PERF_TYPE_TRACEPOINT;
+		attr.config = id;
 		if (fnmatch(pattern, name, 0) == 0)
-			append(parser->list, name,
-			       PERFSIM_ATTR(.type = PERF_TYPE_TRACEPOINT, .config = id))
-				->format = format;
+			append(parser->list, label ?: name, &attr)->format = format;
 	}
+}
+
+/* Cut the modifiers off @text, a name or a tracepoint's two, and return them. */
+static const char *cut_modifiers(char *text)
+{
+	char *colon = strchr(text, ':');
+	char name[MAX_NAME_SIZE];
+
+	if (!colon)
+		return "";
+	snprintf(name, sizeof(name), "%.*s", (int)(colon - text), text);
+	if (!name_resolve(name, PERFSIM_ATTR()))
+		colon = strchr(colon + 1, ':');
+	if (!colon)
+		return "";
+	*colon = '\0';
+	return colon + 1;
 }
 
 /* Add what @name means. Returns its modifiers, which lie in @parts, a copy of it to cut up. */
 static const char *add_unmodified(const struct parser *parser, const char *name, char *parts)
 {
 	struct perf_event_attr attr = *PERFSIM_ATTR();
-	const bool has_terms = strchr(name, '/');
-	char *rest = parts;
-	const char *head = strsep(&rest, has_terms ? "/" : ":");
+	char *rest = parts, *head = strsep(&rest, "/"), *terms = strsep(&rest, "/");
+	const char *modifiers = terms ? rest + (*rest == ':') : cut_modifiers(head);
+	const bool is_named = name_resolve(head, &attr), is_tracepoint = strchr(head, ':');
+	const char *label = NULL;
 
-	if (has_terms) {
-		terms_resolve(parser->machine, head, strsep(&rest, "/"), &attr);
-		append(parser->list, name, &attr);
-		return rest + (*rest == ':');
-	}
-	if (name_resolve(head, &attr)) {
-		append(parser->list, name, &attr)->is_generic = attr.type != PERF_TYPE_SOFTWARE;
-	} else if (rest) {
-		rest[-1] = ':';
-		strsep(&rest, ":");
-		add_tracepoints(parser, parts);
-	}
-	return rest ?: "";
+	if (terms && (is_named || is_tracepoint))
+		label = terms_apply(terms, &attr);
+	else if (terms)
+		label = terms_resolve(parser->machine, head, terms, &attr);
+
+	if (is_tracepoint)
+		add_tracepoints(parser, head, label, attr);
+	else if (is_named || terms)
+		append(parser->list, label ?: name, &attr)->is_generic =
+			is_named && attr.type != PERF_TYPE_SOFTWARE;
+	return modifiers;
 }
 
 static void refuse_syntax(const struct parser *parser)
@@ -158,13 +184,14 @@ static void take_group(struct parser *parser)
 		modify(&parser->list->events[i], modifiers);
 }
 
-/* Make "cycles:u" into "cpu_atom/cycles/u". */
+/* Make "cycles:u" into "cpu_atom/cycles/u", and "cycles/freq=9/" into "cpu_atom/cycles,freq=9/". */
 static void aim_at(struct event *event, struct perfsim_machine *machine, const char *pmu)
 {
-	char *modifiers = event->name, *plain = strsep(&modifiers, ":");
+	const char *joint = strchr(event->name, '/') ? "," : "/";
+	char *rest = event->name, *plain = strsep(&rest, ":/");
 
 	attr_aim(&event->attr, cli_check(perfsim_pmu_find(machine, pmu)));
-	if (asprintf(&event->name, "%s/%s/%s", pmu, plain, modifiers ?: "") < 0)
+	if (asprintf(&event->name, "%s/%s%s%s", pmu, plain, joint, rest ?: "") < 0)
 		cli_fail("out of memory");
 	free(plain);
 	event->is_for_one_core = true;
@@ -184,6 +211,7 @@ static void spread_over_cores(const struct parser *parser, size_t first)
 
 		struct event *small = append(list, big->name, &big->attr);
 
+		small->is_most_precise = big->is_most_precise;
 		small->is_sibling = list->count > end + 1;
 		aim_at(big, parser->machine, hybrid_pmus[0]);
 		aim_at(small, parser->machine, hybrid_pmus[1]);

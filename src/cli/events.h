@@ -7,7 +7,8 @@
 #include "src/cli/cli.h"
 
 enum {
-	MAX_EVENTS = 256
+	MAX_EVENTS = 256,
+	MAX_PRECISE = 3,
 };
 
 /* One event as the user sees it. A session opens it once, or once for each CPU. */
@@ -17,6 +18,7 @@ struct event {
 	const struct perfsim_format *format; /* of a tracepoint, otherwise NULL */
 	const char *filter;		     /* or NULL */
 	bool is_sibling;		     /* in the group of the event before it */
+	bool is_most_precise;		     /* its precise_ip is the highest that opens */
 	bool is_generic;		     /* a hardware event that names no PMU */
 	bool is_for_one_core; /* one of the two that a hybrid machine makes of that */
 };

@@ -27,6 +27,19 @@ static bool is_wanted(struct listing *listing, const char *kind, const char *nam
 	return wanted;
 }
 
+/* perf has a short and a long word for each kind. */
+static void shorten_kinds(char **patterns)
+{
+	static char kinds[][2][9] = { { "hardware", "hw" },
+				      { "software", "sw" },
+				      { "hwcache", "cache" } };
+
+	for (; *patterns; patterns++)
+		for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+			if (strcmp(*patterns, kinds[i][0]) == 0)
+				*patterns = kinds[i][1];
+}
+
 static bool can_open(struct perfsim_machine *machine, const struct named_event *row)
 {
 	struct perfsim_event *event = NULL;
@@ -54,7 +67,8 @@ static void list_named(struct listing *listing)
 		snprintf(names, sizeof(names), "%s%s%s", row.name, row.alias ? " OR " : "",
 			 row.alias ?: "");
 		if (can_open(listing->machine, &row) &&
-		    is_wanted(listing, kinds[row.type].pattern, row.name))
+		    (is_wanted(listing, kinds[row.type].pattern, row.name) ||
+		     (row.alias && is_wanted(listing, kinds[row.type].pattern, row.alias))))
 			printf("  %-50s [%s]\n", names, kinds[row.type].label);
 	}
 }
@@ -122,6 +136,7 @@ static int run_list(int argc, char **argv)
 					   machine_options, .profile = profile, .cpus = 1)),
 				   .patterns = argv + optind };
 
+	shorten_kinds(listing.patterns);
 	list_named(&listing);
 	cli_check(perfsim_files_walk(listing.machine, PMU_FOLDER, list_if_event, &listing));
 	list_trace_units(&listing);

@@ -65,7 +65,8 @@ int main(int argc, char **argv)
 		print_overview(stderr);
 		return EXIT_USAGE;
 	}
-	if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-v") == 0) {
+	if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-v") == 0 ||
+	    strcmp(argv[1], "version") == 0) {
 		printf("perfsim %s\n", perfsim_version());
 		cli_exit(EXIT_SUCCESS);
 	}

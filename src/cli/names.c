@@ -7,6 +7,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
+#include <strings.h>
 
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 #define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
@@ -22,19 +23,45 @@ static const struct named_event fixed_names[] = {
 	{ "ref-cycles", NULL, HARDWARE(REF_CPU_CYCLES) },
 	{ "stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND) },
 	{ "stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND) },
+	{ "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS) },
+	{ "bpf-output", NULL, SOFTWARE(BPF_OUTPUT) },
+	{ "cgroup-switches", NULL, SOFTWARE(CGROUP_SWITCHES) },
 	{ "context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES) },
 	{ "cpu-clock", NULL, SOFTWARE(CPU_CLOCK) },
 	{ "cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS) },
 	{ "dummy", NULL, SOFTWARE(DUMMY) },
+	{ "emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS) },
 	{ "major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ) },
 	{ "minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN) },
 	{ "page-faults", "faults", SOFTWARE(PAGE_FAULTS) },
 	{ "task-clock", NULL, SOFTWARE(TASK_CLOCK) },
 };
 
-/* Both are in the order of their numbers in a cache event's config. */
-static const char *const caches[] = { "L1-dcache", "L1-icache", "LLC", "dTLB",
-				      "iTLB",	   "branch",	"node" };
+enum {
+	MAX_SPELLINGS = 5
+};
+
+/* A row for each number that a byte of a cache event's config can be. Its own name comes first. */
+typedef const char *const spellings[MAX_SPELLINGS];
+
+static spellings caches[] = {
+	{ "L1-dcache", "l1-d", "l1d", "L1-data" },
+	{ "L1-icache", "l1-i", "l1i", "L1-instruction" },
+	{ "LLC", "L2" },
+	{ "dTLB", "d-tlb", "Data-TLB" },
+	{ "iTLB", "i-tlb", "Instruction-TLB" },
+	{ "branch", "branches", "bpu", "btb", "bpc" },
+	{ "node" },
+};
+static spellings cache_operations[] = {
+	{ "load", "loads", "read" },
+	{ "store", "stores", "write" },
+	{ "prefetch", "prefetches", "speculative-read", "speculative-load" },
+};
+static spellings cache_results[] = { { "refs", "reference", "ops", "access" },
+				     { "misses", "miss" } };
+
+/* As they are listed: each operation with each result. */
 static const char *const cache_outcomes[] = { "loads",	      "load-misses", "stores",
 					      "store-misses", "prefetches",  "prefetch-misses" };
 
@@ -52,7 +79,8 @@ bool named_event_at(size_t index, struct named_event *event)
 		return false;
 	*event = (struct named_event){ .type = PERF_TYPE_HW_CACHE,
 				       .config = cache | outcome / 2 << 8 | outcome % 2 << 16 };
-	snprintf(event->name, sizeof(event->name), "%s-%s", caches[cache], cache_outcomes[outcome]);
+	snprintf(event->name, sizeof(event->name), "%s-%s", caches[cache][0],
+		 cache_outcomes[outcome]);
 	return true;
 }
 
@@ -63,6 +91,45 @@ static bool read_number(const char *text, int base, uint64_t *number)
 	errno = 0;
 	*number = strtoull(text, &end, base);
 	return isxdigit((unsigned char)*text) && !*end && !errno;
+}
+
+/* Take from @rest one of the words of @table, and a dash after it. Returns its row, or -1. */
+static int take_spelling(const char **rest, spellings *table, size_t rows)
+{
+	for (size_t row = 0; row < rows; row++) {
+		for (size_t i = 0; i < MAX_SPELLINGS && table[row][i]; i++) {
+			const size_t length = strlen(table[row][i]);
+
+			if (strncasecmp(*rest, table[row][i], length) != 0)
+				continue;
+
+			const char *end = *rest + length;
+
+			if (!*end || (*end == '-' && end[1])) {
+				*rest = end + (*end == '-');
+				return (int)row;
+			}
+		}
+	}
+	return -1;
+}
+
+#define TAKE_SPELLING(rest, table) take_spelling(rest, table, ARRAY_SIZE(table))
+
+/* A cache, then its operation and result in either order. Left out, they are loads and accesses. */
+static bool resolve_cache(const char *rest, struct perf_event_attr *attr)
+{
+	const int cache = TAKE_SPELLING(&rest, caches);
+	int operation = TAKE_SPELLING(&rest, cache_operations);
+	const int result = TAKE_SPELLING(&rest, cache_results);
+
+	if (operation < 0)
+		operation = TAKE_SPELLING(&rest, cache_operations);
+	if (cache < 0 || *rest)
+		return false;
+	attr->type = PERF_TYPE_HW_CACHE;
+	attr->config = cache | (operation < 0 ? 0 : operation) << 8 | (result > 0) << 16;
+	return true;
 }
 
 bool name_resolve(const char *name, struct perf_event_attr *attr)
@@ -78,7 +145,7 @@ bool name_resolve(const char *name, struct perf_event_attr *attr)
 		}
 	}
 	if (*name != 'r' || !read_number(name + 1, 16, &code))
-		return false;
+		return resolve_cache(name, attr);
 	attr->type = PERF_TYPE_RAW;
 	attr->config = code;
 	return true;
@@ -92,7 +159,7 @@ void attr_aim(struct perf_event_attr *attr, uint32_t type)
 		attr->config |= (uint64_t)type << 32;
 }
 
-/* The PMU whose terms are being read. */
+/* The PMU whose terms are being read. With none, only the terms that any event takes are. */
 struct terms {
 	struct perfsim_machine *machine;
 	const char *pmu;
@@ -144,16 +211,19 @@ static bool deposit(struct perf_event_attr *attr, char *format, uint64_t value)
 static void set_field(const struct terms *terms, char *term)
 {
 	const char *name = strsep(&term, "=");
-	const uint64_t value = term ? cli_number(name, term, 0, UINT64_MAX) : 1;
+	const bool is_rate = strcmp(name, "period") == 0 || strcmp(name, "freq") == 0;
+	const uint64_t value = term ? cli_number(name, term, is_rate, UINT64_MAX) : 1;
 	struct perf_event_attr *attr = terms->attr;
 	__u64 *word = word_called(attr, name);
 	char format[MAX_FILE_SIZE];
 
-	if (word) {
-		*word = value;
-	} else if (strcmp(name, "period") == 0 || strcmp(name, "freq") == 0) {
+	if (is_rate) {
 		attr->freq = *name == 'f';
 		attr->sample_period = value;
+	} else if (!terms->pmu) {
+		cli_usage_error("an event's terms are period, freq and name, not '%s'", name);
+	} else if (word) {
+		*word = value;
 	} else if (!read_pmu_file(terms, "format", name, format)) {
 		cli_usage_error("the PMU %s has no event or term '%s'", terms->pmu, name);
 	} else if (!deposit(attr, format, value)) {
@@ -178,6 +248,30 @@ static void set_term(const struct terms *terms, char *term)
 	}
 }
 
+/* Returns the text of the term "name", or NULL. */
+static const char *set_terms(const struct terms *terms, char *text)
+{
+	static const char label_term[] = "name=";
+	const char *label = NULL;
+
+	for (char *rest = *text ? text : NULL; rest;) {
+		char *term = strsep(&rest, ",");
+
+		if (strncmp(term, label_term, strlen(label_term)) == 0 && term[strlen(label_term)])
+			label = term + strlen(label_term);
+		else if (terms->pmu)
+			set_term(terms, term);
+		else
+			set_field(terms, term);
+	}
+	return label;
+}
+
+const char *terms_apply(char *terms, struct perf_event_attr *attr)
+{
+	return set_terms(&(struct terms){ .attr = attr }, terms);
+}
+
 /* A machine gets a trace unit when an event names it. As in perf, "_0" can be left out. */
 static const char *add_if_trace_unit(struct perfsim_machine *machine, const char *pmu)
 {
@@ -195,8 +289,8 @@ static const char *add_if_trace_unit(struct perfsim_machine *machine, const char
 	return pmu;
 }
 
-void terms_resolve(struct perfsim_machine *machine, const char *pmu, char *terms,
-		   struct perf_event_attr *attr)
+const char *terms_resolve(struct perfsim_machine *machine, const char *pmu, char *terms,
+			  struct perf_event_attr *attr)
 {
 	pmu = add_if_trace_unit(machine, pmu);
 
@@ -209,6 +303,5 @@ void terms_resolve(struct perfsim_machine *machine, const char *pmu, char *terms
 	/* As in perf, whose decoder needs timestamps to see where two snapshots overlap. */
 	if (strcmp(pmu, perfsim_trace_unit_info(PERFSIM_INTEL_PT)->name) == 0)
 		set_term(&(struct terms){ machine, pmu, type, attr }, (char[]){ "tsc" });
-	for (char *rest = *terms ? terms : NULL; rest;)
-		set_term(&(struct terms){ machine, pmu, type, attr }, strsep(&rest, ","));
+	return set_terms(&(struct terms){ machine, pmu, type, attr }, terms);
 }

@@ -15,10 +15,20 @@ enum {
 	DEFAULT_SPE_PERIOD = 256,
 };
 
+/* For -F max, until there is a machine to ask. */
+#define HIGHEST_FREQUENCY UINT64_MAX
+
+enum {
+	OPTION_CALL_GRAPH = OPTION_OWN,
+	OPTION_SAMPLE_CPU,
+	OPTION_SWITCH_EVENTS,
+};
+
 struct settings {
 	uint64_t period;    /* -c, or 0 */
 	uint64_t frequency; /* -F, or 0 */
-	bool callchains;
+	uint64_t fields;    /* of sample_type, that were asked for */
+	bool switches, quiet;
 	size_t pages;
 	struct tracing tracing;
 };
@@ -60,12 +70,10 @@ static void configure(struct event *event, const struct settings *settings)
 	struct perf_event_attr *attr = &event->attr;
 
 	attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-			    PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+			    PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | settings->fields;
 	attr->sample_id_all = true;
 	if (event->format)
 		attr->sample_type |= PERF_SAMPLE_RAW;
-	if (settings->callchains)
-		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	if (!attr->sample_period && settings->period) {
 		attr->sample_period = settings->period;
 	} else if (!attr->sample_period) {
@@ -79,7 +87,7 @@ static void configure(struct event *event, const struct settings *settings)
 
 /* One event that is always on, on every CPU, also reports what tasks do, so that perf can name
  * them. */
-static void track_tasks(struct session *session)
+static void track_tasks(struct session *session, bool switches)
 {
 	struct perf_event_attr *attr = &session->list.events[0].attr;
 
@@ -88,6 +96,7 @@ static void track_tasks(struct session *session)
 		session_add(session, &(struct selection){ .text = "dummy:u" });
 	}
 	attr->comm = attr->comm_exec = attr->task = attr->mmap = attr->mmap2 = true;
+	attr->context_switch = switches;
 }
 
 /* A trace unit follows one thread, and has a period but no frequency. */
@@ -126,33 +135,86 @@ static void report_losses(const struct session *session)
 	session_report_drops(session);
 }
 
+/* Returns whether @option is one of record's own. */
+static bool take_option(struct settings *settings, int option)
+{
+	switch (option) {
+	case 'c':
+		settings->period = cli_number("-c", optarg, 1, INT64_MAX);
+		return true;
+	case 'F':
+		settings->frequency = strcmp(optarg, "max") == 0
+					      ? HIGHEST_FREQUENCY
+					      : cli_number("-F", optarg, 1, INT32_MAX);
+		return true;
+	case OPTION_CALL_GRAPH:
+	case 'g':
+		if (option != 'g' && strcmp(optarg, "fp") != 0)
+			cli_usage_error("--call-graph takes only fp, not '%s': the workloads have "
+					"no stack memory or branch history to unwind",
+					optarg);
+		settings->fields |= PERF_SAMPLE_CALLCHAIN;
+		return true;
+	case 'm':
+		parse_sizes(optarg, settings);
+		return true;
+	case 'P':
+		settings->fields |= PERF_SAMPLE_PERIOD;
+		return true;
+	case 'q':
+		settings->quiet = true;
+		return true;
+	case 'R':
+		settings->fields |= PERF_SAMPLE_RAW;
+		return true;
+	case 'S':
+		settings->tracing.snapshots = true;
+		return true;
+	case OPTION_SWITCH_EVENTS:
+		settings->switches = true;
+		return true;
+	default: /* every recording has times and CPUs, and none has build ids */
+		return option == 'T' || option == OPTION_SAMPLE_CPU || option == 'B' ||
+		       option == 'N';
+	}
+}
+
+static int max_sample_rate(const struct session *session)
+{
+	int rate;
+
+	cli_check(perfsim_machine_get(session->machine, PERFSIM_MAX_SAMPLE_RATE, &rate));
+	return rate;
+}
+
 static void parse_arguments(int argc, char **argv, struct request *request,
 			    struct settings *settings)
 {
 	static const struct option options[] = {
 		REQUEST_OPTIONS,
+		{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
 		{ "count", required_argument, NULL, 'c' },
 		{ "freq", required_argument, NULL, 'F' },
 		{ "mmap-pages", required_argument, NULL, 'm' },
+		{ "no-buildid", no_argument, NULL, 'B' },
+		{ "no-buildid-cache", no_argument, NULL, 'N' },
+		{ "period", no_argument, NULL, 'P' },
+		{ "quiet", no_argument, NULL, 'q' },
+		{ "raw-samples", no_argument, NULL, 'R' },
+		{ "sample-cpu", no_argument, NULL, OPTION_SAMPLE_CPU },
 		{ "snapshot", no_argument, NULL, 'S' },
+		{ "switch-events", no_argument, NULL, OPTION_SWITCH_EVENTS },
+		{ "timestamp", no_argument, NULL, 'T' },
 		{ 0 },
 	};
 	int option;
 
-	while ((option = cli_next_option(argc, argv, REQUEST_LETTERS "c:F:gm:S", options)) >= 0)
-		if (option == 'c')
-			settings->period = cli_number("-c", optarg, 1, INT64_MAX);
-		else if (option == 'F')
-			settings->frequency = cli_number("-F", optarg, 1, INT32_MAX);
-		else if (option == 'g')
-			settings->callchains = true;
-		else if (option == 'm')
-			parse_sizes(optarg, settings);
-		else if (option == 'S')
-			settings->tracing.snapshots = true;
-		else
+	while ((option = cli_next_option(argc, argv, REQUEST_LETTERS "Bc:F:gm:NPqRST", options)) >=
+	       0)
+		if (!take_option(settings, option))
 			request_take_option(request, option);
-	request_finish(request, argc, argv, "cpu-clock");
+	request_finish(request, argc, argv,
+		       request->profile == PERFSIM_PROFILE_NO_PMU ? "cpu-clock" : "cycles");
 	if (settings->period && settings->frequency)
 		cli_usage_error("give a period (-c) or a frequency (-F), not both");
 	if (strcmp(request->output, "-") == 0)
@@ -170,8 +232,10 @@ static int run_record(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like any other */
 
 	session_create(&session, &request, true);
+	if (settings.frequency == HIGHEST_FREQUENCY)
+		settings.frequency = max_sample_rate(&session);
 	prepare_unit(&session, &settings);
-	track_tasks(&session);
+	track_tasks(&session, settings.switches);
 	for (size_t i = 0; i < session.list.count; i++)
 		configure(&session.list.events[i], &settings);
 	if (session.traced)
@@ -185,8 +249,10 @@ static int run_record(int argc, char **argv)
 	const size_t size = recording_finish(&recording);
 
 	report_losses(&session);
-	fprintf(stderr, "[ perfsim record: Captured and wrote %.3f MB %s (%" PRIu64 " samples) ]\n",
-		(double)size / (1 << 20), request.output, recording.samples);
+	if (!settings.quiet)
+		fprintf(stderr,
+			"[ perfsim record: Captured and wrote %.3f MB %s (%" PRIu64 " samples) ]\n",
+			(double)size / (1 << 20), request.output, recording.samples);
 	session_destroy(&session);
 	request_free(&request);
 	return EXIT_SUCCESS;
@@ -201,8 +267,12 @@ const struct command record_command = {
 		"'perfsim list' shows the events and workloads.\n\n"
 		REQUEST_HELP
 		"  -c, --count PERIOD   take one sample in every PERIOD events\n"
-		"  -F, --freq HZ        take HZ samples a second (4000)\n"
-		"  -g                   record call stacks\n"
+		"  -F, --freq HZ        take HZ samples a second, or max (4000)\n"
+		"  -g, --call-graph fp  record call stacks\n"
+		"  -P, --period         put the period in every sample\n"
+		"  -R, --raw-samples    put raw data in every sample, as tracepoints have\n"
+		"      --switch-events  record each switch of tasks\n"
+		"  -q, --quiet          say nothing of a recording that lost nothing\n"
 		"  -m, --mmap-pages N   the size of each CPU's ring: pages, or B, K, M or G (128)\n"
 		"  -m [N],AUX           and that of a trace unit's AUX area (1024)\n"
 		"  -S, --snapshot       keep only the trace just before moments that the workload picks\n"

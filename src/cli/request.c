@@ -53,6 +53,15 @@ void request_take_option(struct request *request, int option)
 	case 'e':
 		select_events(request, optarg);
 		break;
+	case 'i':
+		request->no_inherit = true;
+		break;
+	case OPTION_ALL_USER:
+		request->all_user = true;
+		break;
+	case OPTION_ALL_KERNEL:
+		request->all_kernel = true;
+		break;
 	case 'o':
 		request->output = optarg;
 		break;
@@ -79,6 +88,8 @@ void request_finish(struct request *request, int argc, char **argv, const char *
 	if (optind + 1 < argc)
 		cli_usage_error("'%s' follows the workload, which must come last",
 				argv[optind + 1]);
+	if (request->all_user && request->all_kernel)
+		cli_usage_error("give --all-user or --all-kernel, not both");
 	if (request->gated && request->cpu_wide)
 		cli_usage_error(
 			"--disabled is for the workload's tasks, so it cannot go with -a or -C");

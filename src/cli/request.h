@@ -20,6 +20,8 @@ struct request {
 	const char *cpu_list; /* -C, or NULL for all */
 	const char *output;   /* -o, or NULL */
 	bool gated;	      /* --disabled: measure only the regions that the workload marks */
+	bool no_inherit;      /* -i */
+	bool all_user, all_kernel;
 	enum perfsim_profile profile;
 	enum perfsim_design design;
 	const struct workload *workload;
@@ -30,20 +32,26 @@ enum {
 	OPTION_DESIGN,
 	OPTION_MACHINE,
 	OPTION_DISABLED,
+	OPTION_ALL_USER,
+	OPTION_ALL_KERNEL,
+	OPTION_OWN = 512, /* and on: those of one subcommand */
 };
 
 /* A subcommand's own options go after these. */
-#define REQUEST_LETTERS "+aC:e:o:"
+#define REQUEST_LETTERS "+aC:e:io:"
 
 /* clang-format off */
 #define REQUEST_OPTIONS \
 	{ "all-cpus", no_argument, NULL, 'a' }, \
+	{ "all-kernel", no_argument, NULL, OPTION_ALL_KERNEL }, \
+	{ "all-user", no_argument, NULL, OPTION_ALL_USER }, \
 	{ "cpu", required_argument, NULL, 'C' }, \
 	{ "design", required_argument, NULL, OPTION_DESIGN }, \
 	{ "disabled", no_argument, NULL, OPTION_DISABLED }, \
 	{ "event", required_argument, NULL, 'e' }, \
 	{ "filter", required_argument, NULL, OPTION_FILTER }, \
 	{ "machine", required_argument, NULL, OPTION_MACHINE }, \
+	{ "no-inherit", no_argument, NULL, 'i' }, \
 	{ "output", required_argument, NULL, 'o' }
 
 #define MACHINE_HELP "      --machine NAME   default, no-pmu, hybrid, sparse or arm\n"
@@ -54,6 +62,9 @@ enum {
 	"      --filter FILTER  a Linux event filter, for the tracepoints of the last -e\n" \
 	"  -a, --all-cpus       watch every CPU, not just the workload's tasks\n" \
 	"  -C, --cpu CPUS       watch these CPUs, such as 0,2-3\n" \
+	"  -i, --no-inherit     do not follow the tasks that the workload starts\n" \
+	"      --all-user, --all-kernel\n" \
+	"                       count every event in that mode alone\n" \
 	"      --disabled       measure only the regions that the workload marks\n" \
 	"      --design NAME    the hot path: walk, hash, single, unmasked or percpu (default)\n" \
 	MACHINE_HELP

@@ -44,7 +44,8 @@ static void note_if_traced(struct session *session, struct event *event)
 void session_add(struct session *session, const struct selection *selection)
 {
 	const size_t first = session->list.count;
-	const bool follows_tasks = !session->request->cpu_wide;
+	const struct request *request = session->request;
+	const bool follows_tasks = !request->cpu_wide;
 
 	events_parse(&session->list, session->machine, selection->text);
 	for (size_t i = first; i < session->list.count; i++) {
@@ -56,7 +57,11 @@ void session_add(struct session *session, const struct selection *selection)
 		note_if_traced(session, event);
 		event->filter = selection->filter;
 		event->attr.disabled = !event->is_sibling;
-		event->attr.inherit = follows_tasks;
+		event->attr.inherit = follows_tasks && !request->no_inherit;
+		if (request->all_user || request->all_kernel) {
+			event->attr.exclude_kernel = request->all_user;
+			event->attr.exclude_user = request->all_kernel;
+		}
 		event->attr.enable_on_exec = follows_tasks && !event->is_sibling;
 	}
 }
@@ -96,11 +101,28 @@ static void review_filter(const struct session *session, const struct event *eve
 		cli_warn("the filter for %s: %s", event->name, line);
 }
 
+static int open_on_cpu(const struct session *session, struct event *event, int cpu,
+		       struct perfsim_event *group, struct perfsim_event **handle)
+{
+	const pid_t pid = session->request->cpu_wide ? -1 : perfsim_task_tid(session->child);
+
+	if (event->is_most_precise)
+		event->attr.precise_ip = MAX_PRECISE;
+	for (;; event->attr.precise_ip--) {
+		const int error = perfsim_event_open(session->machine, &event->attr, pid, cpu,
+						     group, 0, handle);
+
+		/* ENOENT is from a CPU of the other kind, and says nothing of precision. */
+		if (!error || error == -ENOENT || !event->is_most_precise ||
+		    !event->attr.precise_ip)
+			return error;
+	}
+}
+
 /* Open event number @index, whose group's leader is number @leader. Returns whether any CPU has it.
  */
 static bool open_event(struct session *session, size_t index, size_t leader)
 {
-	const pid_t pid = session->request->cpu_wide ? -1 : perfsim_task_tid(session->child);
 	struct event *event = &session->list.events[index];
 	bool opened = false;
 
@@ -112,8 +134,7 @@ static bool open_event(struct session *session, size_t index, size_t leader)
 		if (event->is_sibling && !group)
 			continue;
 
-		const int error = perfsim_event_open(session->machine, &event->attr, pid,
-						     session->cpus[column], group, 0, handle);
+		const int error = open_on_cpu(session, event, session->cpus[column], group, handle);
 
 		if (error == -ENOENT || error == -EOPNOTSUPP ||
 		    (error == -EINVAL && !event->is_sibling))
