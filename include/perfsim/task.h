@@ -60,7 +60,7 @@ PERFSIM_API int perfsim_task_block(struct perfsim_task *next);
 PERFSIM_API int perfsim_task_migrate(int cpu);
 
 /**
- * End the current task. Its CPU goes idle. This and the four calls below may sleep.
+ * End the current task. Its CPU goes idle. This and the five calls below may sleep.
  *
  * @return 0, -ENXIO, or -ESRCH if this CPU is idle.
  */
@@ -74,6 +74,12 @@ PERFSIM_API int perfsim_task_exec(const char *path);
 
 /** Rename the current task. */
 PERFSIM_API int perfsim_task_set_comm(const char *comm);
+
+/**
+ * Rename @thread, as pthread_setname_np() does. As on Linux, the COMM record goes to the events of
+ * the current task. Also -EINVAL for a thread of another process.
+ */
+PERFSIM_API int perfsim_task_set_thread_comm(struct perfsim_task *thread, const char *comm);
 
 /** A mapping in a task's address space. */
 struct perfsim_mapping {

@@ -111,6 +111,26 @@ static bool is_possible(int cpu UNUSED, void *data UNUSED)
 	return true;
 }
 
+/* Each CPU is a core of its own, and all are in one package. */
+static void walk_topology(struct walk *walk, int cpu)
+{
+	static const char *const of_core[] = { "core_id", "core_cpus_list",
+					       "thread_siblings_list" };
+	static const char *const of_package[] = { "core_siblings_list", "die_cpus_list",
+						  "package_cpus_list" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(of_core); i++)
+		if (wants(walk, CPUS "cpu%d/topology/%s", cpu, of_core[i]))
+			give_number(walk, cpu);
+	for (size_t i = 0; i < ARRAY_SIZE(of_package); i++)
+		if (wants(walk, CPUS "cpu%d/topology/%s", cpu, of_package[i]))
+			give_cpus(walk, is_online, walk->machine, true);
+	if (wants(walk, CPUS "cpu%d/topology/die_id", cpu))
+		give_number(walk, 0);
+	if (wants(walk, CPUS "cpu%d/topology/physical_package_id", cpu))
+		give_number(walk, 0);
+}
+
 static void walk_cpus(struct walk *walk)
 {
 	if (wants(walk, CPUS "kernel_max"))
@@ -127,6 +147,9 @@ static void walk_cpus(struct walk *walk)
 	for (int cpu = 1; cpu < walk->machine->cpu_count; cpu++)
 		if (wants(walk, CPUS "cpu%d/online", cpu))
 			give_number(walk, is_online(cpu, walk->machine));
+	for (int cpu = 0; cpu < walk->machine->cpu_count; cpu++)
+		if (is_online(cpu, walk->machine))
+			walk_topology(walk, cpu);
 }
 
 struct coverage {

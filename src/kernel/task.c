@@ -99,10 +99,11 @@ int perfsim_task_exit(void)
 	return as_current(__func__, false, exit_task, NULL);
 }
 
-static void rename_task(struct kernel_cpu *cpu, const char *comm, uint16_t misc)
+static void rename_task(struct kernel_cpu *cpu, struct perfsim_task *task, const char *comm,
+			uint16_t misc)
 {
-	task_rename(cpu->sim.current, comm);
-	sideband_comm(cpu, misc);
+	task_rename(task, comm);
+	sideband_comm(cpu, task, misc);
 }
 
 static int exec_task(struct kernel_cpu *cpu, struct kernel_task *task, const void *path)
@@ -114,7 +115,7 @@ static int exec_task(struct kernel_cpu *cpu, struct kernel_task *task, const voi
 
 	task_become_leader(&task->sim);
 	events_exec(cpu, task);
-	rename_task(cpu, slash ? slash + 1 : path, PERF_RECORD_MISC_COMM_EXEC);
+	rename_task(cpu, &task->sim, slash ? slash + 1 : path, PERF_RECORD_MISC_COMM_EXEC);
 	return 0;
 }
 
@@ -123,17 +124,35 @@ int perfsim_task_exec(const char *path)
 	return as_current(__func__, false, exec_task, path);
 }
 
-static int set_comm(struct kernel_cpu *cpu, struct kernel_task *task UNUSED, const void *comm)
+struct naming {
+	struct perfsim_task *thread;
+	const char *comm;
+};
+
+static int set_comm(struct kernel_cpu *cpu, struct kernel_task *task, const void *given)
 {
-	if (!comm)
+	const struct naming *naming = given;
+	struct perfsim_task *thread = naming->thread;
+
+	if (!naming->comm)
 		return refuse(EINVAL, "a task needs a name");
-	rename_task(cpu, comm, 0);
+	if (!thread || thread->machine != task->sim.machine || thread->pid != task->sim.pid)
+		return refuse(EINVAL, "a task can rename only the threads of its own process");
+	if (thread->exited)
+		return refuse(ESRCH, "task %d has exited", thread->tid);
+	rename_task(cpu, thread, naming->comm, 0);
 	return 0;
 }
 
 int perfsim_task_set_comm(const char *comm)
 {
-	return as_current(__func__, false, set_comm, comm);
+	return as_current(__func__, false, set_comm,
+			  &(struct naming){ perfsim_current_task(), comm });
+}
+
+int perfsim_task_set_thread_comm(struct perfsim_task *thread, const char *comm)
+{
+	return as_current(__func__, false, set_comm, &(struct naming){ thread, comm });
 }
 
 static int map(struct kernel_cpu *cpu, struct kernel_task *task UNUSED, const void *given)

@@ -97,18 +97,23 @@ TEST(a_group_is_inherited_whole_and_cannot_be_read_once_it_differs)
 	ck_assert_mem_eq(words, ((uint64_t[]){ 3, 30, 5, 30, 0 }), 40);
 }
 
-TEST(a_child_writes_to_its_parents_ring_and_reports_at_exit)
+TEST(a_child_writes_to_its_parents_ring_and_reports_at_exec_but_not_at_exit)
 {
 	RIG(.cpus = 2);
 
-	struct perf_event_attr *attr = MARK_SAMPLES(.inherit = 1, .inherit_stat = 1);
+	struct perf_event_attr *attr =
+		MARK_SAMPLES(.inherit = 1, .inherit_stat = 1, .remove_on_exec = 1);
 	struct perf_event_mmap_page *page = map_pages(open_on(attr, 0, 0), 1);
+	struct perfsim_task *child = fork_process("child"), *other = fork_process("other");
 
-	mark_as(fork_process("child"), 3);
+	mark_as(other, 2);
+	assert_ok(perfsim_task_exit());
+	assert_drains(page, "1..2");
+	mark_as(child, 3);
 	assert_ok(perfsim_task_migrate(1));
 	mark_range(7, 9);
 	assert_drains(page, "1..3");
-	assert_ok(perfsim_task_exit());
+	assert_ok(perfsim_task_exec("next"));
 
 	const struct perfsim_sample record = take_record(page, attr);
 
@@ -223,4 +228,21 @@ TEST(a_thread_that_execs_takes_the_id_of_its_dead_leader)
 	mark_range(1, 3);
 	assert_count(before, 3);
 	assert_count(after, 3);
+}
+
+TEST(naming_another_thread_is_told_to_the_events_of_the_namer)
+{
+	RIG();
+
+	struct perfsim_task *thread = fork_thread("thread");
+	struct perf_event_attr *attr = SOFTWARE(DUMMY, .comm = 1);
+	struct perf_event_mmap_page *own = map_pages(open_self(attr), 1);
+	struct perf_event_mmap_page *theirs =
+		map_pages(open_on(attr, perfsim_task_tid(thread), -1), 1);
+
+	assert_ok(perfsim_task_set_thread_comm(thread, "named"));
+	ck_assert_str_eq(perfsim_task_comm(thread), "named");
+	ck_assert_mem_eq(take_record(own, attr).body, ((uint32_t[]){ 1000, 1001 }), 8);
+	ck_assert_uint_eq(theirs->data_head, 0);
+	ck_assert_int_eq(perfsim_task_set_thread_comm(fork_process("other"), "x"), -EINVAL);
 }

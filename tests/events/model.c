@@ -51,6 +51,7 @@ static struct world {
 	struct model_totals *totals;
 	struct perfsim_machine *machine;
 	struct perfsim_task *tasks[MAX_TASKS];
+	bool has_exited[MAX_TASKS];
 	int task_count;
 	struct witness witnesses[WITNESSES];
 	struct stranger strangers[STRANGERS];
@@ -100,10 +101,20 @@ static void check_witness(const struct witness *witness)
 		require(perfsim_event_count(witness->event) == (int64_t)witness->count);
 }
 
+/* A dead leader's id passes to the thread that execs. */
+static int holder_of_id(int task)
+{
+	for (int i = 0; i < world.task_count; i++)
+		if (!world.has_exited[i] &&
+		    perfsim_task_tid(world.tasks[i]) == perfsim_task_tid(world.tasks[task]))
+			return i;
+	return task;
+}
+
 static void replace_witness(void)
 {
 	struct witness *witness = &world.witnesses[choose(WITNESSES)];
-	const int task = one_in(3) ? -1 : (int)choose(world.task_count);
+	const int task = one_in(3) ? -1 : holder_of_id((int)choose(world.task_count));
 
 	check_witness(witness);
 	require(!perfsim_event_close(witness->event));
@@ -213,6 +224,7 @@ static void exec_or_exit(void)
 	if (task < 0)
 		return;
 	world.totals->exits += exits;
+	world.has_exited[task] = exits;
 	for (struct witness *each = world.witnesses; each < world.witnesses + WITNESSES; each++) {
 		if (each->is_cpu_wide || !each->copies[task].exists)
 			continue;

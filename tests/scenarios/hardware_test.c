@@ -55,6 +55,8 @@ TEST(s09_cpus_that_are_possible_but_offline)
 	ck_assert_str_eq(file_text("/sys/devices/system/cpu/online"), "0-1,4-5\n");
 	ck_assert_str_eq(file_text("/sys/devices/system/cpu/cpu2/online"), "0\n");
 	ck_assert_ptr_null(file_text("/sys/devices/system/cpu/cpu0/online"));
+	ck_assert_str_eq(file_text("/sys/devices/system/cpu/cpu4/topology/core_id"), "4\n");
+	ck_assert_ptr_null(file_text("/sys/devices/system/cpu/cpu2/topology/core_id"));
 	ck_assert_int_eq(try_open(CYCLES(), -1, 2, NULL, 0), -ENODEV);
 	ck_assert_int_eq(try_open(CYCLES(), -1, 8, NULL, 0), -EINVAL);
 	ck_assert_int_eq(try_open(CYCLES(), 0, 2, NULL, 0), 0);

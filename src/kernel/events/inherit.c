@@ -91,7 +91,8 @@ static void exit_event(struct perfsim_event *event, enum removal removal)
 
 	event_remove(event, PERFSIM_EVENT_EXITED, root == event ? removal : LEAVE_GROUP);
 	if (root != event) {
-		if (event->attr.inherit_stat)
+		/* At exit, Linux 6.12 has forgotten the task by now, and writes no record. */
+		if (event->attr.inherit_stat && removal == LEAVE_GROUP)
 			sideband_read(event);
 		add_to_root(event);
 		event_discard(event);

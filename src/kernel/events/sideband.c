@@ -135,9 +135,8 @@ static void tell_comm(struct perfsim_event *event, const void *record)
 		sideband_write(event, record);
 }
 
-void sideband_comm(struct kernel_cpu *cpu, uint16_t misc)
+void sideband_comm(struct kernel_cpu *cpu, const struct perfsim_task *task, uint16_t misc)
 {
-	const struct perfsim_task *task = cpu->sim.current;
 	const uint32_t ids[] = { task->pid, task->tid };
 
 	tell_all(cpu, tell_comm,

@@ -25,7 +25,7 @@ struct sideband_record {
 void sideband_write(struct perfsim_event *event, const struct sideband_record *record);
 
 void sideband_fork(struct kernel_cpu *cpu, const struct perfsim_task *child);
-void sideband_comm(struct kernel_cpu *cpu, uint16_t misc);
+void sideband_comm(struct kernel_cpu *cpu, const struct perfsim_task *task, uint16_t misc);
 void sideband_mmap(struct kernel_cpu *cpu, const struct perfsim_mapping *mapping);
 void sideband_cgroup(struct kernel_cpu *cpu, const struct cgroup *cgroup);
 void sideband_switch(struct kernel_cpu *cpu, const struct perfsim_task *other, uint16_t misc);
