@@ -104,11 +104,12 @@ static void begin(struct tracee *tracee, bool native)
 		call->args[i] = *argument_register(&tracee->regs, i);
 }
 
-void call_postpone(struct tracee *tracee)
+void call_postpone(struct tracee *tracee, bool native)
 {
-	begin(tracee, false);
+	begin(tracee, native);
+	call_answer(tracee, 0);
 	call_repeat(tracee);
-	tracee->regs.orig_rax = -1ULL;
+	tracee->call.native = false; /* so that no hook or tracepoint sees it */
 	write_registers(tracee);
 }
 

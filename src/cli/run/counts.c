@@ -195,8 +195,3 @@ void counts_at_step(struct tracee *tracee, const struct user_regs_struct *before
 	move_to(tracee, &tracee->here, before);
 	run_one_instruction(tracee, is_branch);
 }
-
-bool counts_need_steps(void)
-{
-	return run_options.counts == COUNTS_EXACT && perfsim_counters_in_use() > 0;
-}

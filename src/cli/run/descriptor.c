@@ -44,12 +44,16 @@ static void add_demand(const struct perf_event_attr *attr, int step)
 	}
 }
 
-struct descriptor *descriptor_of_inode(dev_t device, ino_t inode)
+struct descriptor *descriptor_of_pipe(ino_t inode)
 {
-	struct descriptor **found =
-		device == pipe_device ? tfind(&inode, &by_inode, compare_inodes) : NULL;
+	struct descriptor **found = tfind(&inode, &by_inode, compare_inodes);
 
 	return found ? *found : NULL;
+}
+
+struct descriptor *descriptor_of_inode(dev_t device, ino_t inode)
+{
+	return device == pipe_device ? descriptor_of_pipe(inode) : NULL;
 }
 
 struct descriptor *descriptor_of_fd(const struct tracee *tracee, int fd)
@@ -235,7 +239,7 @@ static void enter_dup2(struct tracee *tracee)
 
 static void leave_close(struct tracee *tracee)
 {
-	struct descriptor *descriptor = descriptor_of_inode(pipe_device, tracee->call.closing);
+	struct descriptor *descriptor = descriptor_of_pipe(tracee->call.closing);
 
 	if (descriptor)
 		descriptor_collect(descriptor);

@@ -50,6 +50,7 @@ long descriptor_create(struct tracee *tracee, struct perfsim_event *event,
 /* These give NULL for anything but an event. */
 struct descriptor *descriptor_of_fd(const struct tracee *tracee, int fd);
 struct descriptor *descriptor_of_inode(dev_t device, ino_t inode);
+struct descriptor *descriptor_of_pipe(ino_t inode);
 
 /* poll(2) without waiting: it uses up a wakeup. */
 int descriptor_poll(struct descriptor *descriptor);

@@ -228,6 +228,14 @@ static void enter_getcwd(struct tracee *tracee)
 		call_answer(tracee, tracee_write(tracee, args[0], folder->path, size) ?: size);
 }
 
+static void enter_read(struct tracee *tracee)
+{
+	const struct node *node = tree_node_of_fd(tracee, (int)tracee->call.args[0]);
+
+	if (node && !node->text)
+		call_answer(tracee, -EISDIR);
+}
+
 static void enter_getdents(struct tracee *tracee)
 {
 	const struct node *node = tree_node_of_fd(tracee, (int)tracee->call.args[0]);
@@ -264,13 +272,10 @@ static void enter_fsopen(struct tracee *tracee)
 }
 
 static const struct hook other_hooks[] = {
-	{ SYS_chdir, NULL, leave_chdir },
-	{ SYS_fchdir, NULL, leave_chdir },
-	{ SYS_getcwd, enter_getcwd, NULL },
-	{ SYS_getdents64, enter_getdents, NULL },
-	{ SYS_mount, enter_mount, NULL },
-	{ SYS_fsopen, enter_fsopen, NULL },
-	{ 0 },
+	{ SYS_read, enter_read, NULL },		  { SYS_chdir, NULL, leave_chdir },
+	{ SYS_fchdir, NULL, leave_chdir },	  { SYS_getcwd, enter_getcwd, NULL },
+	{ SYS_getdents64, enter_getdents, NULL }, { SYS_mount, enter_mount, NULL },
+	{ SYS_fsopen, enter_fsopen, NULL },	  { 0 },
 };
 
 void paths_add_hooks(void)

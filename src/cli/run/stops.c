@@ -5,6 +5,7 @@
  */
 #include "src/cli/run/tracee.h"
 
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 
 struct entry {
@@ -39,6 +40,16 @@ static bool take(struct queue *queue, pid_t tid, struct stop *stop)
 	return true;
 }
 
+/* A thread that execs takes its leader's id, so a stop with that id from before is not its own. */
+static void add_ready(struct stop stop)
+{
+	struct stop earlier;
+
+	while (stop.status >> 16 == PTRACE_EVENT_EXEC && take(&ready, stop.tid, &earlier))
+		continue;
+	append(&ready, stop);
+}
+
 int stops_next(struct stop *stop)
 {
 	if (take(&ready, 0, stop))
@@ -51,7 +62,7 @@ int stops_next(struct stop *stop)
 		return stop->tid ? -ECHILD : 0;
 	for (struct stop more;
 	     !is_alone && (more.tid = waitpid(-1, &more.status, __WALL | WNOHANG)) > 0;)
-		append(&ready, more);
+		add_ready(more);
 	return 1;
 }
 
@@ -64,7 +75,7 @@ int stops_wait_for(pid_t tid)
 		return stop.status;
 	while ((stop.tid = waitpid(-1, &stop.status, __WALL)) != tid) {
 		if (stop.tid > 0)
-			append(&ready, stop);
+			add_ready(stop);
 		else if (errno != EINTR)
 			return W_EXITCODE(0, SIGKILL);
 	}

@@ -38,15 +38,11 @@ static void create_machine(void)
 	cpus_init();
 }
 
-/* A step ends before a system call without making it, so that none is made unseen. */
 static void resume(struct tracee *tracee, int signal)
 {
-	if (signal)
-		tracee->must_enter = false;
 	tracee->in_user_mode = !tracee->call.active;
-	tracee->stepping = tracee->in_user_mode && !tracee->must_enter && counts_need_steps();
-	ptrace(tracee->stepping ? PTRACE_SYSEMU_SINGLESTEP : PTRACE_SYSCALL, tracee->tid, 0,
-	       signal);
+	ptrace(steps_begin(tracee, signal) ? PTRACE_SYSEMU_SINGLESTEP : PTRACE_SYSCALL, tracee->tid,
+	       0, signal);
 }
 
 static void at_exit(struct tracee *tracee)
@@ -72,7 +68,7 @@ static void at_syscall(struct tracee *tracee)
 	/* An interrupt that came too late is still pending, and would fail the call with EINTR. */
 	if (tracee->stepping || tracee->interrupted) {
 		tracee->interrupted = false;
-		call_postpone(tracee);
+		call_postpone(tracee, info.arch == AUDIT_ARCH_X86_64);
 		return;
 	}
 	counts_at_entry(tracee);
@@ -86,14 +82,10 @@ static int at_signal(struct tracee *tracee, int signal, const struct user_regs_s
 {
 	siginfo_t info;
 
-	if (ptrace(PTRACE_GETSIGINFO, tracee->tid, 0, &info))
+	tracee->interrupted = false; /* if it is still pending, it comes before any call */
+	if (ptrace(PTRACE_GETSIGINFO, tracee->tid, 0, &info) ||
+	    steps_take_signal(tracee, &info, before))
 		return 0;
-	if (tracee->stepping && signal == SIGTRAP && info.si_code == TRAP_TRACE) {
-		counts_at_step(tracee, before);
-		return 0;
-	}
-	if (tracee->stepping && signal == SIGTRAP && info.si_code == SIGTRAP)
-		return 0; /* a step into a handler, before its first instruction */
 	if (async_unwrap(&info))
 		ptrace(PTRACE_SETSIGINFO, tracee->tid, 0, &info);
 	return signal;
@@ -118,6 +110,7 @@ static void at_stop(struct tracee *tracee, int status)
 		tracee = tasks_exec(tracee, event_message(tracee->tid));
 	if (ptrace(PTRACE_GETREGS, tracee->tid, 0, &tracee->regs))
 		return; /* it has been killed */
+	steps_end(tracee);
 	cpus_enter(tracee);
 
 	if (signal == SYSCALL_STOP) {
@@ -236,7 +229,7 @@ static void run_until_all_have_ended(void)
 int supervise(char **argv)
 {
 	static const struct hook *const tables[] = {
-		affinity_hooks, event_hooks, descriptor_hooks, async_hooks,
+		affinity_hooks, event_hooks, descriptor_hooks, disguise_hooks, async_hooks,
 		poll_hooks,	ring_hooks,  map_hooks,	       task_hooks,
 	};
 	const pid_t pid = job_start(argv);

@@ -5,7 +5,6 @@
 #include "src/cli/run/tasks.h"
 #include "src/cli/run/descriptor.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -138,13 +137,12 @@ static void enter_prctl(struct tracee *tracee)
 		call_answer(tracee, perfsim_task_prctl(option));
 }
 
-static void report_name(struct tracee *tracee)
+static void report_name(const struct tracee *tracee)
 {
 	char name[PERFSIM_COMM_SIZE + 1];
 
 	read_name(tracee, name);
-	cpus_enter(tracee);
-	cli_check(perfsim_task_set_comm(name));
+	perfsim_task_set_thread_comm(tracee->task, name);
 }
 
 static void leave_prctl(struct tracee *tracee)
@@ -159,7 +157,7 @@ static void leave_write(struct tracee *tracee)
 	char path[PROC_PATH_SIZE];
 	pid_t pid, tid;
 
-	if (!demand.events || tracee->call.result <= 0 || tracee->call.result > NAME_MAX ||
+	if (tracee->call.result <= 0 || tracee->call.result > PERFSIM_COMM_SIZE ||
 	    !tracee_path_of_fd(tracee, (int)tracee->call.args[0], path, sizeof(path)) ||
 	    strcmp(strrchr(path, '/'), "/comm") != 0)
 		return;
@@ -167,10 +165,8 @@ static void leave_write(struct tracee *tracee)
 	const int fields = sscanf(path, "/proc/%d/task/%d/", &pid, &tid);
 	struct tracee *named = fields > 0 ? tracee_find(fields == 2 ? tid : pid) : NULL;
 
-	if (named && named->task) {
+	if (named && named->task)
 		report_name(named);
-		cpus_enter(tracee);
-	}
 }
 
 static void leave_setuid(struct tracee *tracee)

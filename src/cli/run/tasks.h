@@ -58,8 +58,17 @@ void counts_at_interrupt(struct tracee *tracee);
 /* @before is what the registers were before the step. */
 void counts_at_step(struct tracee *tracee, const struct user_regs_struct *before);
 
-/* Whether the current task must be single-stepped. */
-bool counts_need_steps(void);
+/* ---- steps.c ---- */
+
+/* Whether the current task, about to be resumed with @signal, takes a single step. */
+bool steps_begin(struct tracee *tracee, int signal);
+
+/* It is due at each stop. */
+void steps_end(struct tracee *tracee);
+
+/* Returns whether the signal is the stepping's own, or is held back by it. */
+bool steps_take_signal(struct tracee *tracee, const siginfo_t *info,
+		       const struct user_regs_struct *before);
 
 /* ---- place.c ---- */
 

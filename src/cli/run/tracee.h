@@ -77,8 +77,10 @@ struct tracee {
 	bool in_user_mode; /* it was last resumed there, and has not been seen to stop */
 	bool interrupted;  /* an interrupt has been sent that no stop has accounted for */
 	bool stepping;
-	bool must_enter; /* its next instruction is a system call, which is not stepped */
-	bool lost;	 /* it died during an injected call */
+	bool must_enter;     /* its next instruction is a system call, which is not stepped */
+	bool blocks_traps;   /* it has SIGTRAP blocked, but not for the step that it is taking */
+	siginfo_t held_trap; /* that came meanwhile, if its si_signo is not 0 */
+	bool lost;	     /* it died during an injected call */
 
 	cpu_set_t affinity; /* of the machine's CPUs */
 	int cpu;	    /* the last that it was on, or -1 */
@@ -117,7 +119,8 @@ int tracee_open(const struct tracee *tracee, int flags, const char *format, ...)
 /* The start of the file /proc/TID/@name as a string, which is empty if there is no such file. */
 void tracee_read_file(const struct tracee *tracee, const char *name, char *to, size_t size);
 
-/* The file behind the thread's descriptor @fd. For its path, AT_FDCWD is allowed. */
+/* The file behind the thread's descriptor @fd. The second takes AT_FDCWD too, and is false
+ * for a name that is no path, such as a pipe's. */
 bool tracee_stat_fd(const struct tracee *tracee, int fd, struct stat *status);
 bool tracee_path_of_fd(const struct tracee *tracee, int fd, char *to, size_t size);
 
@@ -151,8 +154,8 @@ struct hook {
 	void (*leave)(struct tracee *tracee);
 };
 
-extern const struct hook affinity_hooks[], async_hooks[], descriptor_hooks[], event_hooks[],
-	map_hooks[], poll_hooks[], ring_hooks[], task_hooks[];
+extern const struct hook affinity_hooks[], async_hooks[], descriptor_hooks[], disguise_hooks[],
+	event_hooks[], map_hooks[], poll_hooks[], ring_hooks[], task_hooks[];
 
 void calls_add_hooks(const struct hook *table);
 
@@ -161,7 +164,7 @@ void call_enter(struct tracee *tracee, bool native);
 void call_leave(struct tracee *tracee);
 
 /* In place of call_enter(): skip the call, and have the thread make it again. */
-void call_postpone(struct tracee *tracee);
+void call_postpone(struct tracee *tracee, bool native);
 
 /* For entry hooks: give the result; or let the host make a call that differs. */
 void call_answer(struct tracee *tracee, long result);

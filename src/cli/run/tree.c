@@ -87,6 +87,7 @@ static void load(void)
 	size_t kept = 1;
 
 	add_node(MOUNTS, "");
+	add_node(TRACEFS "/events/ftrace", NULL); /* perf record writes no formats without it */
 	cli_check(perfsim_files_walk(run_machine, NULL, add_file, NULL));
 	qsort(nodes, node_count, sizeof(*nodes), compare_nodes);
 	for (size_t i = 1; i < node_count; i++) {

@@ -1,0 +1,135 @@
+/*
+ * Stock perf under perfsim run, without root, where seccomp refuses perf_event_open().
+ */
+#include "tests/run/stage.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define STAT "perf stat -x, "
+
+static void enter(void)
+{
+	test_need_perf();
+	stage_enter();
+}
+
+/* The start of the first line of @text that has @part. */
+static const char *line_with(const char *text, const char *part)
+{
+	assert_contains(text, part);
+
+	const char *line = strstr(text, part);
+
+	while (line > text && line[-1] != '\n')
+		line--;
+	return line;
+}
+
+static double number_before(const char *text, const char *part)
+{
+	return strtod(line_with(text, part), NULL);
+}
+
+/* How much of the time the event had a counter, in percent. */
+static double share_of(const char *text, const char *event)
+{
+	double share = -1;
+
+	sscanf(line_with(text, event), "%*[^,],,%*[^,],%*u,%lf", &share);
+	return share;
+}
+
+TEST(list_shows_the_machines_events)
+{
+	enter();
+
+	const char *text = test_shell(0, RUN "perf list");
+
+	assert_contains(text, "cpu/instructions/");
+	assert_contains(text, "[Hardware event]");
+	assert_contains(text, "syscalls:sys_enter_lseek");
+}
+
+TEST(stat_counts_from_cpu_time)
+{
+	enter();
+
+	const char *text = test_shell(0, RUN STAT "-e cycles,instructions,task-clock ./hot");
+	const double cycles = number_before(text, ",cycles");
+
+	ck_assert_double_ge(cycles, 1.5e8);
+	ck_assert_double_eq_tol(number_before(text, ",instructions") / cycles, 1.5, 0.01);
+	ck_assert_double_eq_tol(number_before(text, ",task-clock") * 1e6 / cycles, 1, 0.01);
+	ck_assert_double_eq(share_of(text, ",cycles"), 100);
+}
+
+TEST(stat_shows_six_events_sharing_four_counters)
+{
+	enter();
+
+	const char *text = test_shell(0, RUN STAT "-e cycles,instructions,branches,branch-misses,"
+						  "cache-references,cache-misses ./hot");
+
+	ck_assert_double_eq_tol(share_of(text, ",cycles"), 66.7, 10);
+	ck_assert_double_eq_tol(share_of(text, ",cache-misses"), 66.7, 10);
+}
+
+TEST(record_and_report_find_the_hot_function_and_its_caller)
+{
+	enter();
+	test_shell(0, RUN "perf record -o perf.data -g ./hot");
+
+	const char *text =
+		test_shell(0, RUN "perf report -i perf.data --stdio -g none --sort symbol");
+
+	ck_assert_double_gt(number_before(text, "[.] main"), 80);
+	ck_assert_double_gt(number_before(text, "[.] hot"), number_before(text, "[.] cold"));
+	ck_assert_double_gt(number_before(text, "[.] cold"), 5);
+}
+
+TEST(record_and_script_show_a_system_call)
+{
+	enter();
+	test_shell(0, RUN
+		   "perf record -o perf.data -e syscalls:sys_enter_prctl --filter 'option == 31' "
+		   "./hot marked");
+	assert_contains(test_shell(0, RUN "perf script -i perf.data"), "option: 0x0000001f");
+}
+
+TEST(a_hybrid_machine_counts_on_the_kind_of_core_that_runs)
+{
+	enter();
+
+	const char *text = test_shell(0, RUN "--machine hybrid taskset -c 3 " STAT
+					     "-e cpu_core/cycles/,cpu_atom/cycles/ ./hot marked");
+
+	assert_contains(text, "<not counted>,,cpu_core/cycles/");
+	ck_assert_double_eq(share_of(text, ",cpu_atom/cycles/"), 100);
+}
+
+TEST(a_machine_without_a_pmu_has_only_clocks)
+{
+	enter();
+	assert_contains(test_shell(0, RUN "--machine no-pmu " STAT "-e cycles,task-clock true"),
+			"<not supported>,,cycles");
+	test_shell(0, RUN "--machine no-pmu perf record -o perf.data ./hot");
+	assert_contains(test_shell(0, RUN "perf report -i perf.data --stdio"),
+			"of event 'cpu-clock");
+}
+
+TEST(disabled_measures_only_what_the_program_marks)
+{
+	static const char command[] =
+		"--counts fixed " STAT "-e syscalls:sys_enter_getppid,cycles:u ./hot marked";
+
+	enter();
+	ck_assert_double_eq(number_before(test_shell(0, RUN "%s", command), "getppid"), 1000);
+
+	const char *text = test_shell(0, RUN "--disabled %s", command);
+
+	ck_assert_double_eq(number_before(text, "getppid"), 100);
+	/* What comes before each of the 100 calls, and before the prctl() that ends them. */
+	ck_assert_double_eq(number_before(text, ",cycles"), 101 * 10000);
+}

@@ -1,0 +1,76 @@
+/*
+ * perfsim run on programs that watch themselves. All of them are static.
+ */
+#include "tests/run/stage.h"
+
+#include <stdlib.h>
+
+TEST(exact_counts_are_exact)
+{
+	stage_enter();
+	ck_assert_str_eq(test_shell(0, RUN "--counts exact ./monitor loop"),
+			 "20000 more instructions\n100 more branches\n");
+}
+
+TEST(fixed_counts_depend_on_system_calls_alone)
+{
+	stage_enter();
+	ck_assert_str_eq(test_shell(0, RUN "--counts fixed ./monitor loop"),
+			 "0 more instructions\n0 more branches\n");
+}
+
+TEST(stepping_leaves_a_handler_for_sigtrap_in_place)
+{
+	stage_enter();
+	ck_assert_str_eq(test_shell(0, RUN "--counts exact ./monitor traps"),
+			 "4 traps for 4 periods\n");
+}
+
+TEST(an_overflow_interrupts_a_program_that_only_computes)
+{
+	stage_enter();
+	ck_assert_str_eq(test_shell(0, RUN "./monitor overflow"), "1 signal\n");
+}
+
+TEST(a_program_may_do_anything_unless_a_paranoid_level_is_given)
+{
+	stage_enter();
+	ck_assert_str_eq(test_shell(0, "./confine refuse ./monitor permissions"),
+			 "user: EPERM\nkernel: EPERM\ncpu: EPERM\n");
+	ck_assert_str_eq(test_shell(0, RUN "./monitor permissions"),
+			 "user: ok\nkernel: ok\ncpu: ok\n");
+	ck_assert_str_eq(test_shell(0, RUN "--paranoid 2 ./monitor permissions"),
+			 "user: ok\nkernel: EACCES\ncpu: EACCES\n");
+}
+
+TEST(no_call_reaches_the_host)
+{
+	stage_enter();
+	ck_assert_str_eq(test_shell(0, "./confine kill ./perfsim run ./monitor other-ways"),
+			 "x32: ENOSYS\nuntraced child: ok\n");
+	test_shell(0, "./confine kill ./perfsim run --counts exact ./monitor permissions");
+}
+
+TEST(the_machines_files_are_there_for_ordinary_tools)
+{
+	stage_enter();
+	ck_assert_str_eq(test_shell(0, RUN "--machine sparse cat /sys/devices/system/cpu/online"),
+			 "0-1,4-5\n");
+	ck_assert_str_eq(test_shell(0, RUN "sh -c 'cd /sys/kernel/debug/tracing/events && "
+					   "find . -path \"*enter_lseek/id\"'"),
+			 "./syscalls/sys_enter_lseek/id\n");
+	assert_contains(test_shell(0, RUN "grep tracefs /proc/mounts"), " /sys/kernel/tracing ");
+	assert_contains(test_shell(1, "./perfsim run tee /proc/sys/kernel/perf_event_paranoid "
+				      "</dev/null"),
+			"Permission denied");
+}
+
+TEST(a_go_program_counts_in_each_of_its_threads)
+{
+	if (system("go version >/dev/null 2>&1") != 0)
+		test_skip("go is not installed");
+	stage_enter();
+	test_shell(0, "GOCACHE=$PWD/cache CGO_ENABLED=0 go build -o count '%s' && chmod a+rx count",
+		   SOURCE_DIR "/tests/run/programs/count.go");
+	ck_assert_str_eq(test_shell(0, RUN "./count"), "[0 10 20 30 40 50 60 70]\n");
+}

@@ -1,0 +1,30 @@
+# perfsim run: the conformance programs, and the programs that run/*_test.c give it.
+
+file(GLOB run_programs CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/programs/*.c)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+	set(run_programs "")
+endif()
+add_custom_target(run_programs DEPENDS perfsim_command)
+foreach(source ${run_programs})
+	get_filename_component(name ${source} NAME_WE)
+	add_executable(run_${name} ${source})
+	set_target_properties(run_${name} PROPERTIES
+		OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/programs)
+	# A sanitizer's runtime cannot be static, and its leak check cannot be traced.
+	target_compile_options(run_${name} PRIVATE -O0 -fno-omit-frame-pointer -fno-sanitize=all)
+	target_link_options(run_${name} PRIVATE -static -fno-sanitize=all)
+	target_link_libraries(run_${name} PRIVATE Threads::Threads)
+	add_dependencies(run_programs run_${name})
+endforeach()
+
+foreach(name job perf programs)
+	target_sources(run-${name}_test PRIVATE ${CMAKE_CURRENT_LIST_DIR}/stage.c)
+	add_dependencies(run-${name}_test run_programs)
+endforeach()
+
+foreach(name abi abi-more)
+	add_test(NAME run-${name} COMMAND ${CMAKE_CURRENT_LIST_DIR}/conformance.sh
+		$<TARGET_FILE:perfsim_command> ${PROJECT_SOURCE_DIR}/tests/linux/${name})
+	set_tests_properties(run-${name} PROPERTIES
+		SKIP_RETURN_CODE 77 ENVIRONMENT CC=${CMAKE_C_COMPILER})
+endforeach()
