@@ -14,8 +14,10 @@
 #include <unistd.h>
 
 #define doorbell(context) (SIGRTMIN + 3 + (int)(context))
+/* NOLINTBEGIN(bugprone-macro-parentheses): @context is declared here */
 #define for_each_interrupt(context) \
 	for (int context = PERFSIM_SOFTIRQ; (context) <= PERFSIM_NMI; (context)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 enum {
 	DEFAULT_INTERRUPTS = 10000,
