@@ -91,11 +91,22 @@ static void watch_thread_ends(void)
 	pthread_key_create(&thread_end, leave_at_thread_end);
 }
 
+int cpu_check_may_leave(void)
+{
+	if (this_thread.home && this_thread.home->point_depth)
+		return misuse(EBUSY, "moved-at-point",
+			      "code that runs at a point cannot leave CPU %d",
+			      this_thread.home->number);
+	return 0;
+}
+
 int cpu_claim(struct cpu *cpu)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	int error = 0;
+	int error = cpu_check_may_leave();
 
+	if (error)
+		return error;
 	pthread_once(&once, watch_thread_ends);
 	pthread_setspecific(thread_end, &this_thread);
 	urcu_bp_register_thread(); /* it blocks signals and may allocate: not in a first hit */
@@ -163,7 +174,7 @@ int perfsim_cpu_leave(void)
 		return cpu_missing(__func__);
 	library_enter();
 
-	const int error = might_sleep();
+	const int error = might_sleep() ?: cpu_check_may_leave();
 
 	if (!error)
 		cpu_disown();

@@ -41,11 +41,15 @@ struct cpu {
 	bool online;
 	struct thread *owner; /* changes under call.gate */
 	struct perfsim_task *idle;
+	uint32_t point_depth; /* of points in progress, where the user's code can run */
 	struct cpu_call call;
 	struct irq_queues irqs;
 };
 
 void cpu_init(struct cpu *cpu, struct perfsim_machine *machine, int number);
+
+/* Returns 0, or reports the misuse if a call that is stopped at a point needs this thread's CPU. */
+int cpu_check_may_leave(void);
 
 /* Make this thread the owner of @cpu. It is not running as it yet. Returns 0, -EBUSY or -ENODEV. */
 int cpu_claim(struct cpu *cpu);

@@ -151,7 +151,7 @@ int machine_check_unused(const struct perfsim_machine *machine)
 {
 	if (has_other_threads(machine, 1))
 		return misuse(EBUSY, "machine-in-use", "another thread is still using the machine");
-	return 0;
+	return machine_this_cpu(machine) ? cpu_check_may_leave() : 0;
 }
 
 void machine_destroy(struct perfsim_machine *machine)

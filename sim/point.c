@@ -68,6 +68,8 @@ void point_pass(struct perfsim_machine *machine, const char *name, const void *o
 
 	if (this_thread.observing)
 		return;
+	if (cpu)
+		cpu->point_depth++;
 	if (points->observer) {
 		this_thread.observing = true;
 		points->observer(&passed, points->observer_data);
@@ -79,6 +81,7 @@ void point_pass(struct perfsim_machine *machine, const char *name, const void *o
 		return;
 	if (READ_ONCE(points->waiting))
 		inject(cpu, name);
+	cpu->point_depth--;
 	cpu_poll(cpu);
 }
 

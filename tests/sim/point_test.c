@@ -89,3 +89,22 @@ TEST(an_observer_that_would_deadlock_is_told)
 	assert_ok(perfsim_observe(machine, read_at_close, open_self(MARKS())));
 	assert_misuse("deadlock", try_open(MARKS(), 0, -1, NULL, 0));
 }
+
+static void try_to_move(void *machine)
+{
+	assert_misuse("moved-at-point", ck_assert_int_eq(perfsim_task_migrate(1), -EBUSY));
+	assert_misuse("moved-at-point", ck_assert_int_eq(perfsim_cpu_enter(machine, 1), -EBUSY));
+	assert_misuse("moved-at-point", ck_assert_int_eq(perfsim_cpu_leave(), -EBUSY));
+	assert_misuse("moved-at-point", ck_assert_int_eq(perfsim_machine_destroy(machine), -EBUSY));
+}
+
+TEST(a_handler_cannot_take_the_cpu_from_the_call_that_it_is_in)
+{
+	struct perfsim_machine *machine = RIG(.cpus = 2, .points = true);
+	struct perf_event_mmap_page *page = map_pages(open_self(MARK_SAMPLES()), 1);
+
+	assert_ok(perfsim_inject_at(machine, "hit.begin", 1, PERFSIM_TASK, try_to_move, machine));
+	trace_test_mark(1);
+	assert_drains(page, "1");
+	assert_ok(perfsim_task_migrate(1));
+}
