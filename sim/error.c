@@ -15,6 +15,7 @@ enum {
 };
 
 static __thread char reason[REASON_SIZE];
+static __thread uint32_t reasons_given;
 
 static perfsim_misuse_fn *misuse_handler;
 static void *misuse_data;
@@ -36,6 +37,12 @@ PRINTF(1, 0) static void set_reason(const char *format, va_list arguments)
 
 	vsnprintf(text, sizeof(text), format, arguments);
 	memcpy(reason, text, strlen(text) + 1);
+	reasons_given++;
+}
+
+uint32_t error_mark(void)
+{
+	return reasons_given;
 }
 
 void error_explain(const char *format, ...)

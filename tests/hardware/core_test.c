@@ -4,6 +4,7 @@
 #include "tests/support/counters.h"
 
 #include <signal.h>
+#include <string.h>
 
 TEST(frequency_mode_settles_on_the_rate)
 {
@@ -222,4 +223,41 @@ TEST(a_users_pmu_is_multiplexed_and_shown_in_sysfs)
 			 type);
 	ck_assert_str_eq(file_text("/sys/bus/event_source/devices/power/events/energy"),
 			 "event=2\n");
+}
+
+static int init_as_configured(struct perfsim_event *event)
+{
+	return (int)perfsim_event_hw(event)->attr->config1;
+}
+
+static int refuse_filter(struct perfsim_event *event UNUSED, const char *filter UNUSED)
+{
+	return -ERANGE;
+}
+
+static int add_nothing(struct perfsim_event *event UNUSED)
+{
+	return 0;
+}
+
+static void delete_nothing(struct perfsim_event *event UNUSED)
+{
+}
+
+TEST(a_refusal_by_a_users_driver_names_the_driver)
+{
+	const uint32_t type = assert_ok(perfsim_pmu_register(
+		RIG(), PERFSIM_OPTIONS(pmu, .name = "fussy", .event_init = init_as_configured,
+				       .add = add_nothing, .del = delete_nothing,
+				       .set_filter = refuse_filter)));
+
+	ck_assert_int_eq(try_open(PERFSIM_ATTR(.type = type, .config1 = -EIO), 0, -1, NULL, 0),
+			 -EIO);
+	ck_assert_ptr_nonnull(strstr(perfsim_error(), "fussy refused the event"));
+	/* A result above 0 is no errno, and must not pass for success with no event. */
+	ck_assert_int_eq(try_open(PERFSIM_ATTR(.type = type, .config1 = 1), 0, -1, NULL, 0),
+			 -EINVAL);
+	ck_assert_int_eq(perfsim_event_set_filter(open_self(PERFSIM_ATTR(.type = type)), "a"),
+			 -ERANGE);
+	ck_assert_ptr_nonnull(strstr(perfsim_error(), "fussy refused the filter"));
 }

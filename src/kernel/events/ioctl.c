@@ -109,7 +109,10 @@ static int set_filter(struct perfsim_event *event, const char *text)
 		return refuse(EINVAL, "a filter is shorter than %lu bytes", SIM_PAGE_SIZE);
 	if (!event->pmu->ops.set_filter)
 		return refuse(EINVAL, "this kind of event takes no filter");
-	return event->pmu->ops.set_filter(event, text);
+
+	const uint32_t mark = error_mark();
+
+	return pmu_answer(event->pmu, event->pmu->ops.set_filter(event, text), mark, "filter");
 }
 
 static int pause_output(const struct perfsim_event *event, bool paused)

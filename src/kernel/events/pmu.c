@@ -128,12 +128,26 @@ static int check_abilities(const struct perfsim_event *event)
 	return 0;
 }
 
+int pmu_answer(const struct pmu *pmu, int result, uint32_t mark, const char *about)
+{
+	if (result > 0)
+		return refuse(EINVAL, "the driver %s returned %d, not 0 or a negative errno",
+			      pmu->ops.name, result);
+	if (result && error_mark() == mark)
+		error_explain("the driver %s refused the %s: %s", pmu->ops.name, about,
+			      strerror(-result));
+	return result;
+}
+
 static int offer(struct perfsim_event *event, const struct pmu *pmu)
 {
 	event->pmu = pmu;
 	event->hw.pmu_data = pmu->ops.data;
 
-	const int error = pmu->ops.event_init(event);
+	const uint32_t mark = error_mark();
+	const int result = pmu->ops.event_init(event);
+	/* ENOENT only passes the event on to the next driver. */
+	const int error = result == -ENOENT ? result : pmu_answer(pmu, result, mark, "event");
 
 	if (error)
 		event->pmu = NULL;
