@@ -140,10 +140,15 @@ int machine_create(const struct perfsim_machine_options *options, const struct m
 
 void machine_announce_end(const struct perfsim_machine *machine)
 {
+	if (!frontend)
+		return;
+	library_enter(); /* another thread may have borrowed this CPU */
+
 	const bool may_sleep = !this_thread.cpu || !cpu_atomic_reason(this_thread.cpu);
 
+	library_leave();
 	/* Other threads' calls do not count, as the front end waits for its own to finish. */
-	if (frontend && may_sleep && !machine->unusable && !has_other_threads(machine, UINT32_MAX))
+	if (may_sleep && !machine->unusable && !has_other_threads(machine, UINT32_MAX))
 		frontend->ended(machine, true);
 }
 
