@@ -17,8 +17,10 @@
 
 /* clang-format off */
 #ifdef __cplusplus
-#define PERFSIM_BEGIN_DECLS extern "C" {
-#define PERFSIM_END_DECLS }
+/* Like stat(), some functions have the name of their struct, which g++ counts as shadowing. */
+#define PERFSIM_BEGIN_DECLS \
+	_Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") extern "C" {
+#define PERFSIM_END_DECLS } _Pragma("GCC diagnostic pop")
 #else
 #define PERFSIM_BEGIN_DECLS
 #define PERFSIM_END_DECLS

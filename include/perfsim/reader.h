@@ -156,6 +156,25 @@ PERFSIM_API ssize_t perfsim_counts_decode(uint64_t read_format, const void *data
 PERFSIM_API struct perfsim_count perfsim_counts_at(const struct perfsim_counts *counts,
 						   size_t index);
 
+/**
+ * Name the unread records of the ring at @page in one line, as in "SAMPLE*3 LOST(30) SAMPLE", by
+ * snprintf()'s rules. Nothing is consumed. Where the rest cannot be read, it ends with "CORRUPT"
+ * or "OVERWRITTEN". It takes 64 KiB of stack.
+ *
+ * @return the length of the whole text, or an error of perfsim_reader_init().
+ */
+PERFSIM_API ssize_t perfsim_ring_summary(const struct perf_event_mmap_page *page,
+					 const struct perf_event_attr *attr, char *buffer,
+					 size_t size);
+
+/**
+ * The same at length, for a failed test to show: the head, the tail and the summary, and then a
+ * line for each record with its main fields. The wording may change.
+ */
+PERFSIM_API ssize_t perfsim_ring_print(const struct perf_event_mmap_page *page,
+				       const struct perf_event_attr *attr, char *buffer,
+				       size_t size);
+
 PERFSIM_END_DECLS
 
 #endif
