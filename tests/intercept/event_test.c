@@ -65,6 +65,7 @@ TEST(every_form_of_read_and_ioctl_reaches_a_group)
 
 	const int fd = open_fd(MARKS(.disabled = 1, .read_format = PERF_FORMAT_GROUP));
 	const int sibling = sys_open(MARKS(), 0, -1, fd, 0);
+	const uint64_t twice[] = { 2, 5, 2, 2, 5, 2 };
 	uint64_t words[6] = { 0 };
 
 	ck_assert(!ioctl(sibling, PERF_EVENT_IOC_SET_FILTER, "value > 3"));
@@ -73,7 +74,7 @@ TEST(every_form_of_read_and_ioctl_reaches_a_group)
 	ck_assert(!syscall(SYS_ioctl, fd, PERF_EVENT_IOC_DISABLE, 0));
 	mark_range(1, 5);
 	ck_assert_int_eq(readv(fd, (struct iovec[]){ { words, 24 }, { words + 3, 24 } }, 2), 48);
-	ck_assert_mem_eq(words, ((uint64_t[]){ 2, 5, 2, 2, 5, 2 }), sizeof(words));
+	ck_assert_mem_eq(words, twice, sizeof(words));
 	ck_assert_int_eq(readv(fd, (struct iovec[]){ { words, 24 }, { words + 3, 8 } }, 2), 24);
 	ck_assert_int_eq(__read_chk(fd, words, sizeof(words), sizeof(words)), 24);
 	ck_assert_int_eq(syscall(SYS_read, sibling, words, sizeof(words)), 8);

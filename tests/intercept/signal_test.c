@@ -82,7 +82,7 @@ TEST(a_handler_reads_and_rearms_in_the_middle_of_the_work)
 	ck_assert(!ioctl(fd, PERF_EVENT_IOC_REFRESH, 1));
 	assert_ok(perfsim_run(PERFSIM_OPTIONS(work, .instructions = 3500)));
 	ck_assert_int_eq(count, 3);
-	ck_assert_mem_eq(counts, ((uint64_t[]){ 1000, 2000, 3000 }), 3 * sizeof(*counts));
+	ck_assert(counts[0] == 1000 && counts[1] == 2000 && counts[2] == 3000);
 	ck_assert_uint_eq(read_fd(fd), 3500);
 }
 

@@ -101,6 +101,13 @@ static int visit(const char *path, const char *text, void *data)
 	return search->node->text ? 1 : -ENOMEM;
 }
 
+static void set_error(struct path_node *node, int error)
+{
+	path_node_free(node);
+	memset(node, 0, sizeof(*node));
+	node->error = error;
+}
+
 static bool find_in(const struct tree *tree, const char *rest, struct path_node *node)
 {
 	struct guest *guest = *rest || tree->share == WHOLE ? guest_enter_current() : NULL;
@@ -117,8 +124,7 @@ static bool find_in(const struct tree *tree, const char *rest, struct path_node 
 	guest_leave(guest);
 	if (result >= 0 && (node->text || (node->entry_count && tree->share != SOME_FILES)))
 		return true;
-	path_node_free(node);
-	*node = (struct path_node){ .error = result < 0 ? result : -ENOENT };
+	set_error(node, result < 0 ? result : -ENOENT);
 	return result < 0 || tree->share == WHOLE;
 }
 
@@ -142,10 +148,8 @@ bool path_find(const char *path, struct path_node *node)
 	if (!path || *path != '/' || !strstr(path, "/sys/") || strlen(path) >= PATH_MAX ||
 	    !find_tidied(path, node))
 		return false;
-	if (node->text && path[strlen(path) - 1] == '/') {
-		path_node_free(node);
-		*node = (struct path_node){ .error = -ENOTDIR };
-	}
+	if (node->text && path[strlen(path) - 1] == '/')
+		set_error(node, -ENOTDIR);
 	return true;
 }
 
