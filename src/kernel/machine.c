@@ -67,7 +67,7 @@ static void init_kernel(struct kernel *kernel)
 /* Today's path, with the steps of a fault or an older design if the options ask for one. */
 static int choose_path(struct kernel *kernel)
 {
-	kernel->path = kernel->sim.options.points ? &path_with_points : &plain_path;
+	kernel->path = path_needs_points(&kernel->sim.options) ? &path_with_points : &plain_path;
 
 	const int error = gallery_install(kernel) ?: design_install(kernel);
 

@@ -38,4 +38,10 @@ struct path {
 
 extern const struct path plain_path, path_with_points;
 
+/* Only the paths with points test for a gated task, so that gating costs other machines nothing. */
+static inline bool path_needs_points(const struct perfsim_machine_options *options)
+{
+	return options->points || options->task_gating;
+}
+
 #endif

@@ -4,7 +4,7 @@
 #ifndef KERNEL_EVENTS_GATE_H
 #define KERNEL_EVENTS_GATE_H
 
-#include "src/kernel/kernel.h"
+#include "src/kernel/steps.h"
 
 /* Gate the current task, or let it go. Task context. */
 void gate_set(struct kernel_cpu *cpu, bool gated);
@@ -12,10 +12,14 @@ void gate_set(struct kernel_cpu *cpu, bool gated);
 /* The current task is in exec: gate it if one of its events asks. It needs the events lock. */
 void gate_at_exec(struct kernel_cpu *cpu);
 
-/* Whether a hit is a gated task's own. An interrupt's is not, whichever task it landed on. */
-ALWAYS_INLINE bool gate_drops_hit(const struct kernel_cpu *cpu)
+/*
+ * Whether a hit is a gated task's own. An interrupt's is not, whichever task it landed on.
+ * The plain paths compile this away: see path_needs_points().
+ */
+ALWAYS_INLINE bool gate_drops_hit(const struct steps *steps, const struct kernel_cpu *cpu)
 {
-	return unlikely(cpu->sim.current->gated) && cpu->sim.context == PERFSIM_TASK;
+	return steps->points && unlikely(cpu->sim.current->gated) &&
+	       cpu->sim.context == PERFSIM_TASK;
 }
 
 /* The last task's events come off the CPU whether or not @next is gated. */

@@ -136,7 +136,7 @@ ALWAYS_INLINE void software_hit(const struct steps *steps, struct kernel_cpu *cp
 	}
 	for_each_event(event, steps, cpu, software_source(id)) {
 		step_point(steps, "event.visited", event, event->id, 0);
-		if (gate_drops_hit(cpu))
+		if (gate_drops_hit(steps, cpu))
 			local_add(&event->tally->gated, 1);
 		else if (event->hw.stopped)
 			local_add(&event->tally->stopped, 1);

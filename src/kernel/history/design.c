@@ -52,7 +52,7 @@ int design_install(struct kernel *kernel)
 	if (!kernel->design)
 		return -ENOMEM;
 
-	const struct path *own = options->points ? design->with_points : design->plain;
+	const struct path *own = path_needs_points(options) ? design->with_points : design->plain;
 	struct path *path = &kernel->design->path;
 
 	*path = *kernel->path;

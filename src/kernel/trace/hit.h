@@ -105,10 +105,10 @@ ALWAYS_INLINE const struct perfsim_frame *frame_of_hit(const struct kernel_cpu *
 	return cpu->kprobe_frame ?: &call->site;
 }
 
-ALWAYS_INLINE uint64_t *cause_of_drop(const struct kernel_cpu *cpu, struct perfsim_hits *tally,
-				      size_t size)
+ALWAYS_INLINE uint64_t *cause_of_drop(const struct steps *steps, const struct kernel_cpu *cpu,
+				      struct perfsim_hits *tally, size_t size)
 {
-	if (gate_drops_hit(cpu))
+	if (gate_drops_hit(steps, cpu))
 		return &tally->gated;
 	return size > PERFSIM_MAX_RECORD_SIZE ? &tally->too_large : &tally->recursion;
 }
@@ -133,10 +133,10 @@ ALWAYS_INLINE void hit_events(const struct steps *steps, struct kernel_cpu *cpu,
 
 	if (!event && !steps->always_builds)
 		return;
-	if (unlikely(gate_drops_hit(cpu) || size > PERFSIM_MAX_RECORD_SIZE ||
+	if (unlikely(gate_drops_hit(steps, cpu) || size > PERFSIM_MAX_RECORD_SIZE ||
 		     !recursion_get(steps, cpu))) {
 		for (; event; event = STEP(steps, next_event, steps, cpu, source, event))
-			local_add(cause_of_drop(cpu, event->tally, size), 1);
+			local_add(cause_of_drop(steps, cpu, event->tally, size), 1);
 		return;
 	}
 
