@@ -13,13 +13,22 @@
 /* The sampler of any event. path_plain.c has faster ones for the common layouts. */
 sampler_fn tracepoint_sample;
 
+/* A system call's samples show where the task made it, and a kprobe's the call that it caught. */
+ALWAYS_INLINE const struct perfsim_frame *frame_of_hit(const struct kernel_cpu *cpu,
+						       const struct trace_call *call)
+{
+	if (call->tracepoint->flags & TRACEPOINT_USER_FRAME)
+		return &cpu->sim.current->user_frame;
+	return cpu->kprobe_frame ?: &call->site;
+}
+
 ALWAYS_INLINE struct perfsim_overflow overflow_of_hit(const struct kernel_cpu *cpu,
 						      const struct perfsim_event *event,
 						      const void *record, uint32_t size)
 {
 	const struct trace_call *call = event->hw.data;
 
-	return (struct perfsim_overflow){ .frame = call->frame ?: &cpu->sim.current->user_frame,
+	return (struct perfsim_overflow){ .frame = call->frame ?: frame_of_hit(cpu, call),
 					  .period = 1,
 					  .raw = record,
 					  .raw_size = size };
@@ -94,15 +103,6 @@ ALWAYS_INLINE bool event_wants(const struct steps *steps, const struct kernel_cp
 	local_add(&event->tally->filtered, 1);
 	step_point(steps, "event.filtered", event, event->id, 0);
 	return false;
-}
-
-/* A system call's samples show where the task made it, and a kprobe's the call that it caught. */
-ALWAYS_INLINE const struct perfsim_frame *frame_of_hit(const struct kernel_cpu *cpu,
-						       const struct trace_call *call)
-{
-	if (call->tracepoint->flags & TRACEPOINT_USER_FRAME)
-		return &cpu->sim.current->user_frame;
-	return cpu->kprobe_frame ?: &call->site;
 }
 
 ALWAYS_INLINE uint64_t *cause_of_drop(const struct steps *steps, const struct kernel_cpu *cpu,
