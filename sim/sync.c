@@ -61,26 +61,28 @@ static int drop_spinlock(struct cpu *cpu, void *lock)
 
 int perfsim_mutex_lock(struct perfsim_lock *lock)
 {
-	return with_cpu(__func__, take_mutex, lock);
+	return lock ? with_cpu(__func__, take_mutex, lock) : refuse_null("the lock");
 }
 
 int perfsim_mutex_unlock(struct perfsim_lock *lock)
 {
-	return with_cpu(__func__, drop_mutex, lock);
+	return lock ? with_cpu(__func__, drop_mutex, lock) : refuse_null("the lock");
 }
 
 int perfsim_spin_lock(struct perfsim_lock *lock)
 {
-	return with_cpu(__func__, take_spinlock, lock);
+	return lock ? with_cpu(__func__, take_spinlock, lock) : refuse_null("the lock");
 }
 
 int perfsim_spin_unlock(struct perfsim_lock *lock)
 {
-	return with_cpu(__func__, drop_spinlock, lock);
+	return lock ? with_cpu(__func__, drop_spinlock, lock) : refuse_null("the lock");
 }
 
 int perfsim_wait_until(bool (*ready)(const void *data), const void *data, const char *what)
 {
+	if (!ready)
+		return refuse_null("the condition");
 	if (!this_thread.cpu)
 		return cpu_missing(__func__);
 	library_enter();

@@ -3,8 +3,8 @@
  *
  * Functions return 0 or a count, or a negative errno, and perfsim_error() then says why.
  * NULL in place of an object, a name or the place for a result is an error: -EBADF for an event,
- * -EFAULT where Linux would give that, and otherwise -EINVAL. Firing a tracepoint does not check,
- * and nor do the calls that a driver makes on the event that it was given.
+ * -EFAULT where Linux would give that, and otherwise -EINVAL. Calls that can return no error need
+ * not check, and nor do those that a driver makes on the event that it was given.
  * An options struct starts with its own size, and its zero value is the default.
  */
 #ifndef PERFSIM_BASE_H

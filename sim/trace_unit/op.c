@@ -64,6 +64,8 @@ int op_check(const struct perfsim_op *op)
 
 int perfsim_op_assemble(enum perfsim_arch arch, const struct perfsim_op *op, void *code)
 {
+	if (!op || !code)
+		return refuse_null("the instruction, or the place for its code,");
 	if ((unsigned int)arch >= ARRAY_SIZE(forms))
 		return refuse(EINVAL, "unknown architecture %d", arch);
 	if (check_kind(op))

@@ -9,10 +9,14 @@ static const struct machine_builder builder = { perfsim_machine_create, perfsim_
 int perfsim_explore(const struct perfsim_scenario *scenario, const struct perfsim_search *search,
 		    struct perfsim_report *report)
 {
+	if (!report)
+		return refuse_null("the place for the report");
 	return explore_with(&builder, scenario, search, report);
 }
 
 int perfsim_sweep(const struct perfsim_sweep_options *options, struct perfsim_report *report)
 {
+	if (!report)
+		return refuse_null("the place for the report");
 	return sweep_with(&builder, options, report);
 }

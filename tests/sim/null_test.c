@@ -217,3 +217,31 @@ TEST(the_tools_refuse_it_too)
 	assert_invalid(perfsim_data_commit(NULL));
 	assert_invalid(perfsim_image_write(NULL, NULL));
 }
+
+TEST(so_do_locks_searches_oprofile_and_aux_readers)
+{
+	struct perfsim_machine *machine = RIG();
+
+	assert_invalid(perfsim_mutex_lock(NULL));
+	assert_invalid(perfsim_mutex_unlock(NULL));
+	assert_invalid(perfsim_spin_lock(NULL));
+	assert_invalid(perfsim_spin_unlock(NULL));
+	assert_invalid(perfsim_wait_until(NULL, NULL, NULL));
+	assert_invalid(perfsim_explore(NULL, NULL, NULL));
+	assert_invalid(perfsim_sweep(NULL, NULL));
+	assert_invalid(perfsim_fault_explore(NULL, false, NULL, NULL));
+	assert_invalid(perfsim_machine_masking(machine, -1, NULL));
+	assert_invalid(perfsim_oprofile_start(NULL));
+	assert_invalid(perfsim_oprofile_next(machine, NULL));
+	assert_invalid(perfsim_oprofile_read(machine, "0/count", NULL));
+	assert_invalid(perfsim_op_assemble(PERFSIM_ARCH_X86_64, NULL, NULL));
+	assert_invalid(perfsim_aux_reader_create(NULL, NULL));
+	assert_invalid(perfsim_aux_peek(NULL, NULL, NULL));
+	assert_invalid(perfsim_aux_snapshot(NULL, NULL, NULL));
+	assert_invalid(perfsim_aux_search(NULL, 0, NULL, 8));
+	assert_invalid(perfsim_aux_audit_create(NULL, NULL));
+	assert_invalid(perfsim_aux_judge(NULL, NULL, NULL, NULL));
+	assert_invalid(perfsim_aux_survey(NULL, NULL));
+	assert_invalid(perfsim_data_add_trace_unit(NULL, PERFSIM_INTEL_PT, 8, false));
+	assert_invalid(perfsim_data_write_aux(NULL, NULL, 0));
+}

@@ -73,6 +73,9 @@ void design_free(struct kernel *kernel)
 int perfsim_machine_masking(const struct perfsim_machine *machine, int cpu,
 			    struct perfsim_masking *masking)
 {
+	if (!machine || !masking)
+		return refuse_null("the machine, or the place for the account,");
+
 	const struct design_state *state = kernel_of(machine)->design;
 
 	if (cpu != -1 && machine_check_cpu(machine, cpu) == -EINVAL)

@@ -40,6 +40,9 @@ int gallery_install(struct kernel *kernel)
 int perfsim_fault_explore(const char *name, bool mended, const struct perfsim_search *search,
 			  struct perfsim_report *report)
 {
+	if (!report)
+		return refuse_null("the place for the report");
+
 	const struct fault *fault = find(name);
 
 	if (!fault) {

@@ -89,6 +89,9 @@ static int enter(struct kernel *kernel, const char *path)
 
 int perfsim_oprofile_read(struct perfsim_machine *machine, const char *path, uint64_t *value)
 {
+	if (!value)
+		return refuse_null("the place for the value");
+
 	struct kernel *kernel = kernel_of(machine);
 	int error = enter(kernel, path);
 

@@ -26,6 +26,8 @@ void oprofile_init(struct kernel *kernel)
 
 int oprofile_enter(struct kernel *kernel)
 {
+	if (!kernel)
+		return refuse_null("the machine");
 	if (!kernel->oprofile.arch.counters)
 		return refuse(ENODEV, "OProfile needs hardware counters, and the machine has none");
 	return machine_enter(&kernel->sim, &kernel->oprofile.lock);
@@ -116,6 +118,9 @@ int perfsim_oprofile_stop(struct perfsim_machine *machine)
 
 int perfsim_oprofile_next(struct perfsim_machine *machine, struct perfsim_oprofile_sample *sample)
 {
+	if (!sample)
+		return refuse_null("the place for the sample");
+
 	struct kernel *kernel = kernel_of(machine);
 	int result = oprofile_enter(kernel);
 

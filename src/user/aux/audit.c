@@ -18,6 +18,9 @@ struct perfsim_aux_audit {
 int perfsim_aux_audit_create(const struct perfsim_aux_buffer *buffer,
 			     struct perfsim_aux_audit **audit)
 {
+	if (!audit)
+		return refuse_null("the place for the audit");
+
 	const int error = aux_check_buffer(buffer);
 
 	if (error)
@@ -77,6 +80,9 @@ static enum perfsim_aux_fate fate_of(const struct perfsim_aux_audit *audit,
 int perfsim_aux_judge(struct perfsim_aux_audit *audit, const struct perfsim_aux_truth *truth,
 		      const struct perfsim_aux_chunk *chunk, struct perfsim_aux_verdict *verdict)
 {
+	if (!audit || !truth || !chunk || !verdict)
+		return refuse_null("an argument");
+
 	const int error = check_snapshot(audit, truth, chunk);
 
 	if (error)

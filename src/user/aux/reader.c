@@ -27,6 +27,9 @@ static const struct rule {
 int perfsim_aux_reader_create(const struct perfsim_aux_reader_options *options,
 			      struct perfsim_aux_reader **reader)
 {
+	if (!reader)
+		return refuse_null("the place for the reader");
+
 	struct perfsim_aux_reader_options given;
 	const int error = options_copy(&given, sizeof(given), options);
 
@@ -64,6 +67,8 @@ void perfsim_aux_reader_destroy(struct perfsim_aux_reader *reader)
 
 int aux_check_buffer(const struct perfsim_aux_buffer *buffer)
 {
+	if (!buffer)
+		return refuse_null("the buffer");
 	if (!buffer->page || !buffer->bytes || !buffer->page->aux_size)
 		return refuse(EINVAL,
 			      "an AUX buffer needs its bytes, and a page with its aux_size");
@@ -143,6 +148,9 @@ static int start_chunk(const struct perfsim_aux_buffer *buffer, struct perfsim_a
 int perfsim_aux_snapshot(struct perfsim_aux_reader *reader, struct perfsim_aux_buffer *buffer,
 			 struct perfsim_aux_chunk *chunk)
 {
+	if (!reader || !buffer || !chunk)
+		return refuse_null("the reader, the buffer or the chunk");
+
 	const struct perfsim_aux_reader_options *options = &reader->options;
 	const int error = start_chunk(buffer, chunk) ?: find_snapshot(options, buffer, chunk);
 
@@ -156,6 +164,9 @@ int perfsim_aux_snapshot(struct perfsim_aux_reader *reader, struct perfsim_aux_b
 int perfsim_aux_peek(const struct perfsim_aux_reader *reader,
 		     const struct perfsim_aux_buffer *buffer, struct perfsim_aux_chunk *chunk)
 {
+	if (!reader || !buffer || !chunk)
+		return refuse_null("the reader, the buffer or the chunk");
+
 	const int error = start_chunk(buffer, chunk);
 
 	if (error)

@@ -62,6 +62,9 @@ static bool any_word_from(const void *bytes, size_t length, size_t start)
 int perfsim_aux_search(struct perfsim_aux_reader *reader, int index, const void *bytes,
 		       size_t length)
 {
+	if (!reader || !bytes)
+		return refuse_null("the reader, or the buffer,");
+
 	const size_t start = length - min_u64(length, reader->options.search_bytes);
 	const int known = aux_check_index(index) ?: recall(reader, index);
 

@@ -112,6 +112,9 @@ static int try_levels(struct survey *survey)
 int perfsim_aux_survey(const struct perfsim_aux_survey_options *options,
 		       struct perfsim_aux_score *score)
 {
+	if (!score)
+		return refuse_null("the place for the score");
+
 	struct survey survey = { 0 };
 	int error = options_copy(&survey.options, sizeof(survey.options), options);
 

@@ -105,6 +105,8 @@ static int check_unit(const struct perfsim_data *data, enum perfsim_trace_unit u
 int perfsim_data_add_trace_unit(struct perfsim_data *data, enum perfsim_trace_unit unit,
 				uint32_t pmu_type, bool snapshot)
 {
+	if (!data)
+		return refuse_null("the recording");
 	/* SPE's decoder takes its multiplier from this record, and only if it comes first. */
 	const struct {
 		struct perf_event_header header;
@@ -155,6 +157,9 @@ static size_t padded_size(const struct data_aux *aux, size_t size)
 int perfsim_data_write_aux(struct perfsim_data *data, const struct perfsim_aux_chunk *chunk,
 			   pid_t tid)
 {
+	if (!data || !chunk)
+		return refuse_null("the recording, or the chunk,");
+
 	const size_t size = chunk->pieces[0].size + chunk->pieces[1].size;
 	const struct auxtrace_record record = {
 		.header = { RECORD_AUXTRACE, 0, sizeof(record) },
