@@ -143,17 +143,38 @@ static const struct perfsim_fault *fault_named(const char *name)
 	cli_usage_error("there is no fault '%s'; 'perfsim explore' lists them", name);
 }
 
+/* A token that diverges still has its fault, and the steps up to there are worth showing. */
+static bool owns_token(const struct perfsim_fault *fault, const char *token)
+{
+	struct perfsim_report report;
+	const int result = perfsim_fault_explore(fault->name, false,
+						 PERFSIM_OPTIONS(search, .replay = token), &report);
+
+	if (result != -ENOENT && result != -ESTALE)
+		cli_check(result);
+	return result != -ENOENT;
+}
+
 static const struct perfsim_fault *fault_of_token(const char *token)
 {
 	const struct perfsim_fault *fault;
-	struct perfsim_report report;
 
 	for (size_t i = 0; (fault = perfsim_fault_at(i)); i++)
-		if (perfsim_fault_explore(fault->name, false,
-					  PERFSIM_OPTIONS(search, .replay = token),
-					  &report) != -ENOENT)
+		if (owns_token(fault, token))
 			return fault;
 	cli_fail("the token %s belongs to no fault of the gallery", token);
+}
+
+/* @named is the fault that the command line names, or NULL. */
+static int replay_story(const struct perfsim_fault *named, const char *token)
+{
+	const struct perfsim_fault *fault = fault_of_token(token);
+
+	if (named && named != fault)
+		cli_fail("the token %s belongs to %s, not to %s", token, fault->name, named->name);
+	print_opening(fault);
+	print_replay(fault, token);
+	return EXIT_SUCCESS;
 }
 
 static int run_explore(int argc, char **argv)
@@ -192,10 +213,10 @@ static int run_explore(int argc, char **argv)
 
 	if (!token || !*token)
 		return fault ? tell_story(fault, &search) : run_gallery(&search);
-	fault = fault ?: fault_of_token(token);
-	print_opening(fault);
-	print_replay(fault, token);
-	return EXIT_SUCCESS;
+	if (search.seed || search.runs || search.preemptions || search.method != PERFSIM_PCT)
+		cli_usage_error("a token, from --replay or PERFSIM_REPLAY, is one run: it takes no "
+				"options of a search");
+	return replay_story(fault, token);
 }
 
 const struct command explore_command = {

@@ -53,6 +53,20 @@ TEST(mistakes_are_named)
 	assert_contains(test_shell(1, "perfsim explore --replay 1-x-1"), "belongs to no fault");
 }
 
+TEST(a_wrong_token_tells_no_story)
+{
+	test_enter_scratch_folder();
+	test_shell(0,
+		   "perfsim explore --runs 5 preempt-leak | grep -o 'PERFSIM_REPLAY=[^ ]*' >set");
+	assert_contains(test_shell(1, "env $(cat set) perfsim explore nested-publish 2>&1 >>told"),
+			"belongs to preempt-leak, not to nested-publish");
+	assert_contains(test_shell(2, "env $(cat set) perfsim explore --runs 9 2>&1 >>told"),
+			"no options of a search");
+	test_shell(1, "PERFSIM_REPLAY=junk perfsim explore >>told");
+	ck_assert_str_eq(test_shell(0, "cat told"), "");
+	assert_contains(test_shell(1, "env $(cat set)0 perfsim explore"), "diverged");
+}
+
 TEST(under_gdb_a_token_replays_and_a_sweep_takes_points)
 {
 	need_tool("gdb");
