@@ -26,6 +26,7 @@ struct counter {
 struct profile {
 	struct request request;
 	struct session session;
+	const struct perfsim_image *image; /* of the workload, or NULL */
 	struct counter counters[PERFSIM_MAX_GENERAL_COUNTERS];
 	int counter_count;
 	uint64_t depth;
@@ -38,6 +39,10 @@ static void add_counter(struct profile *profile, const char *text)
 	if (!colon)
 		cli_usage_error("--event needs EVENT:COUNT, such as " DEFAULT_EVENT ", not '%s'",
 				text);
+	if (colon != strchr(text, ':'))
+		cli_usage_error(
+			"--event takes EVENT:COUNT, without modifiers, a unit mask or modes: not '%s'",
+			text);
 	if (profile->counter_count == PERFSIM_MAX_GENERAL_COUNTERS)
 		cli_usage_error("no machine has more than %d counters",
 				PERFSIM_MAX_GENERAL_COUNTERS);
@@ -45,6 +50,13 @@ static void add_counter(struct profile *profile, const char *text)
 		.count = cli_number("the COUNT of --event", colon + 1, 1, INT64_MAX),
 		.event = cli_allocated(strndup(text, colon - text)),
 	};
+}
+
+static bool is_for_counters(struct perfsim_machine *machine, const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
+	       attr->type == PERF_TYPE_RAW ||
+	       (int)attr->type == perfsim_pmu_find(machine, "armv8_pmuv3_0");
 }
 
 /* OProfile takes raw codes alone. The machine's driver knows the code of each of perf's names. */
@@ -55,8 +67,8 @@ static uint64_t raw_code(struct perfsim_machine *machine, const char *name)
 	struct perfsim_event *event;
 
 	events_parse(&list, machine, name);
-	if (list.count != 1 || strchr(name, ':') || attr->exclude_user || attr->exclude_kernel ||
-	    attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT)
+	if (list.count != 1 || attr->exclude_user || attr->exclude_kernel ||
+	    !is_for_counters(machine, attr))
 		cli_usage_error("'%s' is not one hardware event without modifiers", name);
 	if (perfsim_counter_create(machine, attr, NULL, 0, NULL, NULL, &event))
 		cli_fail("cannot count %s: %s", name, perfsim_error());
@@ -120,7 +132,7 @@ static struct row *row_of(struct counter *counter, const char *symbols)
 static void take_samples(void *data)
 {
 	struct profile *profile = data;
-	const struct perfsim_image *image = profile->request.workload->image;
+	const struct perfsim_image *image = profile->image;
 	struct perfsim_oprofile_sample sample;
 	char symbols[1024];
 
@@ -203,6 +215,7 @@ static int run_oprofile(int argc, char **argv)
 
 	parse_arguments(&profile, argc, argv);
 	session_create(&profile.session, &profile.request, false);
+	profile.image = workload_image(profile.request.workload, session_arch(&profile.session));
 	set_up(&profile);
 	cli_check(perfsim_oprofile_start(profile.session.machine));
 	session_run(&profile.session, take_samples, &profile);
