@@ -12,7 +12,7 @@ enum {
 	DEFAULT_PAGES = 128,
 	DEFAULT_AUX_PAGES = 1024,
 	DEFAULT_FREQUENCY = 4000,
-	DEFAULT_SPE_PERIOD = 256,
+	SPE_INTERVAL = 256, /* the least, the default, and the step between others */
 };
 
 /* For -F max, until there is a machine to ask. */
@@ -110,7 +110,7 @@ static void prepare_unit(struct session *session, struct settings *settings)
 	}
 
 	struct perf_event_attr *attr = &session->traced->attr;
-	const uint64_t period = session->unit == PERFSIM_ARM_SPE ? DEFAULT_SPE_PERIOD : 1;
+	const bool is_sampled = session->unit == PERFSIM_ARM_SPE;
 
 	if (session->request->cpu_wide)
 		cli_usage_error("%s traces the workload's thread, so -a and -C do not apply",
@@ -118,7 +118,16 @@ static void prepare_unit(struct session *session, struct settings *settings)
 	if (!session->request->workload->assemble)
 		cli_usage_error("the workload %s has no instructions to trace; try %s",
 				session->request->workload->name, branches_workload.name);
-	attr->sample_period = attr->sample_period ?: settings->period ?: period;
+	if (session->list.count == 1 && settings->frequency)
+		cli_usage_error("%s has no frequency, and there is no other event for -F",
+				session->traced->name);
+	if (session->list.count == 1 && settings->period > 1 && !is_sampled)
+		cli_usage_error("%s traces every branch, and there is no other event for -c",
+				session->traced->name);
+	attr->sample_period = attr->sample_period ?: settings->period ?: is_sampled ? SPE_INTERVAL : 1;
+	if (is_sampled && attr->sample_period % SPE_INTERVAL)
+		cli_warn("%s rounds its period down to a multiple of %d, and takes at least that",
+			 session->traced->name, SPE_INTERVAL);
 	settings->tracing.pages = settings->tracing.pages ?: DEFAULT_AUX_PAGES;
 	session->snapshot = recording_snapshot;
 }

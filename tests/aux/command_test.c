@@ -172,6 +172,29 @@ TEST(lost_trace_is_reported)
 	assert_contains(test_shell(0, "perf script 2>&1 >/dev/null"), "AUX data lost");
 }
 
+TEST(samples_lost_beside_the_trace_are_all_in_the_file)
+{
+	char message[64];
+
+	test_need_perf();
+	test_enter_scratch_folder();
+	test_shell(
+		0,
+		"TMPDIR=$PWD perfsim record -e intel_pt// -e instructions -c 1 -m 1 branches 2>said");
+	snprintf(message, sizeof(message), "lost %ld records",
+		 strtol(test_shell(0, "perf script --itrace=e --show-lost-events 2>/dev/null | "
+				      "awk '/RECORD_LOST/ { n += $NF } END { print n + 0 }'"),
+			NULL, 10));
+	assert_contains(test_shell(0, "cat said"), message);
+}
+
+TEST(a_period_that_spe_cannot_keep_is_reported)
+{
+	test_enter_scratch_folder();
+	assert_contains(record(PERFSIM_ARM_SPE, "-c 1000"), "rounds its period down");
+	ck_assert_ptr_null(strstr(record(PERFSIM_ARM_SPE, "-c 1024"), "rounds"));
+}
+
 TEST(what_cannot_be_traced_is_refused)
 {
 	static const struct {
@@ -184,6 +207,8 @@ TEST(what_cannot_be_traced_is_refused)
 		{ 2, "-e intel_pt// -a branches", "-a and -C do not apply" },
 		{ 2, "-e intel_pt// demo", "no instructions to trace" },
 		{ 2, "-e intel_pt//,cs_etm// branches", "one trace unit at a time" },
+		{ 2, "-e arm_spe// -F 100 branches", "no other event for -F" },
+		{ 2, "-e intel_pt// -c 100 branches", "no other event for -c" },
 		{ 1, "-e intel_pt/cyc/ branches", "not simulated" },
 		{ 1, "-e arm_spe// -m ,1 branches", "at least 2 pages" },
 	};
