@@ -72,6 +72,12 @@ struct stage *stage_create(const struct stage_plan *plan)
 		open_on_cpu(stage, cpu);
 	for (int i = 0; i < plan->unrelated; i++)
 		open_unrelated(stage, i);
+
+	/* A round is too short to go round a ring, and must not be timed faulting its pages in. */
+	for (size_t cpu = 0; cpu < cpus; cpu++)
+		if (stage->rings[cpu])
+			memset((char *)stage->rings[cpu] + stage->rings[cpu]->data_offset, 0,
+			       stage->rings[cpu]->data_size);
 	return stage;
 }
 

@@ -28,6 +28,7 @@
 /*
  * On x86 every load acquires and every store releases, so these only have to restrain the compiler,
  * as Linux's do. GCC makes longer code of the atomic builtins: it keeps each address in a register.
+ * add_release() is for a word that only this thread writes.
  */
 #if defined(__x86_64__) && !defined(PERFSIM_TSAN)
 #define READ_ONCE(place) (*(const volatile __typeof__(place) *)&(place))
@@ -39,12 +40,25 @@
 		loaded;                                      \
 	})
 #define store_release(place, value) (barrier(), WRITE_ONCE(place, value))
+#define add_release(place, amount) (barrier(), (place) += (amount), barrier())
 #else
 #define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define WRITE_ONCE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELAXED)
 #define load_acquire(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define store_release(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)
+#define add_release(place, amount) store_release(place, READ_ONCE(place) + (amount))
 #endif
+
+/*
+ * @pointer, as a value that the compiler knows nothing about. A hit's time is that of its longest
+ * chain of dependent loads. Using a guess, behind a predicted branch that checks it, cuts the
+ * chain.
+ */
+ALWAYS_INLINE void *opaque(void *pointer)
+{
+	__asm__("" : "+r"(pointer));
+	return pointer;
+}
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {

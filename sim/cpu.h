@@ -86,7 +86,7 @@ ALWAYS_INLINE void cpu_poll(struct cpu *cpu)
 /* Bracket every use of this thread's @cpu. The other side is in cpu_visit(). */
 ALWAYS_INLINE void cpu_use_begin(struct cpu *cpu)
 {
-	WRITE_ONCE(this_thread.inside, this_thread.inside + 1);
+	add_release(this_thread.inside, 1);
 	cpu_poll(cpu);
 }
 
@@ -94,7 +94,7 @@ ALWAYS_INLINE void cpu_use_end(struct cpu *cpu)
 {
 	cpu_poll(cpu);
 	/* Pairs with can_borrow(): a borrower sees all that we did to the CPU. */
-	store_release(this_thread.inside, this_thread.inside - 1);
+	add_release(this_thread.inside, -1);
 }
 
 /* The same for a thread that may be on no CPU, or end up on another. */

@@ -25,12 +25,15 @@ ALWAYS_INLINE uint64_t local_add_return(uint64_t *word, uint64_t amount)
 /* Store @value if the word is still *@expected; otherwise update *@expected. */
 ALWAYS_INLINE bool local_try_cmpxchg(uint64_t *word, uint64_t *expected, uint64_t value)
 {
+	uint64_t found = *expected;
 	bool stored;
 
 	__asm__ volatile("cmpxchgq %3, %1"
-			 : "=@ccz"(stored), "+m"(*word), "+a"(*expected)
+			 : "=@ccz"(stored), "+m"(*word), "+a"(found)
 			 : "r"(value)
 			 : "memory");
+	if (unlikely(!stored)) /* so that success does not wait for the result */
+		*expected = found;
 	return stored;
 }
 

@@ -6,6 +6,7 @@
 #ifndef SIM_RCU_H
 #define SIM_RCU_H
 
+#include "sim/local.h"
 #include "sim/thread.h"
 
 /* liburcu 0.13 declares its readers aligned to 128 bytes, and then allocates them at 32. */
@@ -51,6 +52,39 @@ ALWAYS_INLINE void rcu_read_unlock_plain(void)
 {
 	tsan_reader_done();
 	urcu_bp_read_unlock();
+}
+
+/*
+ * The same section in half of the instructions, for when rcu_has_membarrier(). It is liburcu's own
+ * protocol, less its tests for a fence: the counter holds the depth, and the phase of the
+ * outermost.
+ */
+static inline bool rcu_has_membarrier(void)
+{
+	return urcu_bp_has_sys_membarrier;
+}
+
+static COLD UNUSED void rcu_read_lock_slowly(void)
+{
+	rcu_read_lock_plain(); /* which also registers the thread */
+}
+
+ALWAYS_INLINE void rcu_read_lock_unfenced(void)
+{
+	unsigned long *counter = (void *)URCU_TLS(urcu_bp_reader);
+
+	if (unlikely(!counter || (READ_ONCE(*counter) & URCU_BP_GP_CTR_NEST_MASK)))
+		rcu_read_lock_slowly();
+	else
+		WRITE_ONCE(*counter, READ_ONCE(urcu_bp_gp.ctr));
+	barrier();
+}
+
+ALWAYS_INLINE void rcu_read_unlock_unfenced(void)
+{
+	barrier();
+	local_add((void *)URCU_TLS(urcu_bp_reader), -URCU_BP_GP_COUNT);
+	barrier();
 }
 
 /* A read section that points may be passed in. Any context. */

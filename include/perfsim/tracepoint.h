@@ -68,8 +68,8 @@ perfsim_tracepoint_enabled(const struct perfsim_tracepoint *tracepoint)
  * Fire @tracepoint on this CPU, for a record of @size bytes that its fill function makes from
  * @args. Any context. On no CPU it is the misuse "no-cpu".
  */
-PERFSIM_API void perfsim_tracepoint_hit(const struct perfsim_tracepoint *tracepoint,
-					const void *args, size_t size);
+PERFSIM_API PERFSIM_TP_NO_PLT void
+perfsim_tracepoint_hit(const struct perfsim_tracepoint *tracepoint, const void *args, size_t size);
 
 /**
  * Define a tracepoint at run time, from a table of fields or from perfsim_format_parse().

@@ -8,6 +8,13 @@
 #include <perfsim/format.h>
 #include <string.h>
 
+/* A hit calls the shared library through its address table, which saves a jump. */
+#if __has_attribute(noplt)
+#define PERFSIM_TP_NO_PLT __attribute__((noplt))
+#else
+#define PERFSIM_TP_NO_PLT
+#endif
+
 /* A string argument, measured once. */
 struct perfsim_string {
 	const char *text;

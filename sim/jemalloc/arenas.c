@@ -7,9 +7,31 @@
 #include <jemalloc/jemalloc.h>
 #include <perfsim/jemalloc.h>
 #include <perfsim/machine.h>
+#include <stdio.h>
 
 /* Arena 0 is one of jemalloc's own, so here it means "none yet". */
 static unsigned int arenas[PERFSIM_MAX_CPUS];
+
+/* jemalloc gives a free run of over 8 MiB back at once, and the next machine faults it in again. */
+static void let_all_runs_decay(unsigned int arena)
+{
+	size_t never = PTRDIFF_MAX;
+	char name[48];
+
+	snprintf(name, sizeof(name), "arena.%u.oversize_threshold", arena);
+	mallctl(name, NULL, NULL, &never, sizeof(never));
+}
+
+/*
+ * The first block of each size starts a page. A hit uses ten blocks of as many sizes, which would
+ * all compete for one set of the cache. So the first of each size is taken, and never touched.
+ */
+static void stagger_sizes(unsigned int arena)
+{
+	for (size_t size = 1; size < SIM_PAGE_SIZE / 2; size = nallocx(size, 0) + 1)
+		if (!mallocx(size, MALLOCX_TCACHE_NONE | MALLOCX_ARENA(arena)))
+			return;
+}
 
 static unsigned int arena_of(int cpu)
 {
@@ -17,8 +39,11 @@ static unsigned int arena_of(int cpu)
 	size_t size = sizeof(arena);
 
 	/* If two machines race here, both arenas work, and the later one is kept. */
-	if (!arena && mallctl("arenas.create", &arena, &size, NULL, 0) == 0)
+	if (!arena && mallctl("arenas.create", &arena, &size, NULL, 0) == 0) {
+		let_all_runs_decay(arena);
+		stagger_sizes(arena);
 		store_release(arenas[cpu], arena);
+	}
 	return arena;
 }
 

@@ -17,6 +17,8 @@
 
 #define SETTING_COUNT (PERFSIM_MEMLOCK_KB + 1)
 
+#define NEAR_SLOTS 64
+
 struct kernel {
 	struct perfsim_machine sim;
 	const struct path *path;
@@ -47,9 +49,8 @@ struct kernel {
 struct kernel_cpu {
 	struct cpu sim;
 	/* Copies of the machine's, which save a hit from following one pointer after another. */
-	bool has_plain_path;
-	struct call_table *calls; /* RCU */
-	char *buffers;		  /* this CPU's, one for each context */
+	bool has_plain_path; /* and the host has membarrier, so a hit may be unfenced */
+	char *buffers;	     /* this CPU's, one for each context */
 
 	/* One guard for each context, shared by tracepoints and software events. */
 	bool in_hit[CONTEXT_COUNT];
@@ -57,6 +58,12 @@ struct kernel_cpu {
 	struct perfsim_filter_env filter_env;
 	struct cpu_events events;
 	const struct perfsim_frame *kprobe_frame; /* while a kprobe is running: its samples' */
+
+	/* Copies too, for the first tracepoints of the process. */
+	struct {
+		struct trace_call *call;     /* RCU */
+		struct perfsim_event **list; /* this CPU's, while the call has lists */
+	} near[NEAR_SLOTS];
 };
 
 struct kernel_task {

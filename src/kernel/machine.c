@@ -54,7 +54,6 @@ static void init_kernel(struct kernel *kernel)
 	for_each_cpu(each, &kernel->sim) {
 		struct kernel_cpu *cpu = kernel_cpu_of(each);
 
-		cpu->calls = kernel->registry.table;
 		cpu->filter_env = (struct perfsim_filter_env){ .cpu = each->number,
 							       .comm = each->idle->comm,
 							       .memory = kernel->sim.memory };
@@ -72,7 +71,8 @@ static int choose_path(struct kernel *kernel)
 	const int error = gallery_install(kernel) ?: design_install(kernel);
 
 	for_each_cpu(cpu, &kernel->sim)
-		kernel_cpu_of(cpu)->has_plain_path = kernel->path == &plain_path;
+		kernel_cpu_of(cpu)->has_plain_path =
+			kernel->path == &plain_path && rcu_has_membarrier();
 	return error;
 }
 

@@ -17,23 +17,43 @@ static const struct steps path_steps;
 	X(one_event_of_perf_record, PERF_RECORDS) \
 	X(several_events_of_perf_record, PERF_RECORDS | PERF_SAMPLE_IDENTIFIER)
 
-/* tracepoint_sample(), for an event that writes each hit to its ring as a sample of @type. */
+/* Whether the hit only has to be written, to a forward ring that has no loss to report. */
+ALWAYS_INLINE bool is_routine(const struct perfsim_event *event, const struct ring *ring)
+{
+	return likely(event->state == PERFSIM_EVENT_ACTIVE) && likely(event->samples_every_hit) &&
+	       likely(ring) && likely(!ring->backward) && likely(!READ_ONCE(ring->paused)) &&
+	       likely(!ring->lost);
+}
+
+/* tracepoint_sample(), for an event whose samples go to its ring and have the layout @type. */
 ALWAYS_INLINE void sample_hit(uint64_t type, struct perfsim_event *event, const void *record,
-			      uint32_t size)
+			      uint32_t raw_size)
 {
 	struct kernel_cpu *cpu = this_cpu();
 	const uint8_t flags = irq_save(&cpu->sim);
+	struct perfsim_event *root = opaque(event); /* the guess is that it was not inherited */
 
-	if (unlikely(READ_ONCE(event->state) != PERFSIM_EVENT_ACTIVE ||
-		     !READ_ONCE(event->samples_every_hit))) {
+	if (unlikely(READ_ONCE(event->root) != event))
+		root = READ_ONCE(event->root);
+
+	struct ring *ring = load_acquire(root->ring);
+
+	if (unlikely(!is_routine(event, ring))) {
 		cpu_set_flags(&cpu->sim, flags);
-		tracepoint_sample(event, record, size);
+		tracepoint_sample(event, record, raw_size);
 		return;
 	}
 
-	const struct perfsim_overflow overflow = overflow_of_hit(cpu, event, record, size);
+	const struct origin origin = origin_on(&cpu->sim, event, type & PERF_SAMPLE_TIME);
+	const size_t size = leading_size(type) + sizeof(uint32_t) + raw_size;
+	struct output output;
 
-	sample_write(&path_steps, type, event, &overflow);
+	if (likely(output_reserve(&path_steps, &output, root, ring, size, false))) {
+		const struct perfsim_overflow overflow =
+			overflow_of_hit(cpu, event, record, raw_size);
+
+		sample_finish(&path_steps, &output, type, size, event, &overflow, &origin, NULL);
+	}
 	irq_restore(&cpu->sim, flags);
 }
 
@@ -59,6 +79,8 @@ static sampler_fn *fast_sampler(uint64_t sample_type)
 
 const struct path plain_path = { PATH_FUNCTIONS, .fast_sampler = fast_sampler };
 
+static const struct steps unfenced_steps = { .unfenced = true };
+
 void perfsim_tracepoint_hit(const struct perfsim_tracepoint *tracepoint, const void *args,
 			    size_t size)
 {
@@ -67,7 +89,7 @@ void perfsim_tracepoint_hit(const struct perfsim_tracepoint *tracepoint, const v
 	if (unlikely(!cpu))
 		cpu_missing("firing a tracepoint");
 	else if (likely(kernel_cpu_of(cpu)->has_plain_path))
-		hit(&path_steps, kernel_cpu_of(cpu), tracepoint, args, size);
+		hit(&unfenced_steps, kernel_cpu_of(cpu), tracepoint, args, size);
 	else
 		kernel_of(cpu->machine)->path->hit(tracepoint, args, size);
 }

@@ -16,10 +16,12 @@ struct ring;
 struct source {
 	uint32_t type, config;	       /* as the attrs of its events have them */
 	const struct trace_call *call; /* NULL for a software event */
+	uint32_t slot;		       /* the tracepoint's */
 };
 
 struct steps {
-	bool points; /* pass named points, and let a scheduler switch at them */
+	bool points;   /* pass named points, and let a scheduler switch at them */
+	bool unfenced; /* only if rcu_has_membarrier() */
 
 	/* trace/hit.h */
 	bool always_builds;  /* a record, even if no event on this CPU wants it */
@@ -66,6 +68,8 @@ ALWAYS_INLINE void step_read_lock(const struct steps *steps)
 {
 	if (steps->points)
 		rcu_read_begin(this_thread.cpu->machine);
+	else if (steps->unfenced)
+		rcu_read_lock_unfenced();
 	else
 		rcu_read_lock_plain();
 }
@@ -74,6 +78,8 @@ ALWAYS_INLINE void step_read_unlock(const struct steps *steps)
 {
 	if (steps->points)
 		rcu_read_end(this_thread.cpu->machine);
+	else if (steps->unfenced)
+		rcu_read_unlock_unfenced();
 	else
 		rcu_read_unlock_plain();
 }

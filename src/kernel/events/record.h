@@ -28,12 +28,17 @@ ALWAYS_INLINE uint64_t event_clock(const struct perfsim_event *event, const stru
 	return host_clock(event->clock_id);
 }
 
-ALWAYS_INLINE struct origin origin_here(const struct perfsim_event *event, bool with_time)
+ALWAYS_INLINE struct origin origin_on(const struct cpu *cpu, const struct perfsim_event *event,
+				      bool with_time)
 {
-	const struct cpu *cpu = this_thread.cpu;
 	const uint64_t time = with_time ? event_clock(event, cpu) : 0;
 
 	return (struct origin){ cpu->current->pid, cpu->current->tid, time, cpu->number };
+}
+
+ALWAYS_INLINE struct origin origin_here(const struct perfsim_event *event, bool with_time)
+{
+	return origin_on(this_thread.cpu, event, with_time);
 }
 
 /* The sample_id_all fields that end every record but a sample. */
@@ -52,6 +57,21 @@ ALWAYS_INLINE void output_end(const struct steps *steps, const struct output *ou
 {
 	if (ring_leave(steps, output))
 		event_wake_reader(output->event, output->ring);
+}
+
+/* Reserve @size bytes in @ring, which is @root's. If it is full, count the loss and return false.
+ */
+ALWAYS_INLINE bool output_reserve(const struct steps *steps, struct output *output,
+				  struct perfsim_event *root, struct ring *ring, size_t size,
+				  bool backward)
+{
+	output->event = root;
+	ring_join(output, ring);
+	if (likely(ring_reserve(steps, output, size, backward)))
+		return true;
+	record_count_loss(root, ring);
+	output_end(steps, output);
+	return false;
 }
 
 /**
@@ -78,13 +98,8 @@ ALWAYS_INLINE bool output_begin(const struct steps *steps, struct output *output
 
 	if (unlikely(reports_loss))
 		size += lost_record_size(root);
-	output->event = root;
-	ring_join(output, ring);
-	if (unlikely(!ring_reserve(steps, output, size))) {
-		record_count_loss(root, ring);
-		output_end(steps, output);
+	if (!output_reserve(steps, output, root, ring, size, ring->backward))
 		return false;
-	}
 	if (unlikely(reports_loss))
 		output->at = output_lost_record(*output);
 	return true;

@@ -104,13 +104,36 @@ ALWAYS_INLINE void count_toward_wakeup(struct ring *ring, uint32_t wakeup_sample
 	}
 }
 
+/* Fill the @size bytes that @output has reserved, and publish them. */
+ALWAYS_INLINE void sample_finish(const struct steps *steps, struct output *output, uint64_t type,
+				 size_t size, struct perfsim_event *event,
+				 const struct perfsim_overflow *overflow,
+				 const struct origin *origin, const struct sample_plan *plan)
+{
+	/* The same code twice: the compiler makes of the first a writer with fixed offsets. */
+	if (!(type & (BEFORE_RAW | AFTER_RAW)) && output_straighten(output, size))
+		put_sample(output, type, size, event, overflow, origin, plan);
+	else /* NOLINT(bugprone-branch-clone) */
+		put_sample(output, type, size, event, overflow, origin, plan);
+	step_point(steps, "sample.written", output->ring, event->id, size);
+
+	count_toward_wakeup(output->ring, event->wakeup_samples);
+	output_end(steps, output);
+}
+
+/* The header and the leading words. */
+ALWAYS_INLINE size_t leading_size(uint64_t type)
+{
+	return sizeof(uint64_t) * (1 + __builtin_popcountll(type & LEADING_WORDS));
+}
+
 /* Any context, in a read section. Returns 0, -ENOSPC or -E2BIG. */
 ALWAYS_INLINE int sample_write(const struct steps *steps, uint64_t type,
 			       struct perfsim_event *event, const struct perfsim_overflow *overflow)
 {
 	/* An NMI after this stamps a later time, and yet may reserve an earlier place. */
 	const struct origin origin = origin_here(event, type & PERF_SAMPLE_TIME);
-	size_t size = sizeof(uint64_t) * (1 + __builtin_popcountll(type & LEADING_WORDS));
+	size_t size = leading_size(type);
 	struct sample_plan plan;
 	struct output output;
 
@@ -126,15 +149,7 @@ ALWAYS_INLINE int sample_write(const struct steps *steps, uint64_t type,
 	if (!output_begin(steps, &output, event, size))
 		return -ENOSPC;
 
-	/* The same code twice: the compiler makes of the first a writer with fixed offsets. */
-	if (!(type & (BEFORE_RAW | AFTER_RAW)) && output_straighten(&output, size))
-		put_sample(&output, type, size, event, overflow, &origin, &plan);
-	else /* NOLINT(bugprone-branch-clone) */
-		put_sample(&output, type, size, event, overflow, &origin, &plan);
-	step_point(steps, "sample.written", output.ring, event->id, size);
-
-	count_toward_wakeup(output.ring, event->wakeup_samples);
-	output_end(steps, &output);
+	sample_finish(steps, &output, type, size, event, overflow, &origin, &plan);
 	return 0;
 }
 

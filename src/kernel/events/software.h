@@ -22,19 +22,21 @@ void software_overflow(struct perfsim_event *event, uint64_t count,
 
 ALWAYS_INLINE struct source software_source(uint32_t id)
 {
-	return (struct source){ PERF_TYPE_SOFTWARE, id, NULL };
+	return (struct source){ PERF_TYPE_SOFTWARE, id, NULL, 0 };
 }
 
-ALWAYS_INLINE struct source tracepoint_source(const struct trace_call *call)
+ALWAYS_INLINE struct source tracepoint_source(const struct trace_call *call, uint32_t slot)
 {
-	return (struct source){ PERF_TYPE_TRACEPOINT, call->id, call };
+	return (struct source){ PERF_TYPE_TRACEPOINT, call->id, call, slot };
 }
 
 /* Each source has a list for each CPU, which holds just the events that are scheduled in there. */
 ALWAYS_INLINE struct perfsim_event **percpu_list(struct kernel_cpu *cpu, struct source source)
 {
-	return source.type == PERF_TYPE_TRACEPOINT ? &source.call->lists[cpu->sim.number]
-						   : &cpu->events.software[source.config];
+	if (source.type == PERF_TYPE_SOFTWARE)
+		return &cpu->events.software[source.config];
+	return likely(source.slot < NEAR_SLOTS) ? cpu->near[source.slot].list
+						: &source.call->lists[cpu->sim.number];
 }
 
 ALWAYS_INLINE struct perfsim_event *step_first_event(const struct steps *steps UNUSED,

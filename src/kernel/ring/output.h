@@ -64,9 +64,9 @@ ALWAYS_INLINE void copy_bytes(char *to, const char *from, size_t size)
 		return;
 	}
 	memcpy(to, from, vector);
+	memcpy(to + size - vector, from + size - vector, vector);
 	for (size_t at = vector; at < size - vector; at += vector)
 		memcpy(to + at, from + at, vector);
-	memcpy(to + size - vector, from + size - vector, vector);
 }
 
 ALWAYS_INLINE void output_bytes(struct output *output, const void *from, size_t size)
@@ -87,7 +87,7 @@ ALWAYS_INLINE bool output_straighten(struct output *output, size_t size)
 {
 	const uint64_t offset = output->at & output->mask;
 
-	if (unlikely(offset + size - 1 > output->mask))
+	if (unlikely(offset + size > output->mask))
 		return false;
 	output->data += offset;
 	output->at = 0;
@@ -96,14 +96,14 @@ ALWAYS_INLINE bool output_straighten(struct output *output, size_t size)
 }
 
 /* Whether @size more bytes fit after @head. One byte stays free, to tell full from empty. */
-ALWAYS_INLINE bool ring_has_room(const struct ring *ring, uint64_t head, size_t size)
+ALWAYS_INLINE bool ring_has_room(const struct ring *ring, uint64_t head, size_t size, bool backward)
 {
 	if (ring->overwrite)
 		return true;
 
 	/* Pairs with the reader's release of data_tail: it is done with what we overwrite. */
 	const uint64_t tail = load_acquire(ring->page->data_tail);
-	const uint64_t gap = ring->backward ? head - tail : tail - head;
+	const uint64_t gap = backward ? head - tail : tail - head;
 
 	return ((gap - 1) & (ring->size - 1)) >= size;
 }
@@ -115,25 +115,25 @@ ALWAYS_INLINE void ring_join(struct output *output, struct ring *ring)
 	WRITE_ONCE(ring->nest, READ_ONCE(ring->nest) + 1);
 	barrier();
 	output->ring = ring;
-	output->data = ring->data;
-	output->mask = ring->size - 1;
 	output->wakeup = READ_ONCE(ring->wakeup);
 }
 
-ALWAYS_INLINE bool ring_reserve(const struct steps *steps, struct output *output, size_t size)
+ALWAYS_INLINE bool ring_reserve(const struct steps *steps, struct output *output, size_t size,
+				bool backward)
 {
 	struct ring *ring = output->ring;
-	const bool backward = ring->backward;
 	uint64_t head = READ_ONCE(ring->head), next;
 
 	/* An NMI before the exchange takes this space, and we try again after its record. */
 	do {
-		if (unlikely(!ring_has_room(ring, head, size)))
+		if (unlikely(!ring_has_room(ring, head, size, backward)))
 			return false;
-		next = unlikely(backward) ? head - size : head + size;
+		next = backward ? head - size : head + size;
 		step_point(steps, "ring.reserving", ring, head, size);
 	} while (unlikely(!local_try_cmpxchg(&ring->head, &head, next)));
 
+	output->data = ring->data;
+	output->mask = ring->size - 1;
 	output->at = backward ? next : head;
 	if (unlikely((backward ? -next : next) - READ_ONCE(ring->wakeup) > ring->watermark))
 		local_add(&ring->wakeup, ring->watermark);

@@ -28,7 +28,8 @@ ALWAYS_INLINE struct perfsim_overflow overflow_of_hit(const struct kernel_cpu *c
 {
 	const struct trace_call *call = event->hw.data;
 
-	return (struct perfsim_overflow){ .frame = call->frame ?: frame_of_hit(cpu, call),
+	return (struct perfsim_overflow){ .frame = likely(call->frame) ? call->frame
+								       : frame_of_hit(cpu, call),
 					  .period = 1,
 					  .raw = record,
 					  .raw_size = size };
@@ -67,7 +68,7 @@ ALWAYS_INLINE void write_header(struct perfsim_trace_header *header, const struc
 }
 
 /* With its own four-byte size, a sample's raw data fills whole words. */
-ALWAYS_INLINE uint32_t padded_size(size_t size)
+ALWAYS_INLINE size_t padded_size(size_t size)
 {
 	return round_up(size + sizeof(uint32_t), sizeof(uint64_t)) - sizeof(uint32_t);
 }
@@ -87,7 +88,7 @@ ALWAYS_INLINE void build_record(const struct steps *steps, const struct kernel_c
 }
 
 ALWAYS_INLINE bool event_wants(const struct steps *steps, const struct kernel_cpu *cpu,
-			       struct perfsim_event *event, const void *record, uint32_t size)
+			       struct perfsim_event *event, const void *record, size_t size)
 {
 	step_point(steps, "event.visited", event, event->id, 0);
 	if (unlikely(event->hw.stopped)) {
@@ -114,7 +115,7 @@ ALWAYS_INLINE uint64_t *cause_of_drop(const struct steps *steps, const struct ke
 }
 
 ALWAYS_INLINE void deliver(const struct steps *steps, const struct kernel_cpu *cpu,
-			   struct perfsim_event *event, const void *record, uint32_t size)
+			   struct perfsim_event *event, const void *record, size_t size)
 {
 	if (event_wants(steps, cpu, event, record, size) && software_count(steps, event, 1))
 		event->sampler(event, record, size);
@@ -125,7 +126,7 @@ ALWAYS_INLINE void hit_events(const struct steps *steps, struct kernel_cpu *cpu,
 			      const struct perfsim_tracepoint *tracepoint, const void *args,
 			      size_t size, uint8_t flags)
 {
-	const struct source source = tracepoint_source(call);
+	const struct source source = tracepoint_source(call, tracepoint->slot);
 
 	step_point(steps, "hit.list", call->lists, call->id, 0);
 
@@ -133,14 +134,15 @@ ALWAYS_INLINE void hit_events(const struct steps *steps, struct kernel_cpu *cpu,
 
 	if (!event && !steps->always_builds)
 		return;
+
+	void *record = STEP(steps, buffer, steps, cpu);
+
 	if (unlikely(gate_drops_hit(steps, cpu) || size > PERFSIM_MAX_RECORD_SIZE ||
 		     !recursion_get(steps, cpu))) {
 		for (; event; event = STEP(steps, next_event, steps, cpu, source, event))
 			local_add(cause_of_drop(steps, cpu, event->tally, size), 1);
 		return;
 	}
-
-	void *record = STEP(steps, buffer, steps, cpu);
 
 	build_record(steps, cpu, call, record, tracepoint, args, size, flags);
 	/* The first is apart, so that a hit with one event does not pay for setting up a loop. */
@@ -164,10 +166,11 @@ ALWAYS_INLINE void perf_probe(const struct steps *steps, struct kernel_cpu *cpu,
 	STEP(steps, unmask, steps, cpu, flags);
 }
 
-ALWAYS_INLINE void call_probes(const struct steps *steps, struct kernel_cpu *cpu,
-			       const struct trace_call *call,
-			       const struct perfsim_tracepoint *tracepoint, const void *args,
-			       size_t size)
+/* Out of line, so that it takes no register from the usual hit. */
+static NOINLINE UNUSED void call_probes(const struct steps *steps, struct kernel_cpu *cpu,
+					const struct trace_call *call,
+					const struct perfsim_tracepoint *tracepoint,
+					const void *args, size_t size)
 {
 	if (unlikely(size < call->fixed_size)) {
 		error_report_misuse("short-record", "a record of %s has %zu bytes, and needs %u",
@@ -184,6 +187,16 @@ ALWAYS_INLINE void call_probes(const struct steps *steps, struct kernel_cpu *cpu
 	}
 }
 
+ALWAYS_INLINE const struct trace_call *find_call(struct kernel_cpu *cpu,
+						 const struct perfsim_tracepoint *tracepoint)
+{
+	const uint32_t slot = READ_ONCE(tracepoint->slot);
+
+	if (likely(slot < NEAR_SLOTS))
+		return load_acquire(cpu->near[slot].call);
+	return registry_lookup(&kernel_of(cpu->sim.machine)->registry, tracepoint);
+}
+
 ALWAYS_INLINE void hit(const struct steps *steps, struct kernel_cpu *cpu,
 		       const struct perfsim_tracepoint *tracepoint, const void *args, size_t size)
 {
@@ -193,7 +206,7 @@ ALWAYS_INLINE void hit(const struct steps *steps, struct kernel_cpu *cpu,
 	step_read_lock(steps);
 
 	/* It may be enabled for the sake of some other machine. */
-	const struct trace_call *call = call_table_lookup(load_acquire(cpu->calls), tracepoint);
+	const struct trace_call *call = find_call(cpu, tracepoint);
 
 	/* Linux too skips its loop over the probes when there is just one. */
 	if (likely(!steps->points && call && load_acquire(call->perf_is_alone) &&

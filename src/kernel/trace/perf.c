@@ -29,6 +29,8 @@ static int set_up(struct kernel *kernel, struct trace_call *call)
 	}
 	registry->buffer_users++;
 	call->lists = lists;
+	for (size_t cpu = 0; call->tracepoint->slot < NEAR_SLOTS && cpu < cpus; cpu++)
+		kernel_cpu(kernel, (int)cpu)->near[call->tracepoint->slot].list = &lists[cpu];
 	point(&kernel->sim, "lists.allocated", lists, call->id, 0);
 	probe_attach(call, &call->perf_probe);
 	point(&kernel->sim, "probe.added", call, call->id, 1);
@@ -100,7 +102,9 @@ static void tracepoint_destroy(struct perfsim_event *event)
 
 static int tracepoint_add(struct perfsim_event *event)
 {
-	software_list_add(event, tracepoint_source(event->hw.data));
+	const struct trace_call *call = event->hw.data;
+
+	software_list_add(event, tracepoint_source(call, call->tracepoint->slot));
 	return 0;
 }
 

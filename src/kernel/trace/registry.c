@@ -96,11 +96,16 @@ static int make_room(struct kernel *kernel, uint32_t slot)
 	table->size = size;
 	memcpy(table->calls, old->calls, old->size * sizeof(old->calls[0]));
 	store_release(kernel->registry.table, table);
-	for_each_cpu(cpu, &kernel->sim)
-		store_release(kernel_cpu_of(cpu)->calls, table);
 	if (old != &no_calls)
 		rcu_defer(&kernel->sim, &old->rcu, free_table);
 	return 0;
+}
+
+static void set_slot(struct kernel *kernel, uint32_t slot, struct trace_call *call)
+{
+	store_release(kernel->registry.table->calls[slot], call);
+	for (int cpu = 0; slot < NEAR_SLOTS && cpu < kernel->sim.cpu_count; cpu++)
+		store_release(kernel_cpu(kernel, cpu)->near[slot].call, call);
 }
 
 /* Returns @wanted, or the lowest free id if that is 0, and the node that it belongs after. */
@@ -176,7 +181,7 @@ static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint
 	cds_list_add(&call->node, after);
 	__atomic_add_fetch(&tracepoint->machines, 1, __ATOMIC_RELAXED);
 	sim_if_abandoned(call, let_go);
-	store_release(registry->table->calls[READ_ONCE(tracepoint->slot)], call);
+	set_slot(kernel, READ_ONCE(tracepoint->slot), call);
 	return id;
 }
 
@@ -235,7 +240,7 @@ static void remove_call(struct kernel *kernel, struct trace_call *call)
 	while (*link != call)
 		link = &(*link)->next_named;
 	*link = call->next_named;
-	store_release(kernel->registry.table->calls[READ_ONCE(call->tracepoint->slot)], NULL);
+	set_slot(kernel, READ_ONCE(call->tracepoint->slot), NULL);
 	cds_list_del(&call->node);
 	kernel->registry.call_count--;
 	tracefs_free_files(&kernel->registry, call);

@@ -92,19 +92,14 @@ void kprobes_free(struct registry *registry);
 int registry_enter(struct kernel *kernel);
 void registry_leave(struct kernel *kernel);
 
-ALWAYS_INLINE struct trace_call *call_table_lookup(const struct call_table *table,
-						   const struct perfsim_tracepoint *tracepoint)
-{
-	const uint32_t slot = READ_ONCE(tracepoint->slot);
-
-	return likely(slot < table->size) ? load_acquire(table->calls[slot]) : NULL;
-}
-
 /* In a read section or under the lock: @tracepoint on this machine, or NULL. */
 ALWAYS_INLINE struct trace_call *registry_lookup(const struct registry *registry,
 						 const struct perfsim_tracepoint *tracepoint)
 {
-	return call_table_lookup(load_acquire(registry->table), tracepoint);
+	const struct call_table *table = load_acquire(registry->table);
+	const uint32_t slot = READ_ONCE(tracepoint->slot);
+
+	return likely(slot < table->size) ? load_acquire(table->calls[slot]) : NULL;
 }
 
 /* The rest needs the lock. */
