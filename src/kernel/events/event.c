@@ -82,8 +82,10 @@ static int allocate_tallies(struct perfsim_event *event)
 {
 	if (event->root != event)
 		return 0;
-	event->tallies = sim_alloc_array(event->hw.cpu < 0 ? event->kernel->sim.cpu_count : 1,
-					 sizeof(*event->tallies));
+
+	const size_t rows = event->hw.cpu < 0 ? event->kernel->sim.cpu_count : 1;
+
+	event->tallies = sim_alloc_aligned(rows * sizeof(*event->tallies), CACHE_LINE);
 	return event->tallies ? 0 : -ENOMEM;
 }
 

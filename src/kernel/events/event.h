@@ -13,7 +13,7 @@
 /* One CPU's account. A line each, since inherited events write to theirs side by side. */
 union tally_row {
 	struct perfsim_hits hits;
-	char line[CACHE_LINE];
+	_Alignas(CACHE_LINE) char line[CACHE_LINE];
 };
 
 /* Takes the sample for one hit of a tracepoint, whose padded @record has @size bytes. */
