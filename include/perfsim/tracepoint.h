@@ -132,7 +132,7 @@ PERFSIM_API int perfsim_tracepoint_next(struct perfsim_machine *machine, int id,
 
 /**
  * Called for each hit, in its context, with preemption disabled. The @args of a system call or a
- * kprobe are its record, without the header's values, and cut at PERFSIM_MAX_RECORD_SIZE.
+ * kprobe are its record, without the header's values, and cut to PERFSIM_MAX_RECORD_SIZE + 1.
  */
 typedef void perfsim_probe_fn(const struct perfsim_tracepoint *tracepoint, const void *args,
 			      size_t size, void *data);

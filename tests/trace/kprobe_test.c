@@ -272,6 +272,17 @@ TEST(a_call_can_outlast_its_kretprobe)
 	assert_count(event, 0);
 }
 
+static void copy_record(const struct perfsim_tracepoint *tracepoint UNUSED, const void *args,
+			size_t size, void *copied)
+{
+	static char copy[PERFSIM_MAX_RECORD_SIZE + 1];
+
+	ck_assert_uint_le(size, sizeof(copy));
+	memcpy(copy, args, size);
+	ck_assert_int_eq(copy[size - 1], '\0');
+	*(size_t *)copied = size;
+}
+
 TEST(a_record_that_is_too_large_is_dropped)
 {
 	const struct perfsim_fetch fetch = { NULL, "string", ARG(2), DIRECT };
@@ -282,9 +293,15 @@ TEST(a_record_that_is_too_large_is_dropped)
 
 	struct perfsim_event *two =
 		open_self(SAMPLES_OF(PROBE(.name = "two", FETCHES(fetch, fetch))));
-	struct perfsim_event *three = open_self(SAMPLES_OF(PROBE(FETCHES(fetch, fetch, fetch))));
+	const int id = PROBE(FETCHES(fetch, fetch, fetch));
+	struct perfsim_event *three = open_self(SAMPLES_OF(id));
+	struct perfsim_tracepoint *tracepoint;
+	size_t copied = 0;
 
+	assert_ok(perfsim_tracepoint_next(machine, id - 1, &tracepoint));
+	assert_ok(perfsim_probe_add(machine, tracepoint, copy_record, &copied));
 	call_once(NULL);
+	ck_assert_uint_gt(copied, PERFSIM_MAX_RECORD_SIZE);
 	assert_count(two, 1);
 	assert_count(three, 0);
 	ck_assert_uint_eq(hits_of(three, -1).too_large, 1);

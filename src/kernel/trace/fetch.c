@@ -135,8 +135,8 @@ size_t fetch_store(const struct fetch *fetches, size_t count, const struct fetch
 		   char *record, size_t fixed_size)
 {
 	struct string string;
-	const size_t size = fixed_size + measure(fetches, count, state, &string);
-	const size_t end = min_u64(size, PERFSIM_MAX_RECORD_SIZE);
+	const size_t end = min_u64(fixed_size + measure(fetches, count, state, &string),
+				   PERFSIM_MAX_RECORD_SIZE + 1);
 	size_t used = fixed_size;
 
 	memset(record + fixed_size, 0, end - fixed_size);
@@ -160,5 +160,5 @@ size_t fetch_store(const struct fetch *fetches, size_t count, const struct fetch
 			       string.is_reached ? length : end - used);
 		used += length;
 	}
-	return size;
+	return end;
 }

@@ -54,7 +54,8 @@ struct fetch_state {
 /**
  * Store @count fetches in @record, whose fields end at @fixed_size. Any context.
  *
- * @return the record's size. Only its first PERFSIM_MAX_RECORD_SIZE bytes are ever written.
+ * @return the record's size. One that is too large is cut to PERFSIM_MAX_RECORD_SIZE + 1, so that
+ *         events drop it, and a probe can read all that it is given.
  */
 size_t fetch_store(const struct fetch *fetches, size_t count, const struct fetch_state *state,
 		   char *record, size_t fixed_size);

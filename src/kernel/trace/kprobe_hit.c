@@ -7,6 +7,8 @@
 /* The deepest callchain that PERFSIM_MAX_STACK allows. */
 #define MAX_CALLERS 1024
 
+_Static_assert(PERFSIM_MAX_RECORD_SIZE < TRACE_BUFFER_SIZE, "fetch_store() needs a byte to spare");
+
 /* A call, at its entry or at its return. */
 struct site {
 	struct kernel_cpu *cpu;
