@@ -144,24 +144,30 @@ static const struct perfsim_fault *fault_named(const char *name)
 }
 
 /* A token that diverges still has its fault, and the steps up to there are worth showing. */
-static bool owns_token(const struct perfsim_fault *fault, const char *token)
+static bool owns_token(const struct perfsim_fault *fault, bool mended, const char *token,
+		       struct perfsim_report *report)
 {
-	struct perfsim_report report;
-	const int result = perfsim_fault_explore(fault->name, false,
-						 PERFSIM_OPTIONS(search, .replay = token), &report);
+	const int result = perfsim_fault_explore(fault->name, mended,
+						 PERFSIM_OPTIONS(search, .replay = token), report);
 
 	if (result != -ENOENT && result != -ESTALE)
 		cli_check(result);
 	return result != -ENOENT;
 }
 
+/* The token of a twin that failed has no story, only a report. */
 static const struct perfsim_fault *fault_of_token(const char *token)
 {
 	const struct perfsim_fault *fault;
+	struct perfsim_report report;
 
-	for (size_t i = 0; (fault = perfsim_fault_at(i)); i++)
-		if (owns_token(fault, token))
+	for (size_t i = 0; (fault = perfsim_fault_at(i)); i++) {
+		if (owns_token(fault, false, token, &report))
 			return fault;
+		if (owns_token(fault, true, token, &report))
+			cli_fail("on the mended kernel: %.*s", (int)strlen(report.text) - 1,
+				 report.text);
+	}
 	cli_fail("the token %s belongs to no fault of the gallery", token);
 }
 

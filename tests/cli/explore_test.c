@@ -67,6 +67,23 @@ TEST(a_wrong_token_tells_no_story)
 	assert_contains(test_shell(1, "env $(cat set)0 perfsim explore"), "diverged");
 }
 
+static void fail_at_once(void *data UNUSED)
+{
+	perfsim_fail("as a twin might");
+}
+
+/* No twin fails, but a scenario with the name and the CPUs of one gives a token that it takes. */
+TEST(the_token_of_a_twin_is_replayed_on_the_mended_kernel)
+{
+	assert_result(perfsim_explore(SCENARIO(.name = "close against a hit",
+					       .bodies = { fail_at_once, fail_at_once }),
+				      NULL, &report),
+		      1);
+	assert_contains(
+		test_shell(1, "perfsim explore --replay %s", report.token),
+		"on the mended kernel: error: the replay diverged from its token, and passed");
+}
+
 TEST(under_gdb_a_token_replays_and_a_sweep_takes_points)
 {
 	need_tool("gdb");
