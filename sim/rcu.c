@@ -7,6 +7,11 @@
 #include "sim/machine.h"
 #include "sim/wait.h"
 
+void rcu_read_lock_slowly(void)
+{
+	rcu_read_lock_plain();
+}
+
 void rcu_read_begin(struct perfsim_machine *machine)
 {
 	if (!this_thread.scheduler)

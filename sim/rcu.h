@@ -64,10 +64,8 @@ static inline bool rcu_has_membarrier(void)
 	return urcu_bp_has_sys_membarrier;
 }
 
-static COLD UNUSED void rcu_read_lock_slowly(void)
-{
-	rcu_read_lock_plain(); /* which also registers the thread */
-}
+/* For a nested section, and for a thread's first, which registers it. */
+void rcu_read_lock_slowly(void) COLD;
 
 ALWAYS_INLINE void rcu_read_lock_unfenced(void)
 {

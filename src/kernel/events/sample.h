@@ -111,9 +111,10 @@ ALWAYS_INLINE void sample_finish(const struct steps *steps, struct output *outpu
 				 const struct origin *origin, const struct sample_plan *plan)
 {
 	/* The same code twice: the compiler makes of the first a writer with fixed offsets. */
+	/* NOLINTNEXTLINE(bugprone-branch-clone) */
 	if (!(type & (BEFORE_RAW | AFTER_RAW)) && output_straighten(output, size))
 		put_sample(output, type, size, event, overflow, origin, plan);
-	else /* NOLINT(bugprone-branch-clone) */
+	else
 		put_sample(output, type, size, event, overflow, origin, plan);
 	step_point(steps, "sample.written", output->ring, event->id, size);
 
