@@ -2,7 +2,10 @@
  * The benchmark's event, fired through LTTng-UST: a snapshot session with a 1 MiB ring for each
  * CPU, the thread's id as context, and no consumer running. The session daemon is run.sh's.
  */
-#define _LGPL_SOURCE /* NOLINT: LTTng's switch for inlining its RCU read side, as we do ours */
+/* This inlines its RCU read side, as we do ours. The analyzer cannot follow that. */
+#ifndef __clang_analyzer__
+#define _LGPL_SOURCE
+#endif
 #define LTTNG_UST_TRACEPOINT_CREATE_PROBES
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include "bench/lttng_provider.h"

@@ -37,12 +37,6 @@ void library_leave(void)
 	store_release(this_thread.inside, this_thread.inside - 1);
 }
 
-int cpu_missing(const char *call)
-{
-	return misuse(ENXIO, "no-cpu", "%s needs a CPU: call perfsim_cpu_enter() on this thread",
-		      call);
-}
-
 const char *cpu_atomic_reason(const struct cpu *cpu)
 {
 	static const char *const contexts[] = { NULL, "in a softirq", "in a hardirq", "in an NMI" };

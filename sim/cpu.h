@@ -65,8 +65,9 @@ static inline void cpu_disown(void)
 /* Returns 0, or -EBUSY for a CPU that a thread owns. */
 int cpu_set_online(struct cpu *cpu, bool online);
 
-/* Report that @call needs a CPU, and return -ENXIO. */
-int cpu_missing(const char *call) COLD;
+/* Report that @call needs a CPU, and evaluate to -ENXIO. */
+#define cpu_missing(call) \
+	misuse(ENXIO, "no-cpu", "%s needs a CPU: call perfsim_cpu_enter() on this thread", call)
 
 /* Why @cpu cannot sleep, as in "with interrupts masked", or NULL if it can. */
 const char *cpu_atomic_reason(const struct cpu *cpu);

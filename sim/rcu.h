@@ -42,6 +42,14 @@ struct rcu_queue {
 #define tsan_readers_seen() ((void)0)
 #endif
 
+/* The analyzer cannot tell that registering a thread gives it a reader, so it gets plain calls. */
+#ifdef __clang_analyzer__
+#undef urcu_bp_read_lock
+#undef urcu_bp_read_unlock
+void urcu_bp_read_lock(void);
+void urcu_bp_read_unlock(void);
+#endif
+
 /* A read section that passes no point, and so cannot be switched away from by a scheduler. */
 ALWAYS_INLINE void rcu_read_lock_plain(void)
 {

@@ -91,6 +91,8 @@ NOINLINE void step_through(perfsim_handler_fn *body, void *body_data, step_fn *e
 	__asm__ volatile("pushfq; orq %0, (%%rsp); popfq" : : "i"(TRAP_FLAG) : "memory", "cc");
 	body(body_data);
 	stepper.each = NULL;
+	barrier();
+	stepper.data = NULL;
 }
 
 void step_cancel(void)

@@ -87,7 +87,7 @@ void perfsim_tracepoint_hit(const struct perfsim_tracepoint *tracepoint, const v
 	struct cpu *cpu = this_thread.cpu;
 
 	if (unlikely(!cpu))
-		cpu_missing("firing a tracepoint");
+		(void)cpu_missing("firing a tracepoint");
 	else if (likely(kernel_cpu_of(cpu)->has_plain_path))
 		hit(&unfenced_steps, kernel_cpu_of(cpu), tracepoint, args, size);
 	else

@@ -180,7 +180,7 @@ static void assert_body(const struct perfsim_sample *record, uint32_t type, uint
 	ck_assert_uint_eq(record->header.type, type);
 	ck_assert_uint_eq(record->header.misc, misc);
 	ck_assert_uint_eq(record->body_size, size);
-	ck_assert_mem_eq(record->body, body, size);
+	ck_assert_int_eq(memcmp(record->body, body, size), 0);
 }
 
 TEST(fork_comm_exec_and_exit)

@@ -117,10 +117,13 @@ static void list_in(struct kernel_cpu *cpu, const struct cds_list_head *groups, 
 	}
 }
 
+/* NULL for the task's on an idle CPU. */
 static struct event_context *context_at(struct kernel_cpu *cpu, enum priority priority)
 {
-	return priority == CPU_PINNED || priority == CPU_FLEXIBLE ? &cpu->events.context
-								  : cpu->events.task_context;
+	struct event_context *const of_task = cpu->events.task_context;
+
+	return priority == TASK_PINNED || priority == TASK_FLEXIBLE ? of_task
+								    : &cpu->events.context;
 }
 
 static struct cds_list_head *groups_at(struct event_context *context, enum priority priority)
