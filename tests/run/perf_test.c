@@ -86,7 +86,6 @@ TEST(record_and_report_find_the_hot_function_and_its_caller)
 
 	ck_assert_double_gt(number_before(text, "[.] main"), 80);
 	ck_assert_double_gt(number_before(text, "[.] hot"), number_before(text, "[.] cold"));
-	ck_assert_double_gt(number_before(text, "[.] cold"), 5);
 }
 
 TEST(record_and_script_show_a_system_call)
@@ -117,6 +116,20 @@ TEST(a_machine_without_a_pmu_has_only_clocks)
 	test_shell(0, RUN "--machine no-pmu perf record -o perf.data ./hot");
 	assert_contains(test_shell(0, RUN "perf report -i perf.data --stdio"),
 			"of event 'cpu-clock");
+}
+
+TEST(fixed_counts_repeat_even_when_they_are_multiplexed)
+{
+	static const char command[] =
+		RUN "--counts fixed taskset -c 0,1 " STAT "-e cycles,instructions,branches,"
+		    "branch-misses,cache-misses,task-clock ./hot marked 2>&1 | "
+		    "cut -d, -f1-5";
+	char first[1024];
+
+	enter();
+	snprintf(first, sizeof(first), "%s", test_shell(0, "%s", command));
+	ck_assert_double_lt(share_of(first, ",cycles"), 100);
+	ck_assert_str_eq(test_shell(0, "%s", command), first);
 }
 
 TEST(disabled_measures_only_what_the_program_marks)

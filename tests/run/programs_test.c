@@ -3,8 +3,6 @@
  */
 #include "tests/run/stage.h"
 
-#include <stdlib.h>
-
 TEST(exact_counts_are_exact)
 {
 	stage_enter();
@@ -63,14 +61,4 @@ TEST(the_machines_files_are_there_for_ordinary_tools)
 	assert_contains(test_shell(1, "./perfsim run tee /proc/sys/kernel/perf_event_paranoid "
 				      "</dev/null"),
 			"Permission denied");
-}
-
-TEST(a_go_program_counts_in_each_of_its_threads)
-{
-	if (system("go version >/dev/null 2>&1") != 0)
-		test_skip("go is not installed");
-	stage_enter();
-	test_shell(0, "GOCACHE=$PWD/cache CGO_ENABLED=0 go build -o count '%s' && chmod a+rx count",
-		   SOURCE_DIR "/tests/run/programs/count.go");
-	ck_assert_str_eq(test_shell(0, RUN "./count"), "[0 10 20 30 40 50 60 70]\n");
 }

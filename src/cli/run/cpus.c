@@ -133,6 +133,16 @@ void cpus_sleep(struct tracee *tracee)
 	cpus_enter(tracee);
 }
 
+void cpus_wait_for_tick(struct tracee *tracee)
+{
+	const uint64_t tick = 1000000000 / RUN_HZ;
+
+	vacate(tracee->cpu, true);
+	pass_idle_time();
+	cli_check(perfsim_delay(tick - perfsim_now() % tick));
+	cpus_enter(tracee);
+}
+
 void cpus_exit(struct tracee *tracee)
 {
 	cpus_enter(tracee);

@@ -17,11 +17,15 @@
 	(PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | \
 	 PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE)
 
+/* How long the program's children get to act on a stop signal, before we stop serving them. */
+#define STOP_GRACE_NS 100000000
+
 static struct {
 	pid_t pid; /* 0 once it has ended */
 	int status;
 	bool is_stopped;
 	int stop_signal; /* that the supervisor was sent, and takes once the program has stopped */
+	uint64_t stop_time;
 	sigset_t signals;
 } job;
 
@@ -116,7 +120,7 @@ static void follow_stop(void)
 {
 	const int number = job.stop_signal;
 
-	if (!number || (job.pid && !job.is_stopped))
+	if (!number || (job.pid && !job.is_stopped) || host_time(CLOCK_MONOTONIC) < job.stop_time)
 		return;
 	job.stop_signal = 0;
 	suffer(number);
@@ -139,32 +143,38 @@ static void pass_on(const siginfo_t *info)
 		kill(tracee->tid, info->si_signo);
 }
 
-void job_wait(const struct timespec *timeout)
+static void take_signal(const siginfo_t *info)
 {
-	siginfo_t info;
-	const int number = sigtimedwait(&job.signals, &info, timeout);
-
-	if (number < 0 || number == SIGCHLD)
-		return;
+	const int number = info->si_signo;
 
 	/* What the program sends to its parent or its group is not sent back to it. */
-	if (info.si_code > 0 || (info.si_pid != getpid() && !tracee_find(info.si_pid)))
-		pass_on(&info);
-	if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
+	if (info->si_code > 0 || (info->si_pid != getpid() && !tracee_find(info->si_pid)))
+		pass_on(info);
+	if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) {
 		job.stop_signal = number;
-	if (number == SIGCONT) {
+		job.stop_time = host_time(CLOCK_MONOTONIC) + STOP_GRACE_NS;
+	} else if (number == SIGCONT) {
 		job.stop_signal = 0;
 		job.is_stopped = false;
 	}
+}
+
+void job_wait(const struct timespec *timeout)
+{
+	static const struct timespec grace = { .tv_nsec = STOP_GRACE_NS };
+	siginfo_t info;
+
+	if (!timeout && job.stop_signal)
+		timeout = &grace;
+	if (sigtimedwait(&job.signals, &info, timeout) > 0 && info.si_signo != SIGCHLD)
+		take_signal(&info);
 	follow_stop();
 }
 
 void job_note_stop(pid_t tid, bool stopped)
 {
-	if (tid != job.pid)
-		return;
-	job.is_stopped = stopped;
-	follow_stop();
+	if (tid == job.pid)
+		job.is_stopped = stopped;
 }
 
 void job_note_end(pid_t tid, int status)

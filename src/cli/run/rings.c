@@ -8,23 +8,19 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define USER_SPACE_END (1ULL << 47)
+
 struct ring_file {
 	void *memory;
 	int fd;
 	LIST_ENTRY(ring_file) node;
 };
 
-/* One mmap() of an event. It lasts while any of its pages is mapped. */
-struct mapping {
-	struct descriptor *descriptor;
-	void *memory;
-	unsigned int views;
-};
-
-/* A range of a process's addresses that belongs to a mapping. */
+/* One mmap() of an event. Linux never lets it be split. */
 struct view {
 	uint64_t start, end;
-	struct mapping *mapping;
+	struct descriptor *descriptor;
+	void *memory;
 	LIST_ENTRY(view) node;
 };
 
@@ -69,44 +65,50 @@ void rings_release(void *memory, size_t length, void *unused UNUSED)
 	free(file);
 }
 
-static void add_view(struct process *process, struct mapping *mapping, uint64_t start, uint64_t end)
+static struct view *view_at(const struct process *process, uint64_t address)
 {
-	struct view *view = cli_allocated(malloc(sizeof(*view)));
+	struct view *view;
 
-	*view = (struct view){ .start = start, .end = end, .mapping = mapping };
-	mapping->views++;
-	LIST_INSERT_HEAD(&process->views, view, node);
+	LIST_FOREACH(view, &process->views, node)
+	if (address >= view->start && address < view->end)
+		break;
+	return view;
 }
 
-static void remove_view(struct view *view)
+static bool is_inside_view(const struct process *process, uint64_t address)
 {
-	struct mapping *mapping = view->mapping;
+	const struct view *view = view_at(process, address);
 
-	LIST_REMOVE(view, node);
-	free(view);
-	if (--mapping->views)
-		return;
-	perfsim_event_munmap(mapping->descriptor->event, mapping->memory);
-	mapping->descriptor->mappings--;
-	descriptor_collect(mapping->descriptor);
-	descriptors_touch();
-	free(mapping);
+	return view && view->start != address;
+}
+
+static bool splits_view(const struct process *process, uint64_t start, uint64_t length)
+{
+	return length && (is_inside_view(process, start) ||
+			  is_inside_view(process, start + round_up(length, PAGE_SIZE)));
 }
 
 static void unmap(struct process *process, uint64_t start, uint64_t length)
 {
-	const uint64_t end = start + round_up(length, PAGE_SIZE);
-
 	for (struct view *view = LIST_FIRST(&process->views), *next; view; view = next) {
 		next = LIST_NEXT(view, node);
-		if (view->end <= start || view->start >= end)
+		if (view->start < start || view->start - start >= length)
 			continue;
-		if (view->start < start)
-			add_view(process, view->mapping, view->start, start);
-		if (view->end > end)
-			add_view(process, view->mapping, end, view->end);
-		remove_view(view);
+		LIST_REMOVE(view, node);
+		perfsim_event_munmap(view->descriptor->event, view->memory);
+		view->descriptor->mappings--;
+		descriptor_collect(view->descriptor);
+		descriptors_touch();
+		free(view);
 	}
+}
+
+static void place_view(struct process *process, struct view *view, uint64_t start, uint64_t length)
+{
+	unmap(process, start, length);
+	view->start = start;
+	view->end = start + round_up(length, PAGE_SIZE);
+	LIST_INSERT_HEAD(&process->views, view, node);
 }
 
 void rings_unmap_all(struct process *process)
@@ -167,12 +169,11 @@ static long map_event(struct tracee *tracee, struct descriptor *descriptor)
 	}
 	INJECT(tracee, madvise, address, length, MADV_DONTFORK);
 
-	struct mapping *mapping = cli_allocated(malloc(sizeof(*mapping)));
+	struct view *view = cli_allocated(malloc(sizeof(*view)));
 
-	*mapping = (struct mapping){ descriptor, memory, 0 };
+	*view = (struct view){ .descriptor = descriptor, .memory = memory };
 	descriptor->mappings++;
-	unmap(tracee->process, address, length);
-	add_view(tracee->process, mapping, address, address + round_up(length, PAGE_SIZE));
+	place_view(tracee->process, view, address, length);
 	return address;
 }
 
@@ -182,7 +183,9 @@ static void enter_mmap(struct tracee *tracee)
 	struct descriptor *descriptor =
 		args[3] & MAP_ANONYMOUS ? NULL : descriptor_of_fd(tracee, (int)args[4]);
 
-	if (descriptor)
+	if ((args[3] & MAP_FIXED) && splits_view(tracee->process, args[0], args[1]))
+		call_answer(tracee, -EINVAL);
+	else if (descriptor)
 		call_answer(tracee, map_event(tracee, descriptor));
 }
 
@@ -199,51 +202,51 @@ static void enter_munmap(struct tracee *tracee)
 {
 	const uint64_t start = tracee->call.args[0], length = tracee->call.args[1];
 
-	if (start % PAGE_SIZE == 0 && start < 1ULL << 47 && length < (1ULL << 47) - start)
+	if (splits_view(tracee->process, start, length))
+		call_answer(tracee, -EINVAL);
+	else if (start % PAGE_SIZE == 0 && start < USER_SPACE_END &&
+		 length < USER_SPACE_END - start)
 		unmap(tracee->process, start, length);
 }
 
-static struct mapping *mapping_at(const struct process *process, uint64_t address)
-{
-	const struct view *view;
-
-	LIST_FOREACH(view, &process->views, node)
-	if (address >= view->start && address < view->end)
-		return view->mapping;
-	return NULL;
-}
-
-/* A ring can move or shrink, but not grow. */
+/* A ring can move, but only whole. */
 static void enter_mremap(struct tracee *tracee)
 {
 	const uint64_t *args = tracee->call.args;
+	const struct process *process = tracee->process;
 
-	if (mapping_at(tracee->process, args[0]) &&
+	if (view_at(process, args[0]) &&
 	    round_up(args[2], PAGE_SIZE) > round_up(args[1], PAGE_SIZE))
 		call_answer(tracee, -EFAULT);
+	else if (splits_view(process, args[0], args[1]) || splits_view(process, args[0], args[2]))
+		call_answer(tracee, -EINVAL);
 }
 
 static void leave_mremap(struct tracee *tracee)
 {
-	struct process *process = tracee->process;
-	const uint64_t *args = tracee->call.args, to = tracee->call.result;
-	struct mapping *mapping = mapping_at(process, args[0]);
+	const struct call *call = &tracee->call;
+	struct view *view = view_at(tracee->process, call->args[0]);
 
-	if (is_failure(tracee->call.result))
+	if (is_failure(call->result))
 		return;
-	if (mapping)
-		mapping->views++; /* it lasts through the move */
-	unmap(process, args[0], args[1]);
-	unmap(process, to, args[2]);
-	if (mapping) {
-		add_view(process, mapping, to, to + round_up(args[2], PAGE_SIZE));
-		mapping->views--;
+	if (view) {
+		LIST_REMOVE(view, node);
+		place_view(tracee->process, view, call->result, call->args[2]);
+	} else {
+		unmap(tracee->process, call->result, call->args[2]);
 	}
+}
+
+static void enter_mprotect(struct tracee *tracee)
+{
+	if (splits_view(tracee->process, tracee->call.args[0], tracee->call.args[1]))
+		call_answer(tracee, -EINVAL);
 }
 
 const struct hook ring_hooks[] = {
 	{ SYS_mmap, enter_mmap, leave_mmap },
 	{ SYS_munmap, enter_munmap, NULL },
 	{ SYS_mremap, enter_mremap, leave_mremap },
+	{ SYS_mprotect, enter_mprotect, NULL },
 	{ 0 },
 };

@@ -7,6 +7,8 @@
 
 #include "src/cli/cli.h"
 
+#define RUN_HZ 250
+
 enum counts {
 	COUNTS_CPU_TIME,
 	COUNTS_EXACT,

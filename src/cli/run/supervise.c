@@ -26,7 +26,7 @@ static void create_machine(void)
 		profile == PERFSIM_PROFILE_HYBRID || profile == PERFSIM_PROFILE_SPARSE;
 
 	cli_check(perfsim_machine_create(
-		PERFSIM_OPTIONS(machine_options, .profile = profile,
+		PERFSIM_OPTIONS(machine_options, .profile = profile, .hz = RUN_HZ,
 				.cpus = has_shape ? 0 : cpus_of_host(), .no_rdpmc = true,
 				.task_gating = run_options.disabled, .read_clock = read_clock,
 				.map_ring = rings_allocate, .unmap_ring = rings_release),

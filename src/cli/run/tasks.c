@@ -88,6 +88,11 @@ struct tracee *tasks_exec(struct tracee *leader, pid_t former)
 	descriptors_collect();
 
 	cpus_enter(tracee);
+	/* What ran before must not decide when the new program's counters are multiplexed. */
+	if (run_options.counts != COUNTS_CPU_TIME) {
+		cpus_wait_for_tick(tracee);
+		tracee->usage.instructions = 0;
+	}
 	read_name(tracee, name);
 	cli_check(perfsim_task_exec(name));
 	maps_report(tracee, 0, INT64_MAX);

@@ -38,6 +38,9 @@ void cpus_enter(struct tracee *tracee);
 /* The current task has slept. */
 void cpus_sleep(struct tracee *tracee);
 
+/* Let the current task sleep until a tick, so that its later ticks fall in the same places. */
+void cpus_wait_for_tick(struct tracee *tracee);
+
 /* End the task of @tracee, which need not be the current one. */
 void cpus_exit(struct tracee *tracee);
 

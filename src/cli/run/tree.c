@@ -18,6 +18,9 @@
 #define EVENT_SOURCE "/sys/bus/event_source"
 #define MOUNTS "/proc/mounts"
 
+/* perf record must be able to open it. It is not listed: an empty system fails perf's globs. */
+#define FTRACE TRACEFS "/events/ftrace"
+
 /* The tv_sec of every such memfd. Its tv_nsec is the node's index. */
 #define MARK 0x70657266
 
@@ -87,7 +90,7 @@ static void load(void)
 	size_t kept = 1;
 
 	add_node(MOUNTS, "");
-	add_node(TRACEFS "/events/ftrace", NULL); /* perf record writes no formats without it */
+	add_node(FTRACE, NULL);
 	cli_check(perfsim_files_walk(run_machine, NULL, add_file, NULL));
 	qsort(nodes, node_count, sizeof(*nodes), compare_nodes);
 	for (size_t i = 1; i < node_count; i++) {
@@ -195,7 +198,8 @@ static void write_listing(FILE *stream, const struct node *folder)
 	write_entry(stream, folder, "..");
 	for (const struct node *node = folder + 1;
 	     node < nodes + node_count && strncmp(node->path, folder->path, length) == 0; node++)
-		if (strrchr(node->path, '/') == node->path + length)
+		if (strrchr(node->path, '/') == node->path + length &&
+		    strcmp(node->path, FTRACE) != 0)
 			write_entry(stream, node, node->path + length + 1);
 }
 

@@ -14,7 +14,7 @@ static u64 cpu_time(void)
 static void compute(u64 ns)
 {
     for (u64 end = cpu_time() + ns; cpu_time() < end;)
-        for (volatile int i = 0; i < 100000; i++)
+        for (volatile int i = 0; i < 5000000; i++)
             ;
 }
 
@@ -42,7 +42,7 @@ int main(void)
     int samples = 0, inside = 0;
     compute(100 * MS);
     for (; next_record(&ring, &r); samples++)
-        inside += r.word[1] >= (u64)compute && r.word[1] < (u64)main;
+        inside += r.word[1] - (u64)compute < 128;
     say_yes("cpu-clock samples", samples >= 10);
     say_yes("and finds the loop", inside > 0);
 

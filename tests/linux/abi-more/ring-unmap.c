@@ -17,6 +17,12 @@ int main(void)
     say_hits("there", &ring);
     say_result("grow it", mremap(base, 3 * PAGE, 5 * PAGE, MREMAP_MAYMOVE) == MAP_FAILED ? -1 : 0);
     say_result("munmap off a page boundary", munmap(base + 1, PAGE));
+    say_result("munmap of the first page", munmap(base, PAGE));
+    say_result("munmap of the last page", munmap(base + 2 * PAGE, PAGE));
+    say_result("mprotect of a part", mprotect(base + PAGE, PAGE, PROT_READ));
+    say_result("mprotect of the whole", mprotect(base, 3 * PAGE, PROT_READ) ?: mprotect(base, 3 * PAGE, RW));
+    say_result("shrink it", mremap(base, 3 * PAGE, 2 * PAGE, 0) == MAP_FAILED ? -1 : 0);
+    say_result("cover a part", mmap(base, PAGE, RW, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED ? -1 : 0);
     say_poll("still", fd);
 
     char *room = mmap(NULL, 5 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -8,6 +8,15 @@ static void fill_pipe(int signal)
     must(write(ends[1], &signal, 1));
 }
 
+static long interrupt_once_asleep(long tid)
+{
+    char path[64], text[256] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%ld/stat", tid);
+    for (int fd = must(open(path, O_RDONLY)); !strstr(text, ") S "); usleep(1000))
+        must(pread(fd, text, sizeof text - 1, 0));
+    return tgkill(getpid(), tid, SIGALRM);
+}
+
 static void say_returns(const char *label, struct ring *ring)
 {
     struct decoder line = {0};
@@ -22,6 +31,7 @@ static void say_returns(const char *label, struct ring *ring)
 
 int main(void)
 {
+    struct task *thread = start_thread("thread");
     struct perf_event_attr *attr = TRACEPOINT("sys_exit_read", .sample_period = 1, .sample_type = PERF_SAMPLE_RAW);
     struct perf_event_attr *ioctls = TRACEPOINT("sys_enter_ioctl"), *closes = TRACEPOINT("sys_enter_close");
     struct perf_event_attr *opens = TRACEPOINT("sys_exit_perf_event_open"), *reads = TRACEPOINT("sys_enter_read");
@@ -40,7 +50,7 @@ int main(void)
     char byte;
     must(pipe(ends));
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = fill_pipe, .sa_flags = SA_RESTART}, NULL);
-    ualarm(300000, 0);
+    send_order(thread, interrupt_once_asleep, gettid());
     say_result("a read that is restarted", read(ends[0], &byte, 1));
     say_returns("it returned", &ring);
 }
