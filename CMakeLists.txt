@@ -32,6 +32,7 @@ find_package(Threads REQUIRED)
 
 include(cmake/library.cmake)
 include(cmake/intercept.cmake)
+include(cmake/timeline.cmake)
 
 if(PERFSIM_COMMAND OR PERFSIM_TESTS OR PERFSIM_BENCH)
 	include(cmake/jemalloc.cmake)

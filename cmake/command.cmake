@@ -8,7 +8,12 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
-add_executable(perfsim_command ${command_sources})
+# The lessons are programs of examples/, here compiled without their main().
+file(GLOB lesson_sources CONFIGURE_DEPENDS examples/lesson*.c)
+set_source_files_properties(${lesson_sources} src/cli/lesson.c PROPERTIES
+	COMPILE_DEFINITIONS LESSON_WITHOUT_MAIN)
+
+add_executable(perfsim_command ${command_sources} ${lesson_sources})
 set_target_properties(perfsim_command PROPERTIES
 	OUTPUT_NAME perfsim INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 target_include_directories(perfsim_command PRIVATE ${PROJECT_SOURCE_DIR})

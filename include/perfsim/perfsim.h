@@ -32,6 +32,7 @@
 #include <perfsim/sync.h>
 #include <perfsim/syscall.h>
 #include <perfsim/task.h>
+#include <perfsim/timeline.h>
 #include <perfsim/trace_unit.h>
 #include <perfsim/tracefs.h>
 #include <perfsim/tracepoint.h>

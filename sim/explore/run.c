@@ -144,6 +144,9 @@ static void play(struct run *run)
 		return;
 	run->machine->points.observer = run->search.observer;
 	run->machine->points.observer_data = run->search.data;
+	if (run->search.observer)
+		run->search.observer(&(struct perfsim_point){ .name = "run.begin" },
+				     run->search.data);
 	call_balanced(run, run->scenario.setup, "the set-up");
 	begin_race(run);
 	play_body(run);

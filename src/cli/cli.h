@@ -24,6 +24,7 @@ struct command {
 
 extern const struct command explore_command;
 extern const struct command filter_command;
+extern const struct command lesson_command;
 extern const struct command list_command;
 extern const struct command oprofile_command;
 extern const struct command record_command;

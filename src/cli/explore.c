@@ -95,7 +95,29 @@ static void print_opening(const struct perfsim_fault *fault)
 	print_paragraph("Scenario:", fault->scenario);
 }
 
-static void print_replay(const struct perfsim_fault *fault, const char *token)
+static void write_page(const struct perfsim_fault *fault, const char *token, const char *path)
+{
+	struct perfsim_timeline *timeline;
+	struct perfsim_report report;
+	char title[128], intro[2048];
+
+	snprintf(title, sizeof(title), "The fault %s", fault->name);
+	snprintf(intro, sizeof(intro), "The mistake: %s\nThe scenario: %s\nThe mend: %s",
+		 fault->mistake, fault->scenario, fault->mend);
+	cli_check(perfsim_timeline_create(
+		PERFSIM_OPTIONS(timeline_options, .title = title, .intro = intro), &timeline));
+	cli_check(perfsim_fault_explore(fault->name, false,
+					PERFSIM_OPTIONS(search, .replay = token,
+							.observer = perfsim_timeline_observe,
+							.data = timeline),
+					&report));
+	perfsim_timeline_conclude(timeline, &report);
+	cli_check(perfsim_timeline_write_html(timeline, path));
+	perfsim_timeline_destroy(timeline);
+	printf("%-10s %s\n", "Page:", path);
+}
+
+static void print_replay(const struct perfsim_fault *fault, const char *token, const char *html)
 {
 	struct perfsim_report report;
 	bool has_begun = false;
@@ -111,9 +133,12 @@ static void print_replay(const struct perfsim_fault *fault, const char *token)
 	print_paragraph("Mend:", fault->mend);
 	printf("%-10s PERFSIM_REPLAY=%s perfsim explore %s\n", "Replay:", report.token,
 	       fault->name);
+	if (html)
+		write_page(fault, token, html);
 }
 
-static int tell_story(const struct perfsim_fault *fault, const struct perfsim_search *search)
+static int tell_story(const struct perfsim_fault *fault, const struct perfsim_search *search,
+		      const char *html)
 {
 	struct perfsim_report report;
 
@@ -125,7 +150,7 @@ static int tell_story(const struct perfsim_fault *fault, const struct perfsim_se
 	       report.runs, report.runs == 1 ? "" : "s");
 	if (!found)
 		return EXIT_FAILURE;
-	print_replay(fault, report.token);
+	print_replay(fault, report.token, html);
 
 	const bool twin_failed = search_for(fault, true, *search, &report);
 
@@ -172,14 +197,14 @@ static const struct perfsim_fault *fault_of_token(const char *token)
 }
 
 /* @named is the fault that the command line names, or NULL. */
-static int replay_story(const struct perfsim_fault *named, const char *token)
+static int replay_story(const struct perfsim_fault *named, const char *token, const char *html)
 {
 	const struct perfsim_fault *fault = fault_of_token(token);
 
 	if (named && named != fault)
 		cli_fail("the token %s belongs to %s, not to %s", token, fault->name, named->name);
 	print_opening(fault);
-	print_replay(fault, token);
+	print_replay(fault, token, html);
 	return EXIT_SUCCESS;
 }
 
@@ -191,10 +216,11 @@ static int run_explore(int argc, char **argv)
 		{ "exhaustive", no_argument, NULL, 'x' },
 		{ "preemptions", required_argument, NULL, 'p' },
 		{ "replay", required_argument, NULL, 'r' },
+		{ "html", required_argument, NULL, 'H' },
 		{ 0 },
 	};
 	struct perfsim_search search = { .size = sizeof(search) };
-	const char *token = getenv("PERFSIM_REPLAY");
+	const char *token = getenv("PERFSIM_REPLAY"), *html = NULL;
 
 	for (int option; (option = cli_next_option(argc, argv, "", options)) != -1;) {
 		if (option == 's')
@@ -207,6 +233,8 @@ static int run_explore(int argc, char **argv)
 			search.preemptions =
 				(int)cli_number("--preemptions", optarg, 0, PERFSIM_MAX_PREEMPTIONS)
 					?: -1;
+		else if (option == 'H')
+			html = optarg;
 		else
 			token = optarg;
 	}
@@ -217,12 +245,14 @@ static int run_explore(int argc, char **argv)
 
 	const struct perfsim_fault *fault = optind < argc ? fault_named(argv[optind]) : NULL;
 
+	if (html && !fault && (!token || !*token))
+		cli_usage_error("--html shows one run: name a fault, or give a token");
 	if (!token || !*token)
-		return fault ? tell_story(fault, &search) : run_gallery(&search);
+		return fault ? tell_story(fault, &search, html) : run_gallery(&search);
 	if (search.seed || search.runs || search.preemptions || search.method != PERFSIM_PCT)
 		cli_usage_error("a token, from --replay or PERFSIM_REPLAY, is one run: it takes no "
 				"options of a search");
-	return replay_story(fault, token);
+	return replay_story(fault, token, html);
 }
 
 const struct command explore_command = {
@@ -236,7 +266,8 @@ const struct command explore_command = {
 		"  --runs N         the most runs of each search (1000; no limit if exhaustive)\n"
 		"  --exhaustive     try every schedule, in place of random ones\n"
 		"  --preemptions N  the most in one run (2)\n"
-		"  --replay TOKEN   repeat one run, as PERFSIM_REPLAY=TOKEN does\n\n"
+		"  --replay TOKEN   repeat one run, as PERFSIM_REPLAY=TOKEN does\n"
+		"  --html FILE      also write the failing run as a page to step through\n\n"
 		"The exit status is 1 if a fault is missed, a mended kernel fails, or a replay\n"
 		"diverges.\n",
 	.run = run_explore,

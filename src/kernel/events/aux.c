@@ -70,6 +70,7 @@ static int create_area(struct perfsim_event *event, size_t length, int prot,
 	}
 	area->driver = driver;
 	*created = area;
+	point(&event->kernel->sim, "aux.mapped", area, event->id, length);
 	return 0;
 }
 

@@ -6,7 +6,7 @@
 #include "sim/alloc.h"
 #include "sim/local.h"
 #include "sim/profile.h"
-#include "src/kernel/kernel.h"
+#include "src/kernel/events/event.h"
 
 #include <stdio.h>
 
@@ -42,6 +42,11 @@ static struct counted_event *counted(struct perfsim_event *event)
 static const struct perfsim_machine_options *options_of(const struct counted_event *event)
 {
 	return &((const struct core_pmu *)event->hw->pmu_data)->machine->options;
+}
+
+static void pass(const struct counted_event *event, const char *name, uint64_t value)
+{
+	point(&event->event->kernel->sim, name, event->event, event->event->id, value);
 }
 
 /* An NMI may do the same at any moment: whoever moves prev_count adds the difference. */
@@ -126,8 +131,10 @@ static void hardware_read(struct perfsim_event *handle)
 {
 	struct counted_event *event = counted(handle);
 
-	if (event->bank && counter_is_enabled(event->bank, event->slot))
-		update_count(event);
+	if (!event->bank || !counter_is_enabled(event->bank, event->slot))
+		return;
+	update_count(event);
+	pass(event, "counter.read", READ_ONCE(handle->count));
 }
 
 static void take_slot(struct counted_event *event, struct counter_bank *bank, unsigned int slot)
@@ -165,6 +172,8 @@ static int make_room(struct counter_bank *bank, const struct counted_event *newc
 	for (size_t i = 0; i < count; i++)
 		if (!events[i]->hw->stopped)
 			resume(events[i]);
+	for (size_t i = 0; i < count; i++)
+		pass(events[i], "counter.assigned", slots[i]);
 	return slots[count];
 }
 
@@ -179,6 +188,7 @@ static int hardware_add(struct perfsim_event *handle)
 		return slot;
 	take_slot(event, bank, slot);
 	hardware_start(handle);
+	pass(event, "counter.assigned", slot);
 	return 0;
 }
 
@@ -189,6 +199,7 @@ static void hardware_del(struct perfsim_event *handle)
 	hardware_stop(handle);
 	event->bank->taken &= ~(1U << event->slot);
 	event->bank = NULL;
+	pass(event, "counter.released", READ_ONCE(handle->count));
 }
 
 static bool take_sample(const struct counted_event *event)

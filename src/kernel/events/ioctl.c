@@ -24,6 +24,7 @@ static void reset_here(struct perfsim_event *event, void *unused UNUSED)
 static void event_reset(struct perfsim_event *event)
 {
 	context_call(event, reset_here, NULL);
+	point(&event->kernel->sim, "event.reset", event, event->id, 0);
 }
 
 static int apply(struct perfsim_event *event, uintptr_t flags,

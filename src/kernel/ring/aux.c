@@ -251,6 +251,7 @@ static void end(struct perfsim_event *event, uint64_t head, uint64_t size)
 
 	event->aux = NULL;
 	library_enter();
+	aux_point(area, "aux.filled", area->written, handle->length);
 	if (handle->snapshot)
 		write_record(event, head, size, flags | PERF_AUX_FLAG_OVERWRITE);
 	else

@@ -72,7 +72,7 @@ static int acquire(struct perfsim_event *event)
 	if (error)
 		return error;
 	call->perf_users++;
-	point(&kernel->sim, "tracepoint.acquired", call, call->id, call->perf_users);
+	point(&kernel->sim, "tracepoint.acquired", call->tracepoint, call->id, call->perf_users);
 	event->hw.data = call;
 	event->sampler = event->sampler ?: tracepoint_sample;
 	/* Linux looks only at exclude_kernel here. */

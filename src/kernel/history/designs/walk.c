@@ -6,7 +6,8 @@
 #include "src/kernel/history/designs/masked.h"
 
 /* The first event after @node in @context that is @source's, and is scheduled in. */
-ALWAYS_INLINE struct perfsim_event *match_after(const struct event_context *context,
+ALWAYS_INLINE struct perfsim_event *match_after(const struct steps *steps,
+						const struct event_context *context,
 						const struct cds_list_head *node,
 						struct source source)
 {
@@ -16,34 +17,35 @@ ALWAYS_INLINE struct perfsim_event *match_after(const struct event_context *cont
 
 		if (READ_ONCE(event->listed_at) && event_is_of(event, source))
 			return event;
+		step_point(steps, "hit.skipped", event, event->id, 0);
 	}
 	return NULL;
 }
 
-ALWAYS_INLINE struct perfsim_event *walk_from(struct kernel_cpu *cpu,
+ALWAYS_INLINE struct perfsim_event *walk_from(const struct steps *steps, struct kernel_cpu *cpu,
 					      const struct event_context *context,
 					      const struct cds_list_head *node,
 					      struct source source)
 {
 	const struct event_context *task_context = READ_ONCE(cpu->events.task_context);
-	struct perfsim_event *event = match_after(context, node, source);
+	struct perfsim_event *event = match_after(steps, context, node, source);
 
 	if (event || context->task || !task_context)
 		return event;
-	return match_after(task_context, &task_context->events, source);
+	return match_after(steps, task_context, &task_context->events, source);
 }
 
-static inline struct perfsim_event *walk_first(const struct steps *steps UNUSED,
-					       struct kernel_cpu *cpu, struct source source)
+static inline struct perfsim_event *walk_first(const struct steps *steps, struct kernel_cpu *cpu,
+					       struct source source)
 {
-	return walk_from(cpu, &cpu->events.context, &cpu->events.context.events, source);
+	return walk_from(steps, cpu, &cpu->events.context, &cpu->events.context.events, source);
 }
 
-static inline struct perfsim_event *walk_next(const struct steps *steps UNUSED,
-					      struct kernel_cpu *cpu, struct source source,
+static inline struct perfsim_event *walk_next(const struct steps *steps, struct kernel_cpu *cpu,
+					      struct source source,
 					      const struct perfsim_event *event)
 {
-	return walk_from(cpu, event->context, &event->context_node, source);
+	return walk_from(steps, cpu, event->context, &event->context_node, source);
 }
 
 /* An IRQ could take an event off the list under the walk, so software events mask too. */

@@ -1,0 +1,70 @@
+/*
+ * perfsim lesson: list the lessons, or run one. Each is a program of examples/.
+ */
+#include "examples/lesson.h"
+#include "src/cli/cli.h"
+
+extern const struct lesson lesson_1, lesson_2, lesson_3, lesson_4, lesson_5, lesson_6, lesson_7,
+	lesson_8;
+
+static const struct lesson *const lessons[] = {
+	&lesson_1, &lesson_2, &lesson_3, &lesson_4, &lesson_5, &lesson_6, &lesson_7, &lesson_8,
+};
+
+static int list_lessons(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(lessons); i++)
+		printf("%d  %s\n", lessons[i]->number, lessons[i]->title);
+	return EXIT_SUCCESS;
+}
+
+static int run_lesson(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "html", required_argument, NULL, 'H' },
+		{ "all", no_argument, NULL, 'a' },
+		{ "steps", no_argument, NULL, 's' },
+		{ "brief", no_argument, NULL, 'b' },
+		{ 0 },
+	};
+	struct lesson_request request = { 0 };
+
+	for (int option; (option = cli_next_option(argc, argv, "", options)) != -1;) {
+		if (option == 'H')
+			request.html = optarg;
+		request.all |= option == 'a';
+		request.brief |= option == 'b';
+		request.steps_only |= option == 'b' || option == 's';
+	}
+	if (optind == argc && (request.html || request.all || request.steps_only))
+		cli_usage_error("give a lesson's number; 'perfsim lesson' lists them");
+	if (optind == argc)
+		return list_lessons();
+	if (optind + 2 < argc)
+		cli_usage_error("give one lesson, and at most one variation");
+	if (request.all && request.brief)
+		cli_usage_error("give --all or --brief, not both");
+
+	const struct lesson *lesson =
+		lessons[cli_number("a lesson", argv[optind], 1, ARRAY_SIZE(lessons)) - 1];
+
+	request.variation = argv[optind + 1];
+	if (request.variation && !variation_of(lesson, request.variation))
+		cli_usage_error("lesson %d has no variation '%s'; 'perfsim lesson %d' lists them",
+				lesson->number, request.variation, lesson->number);
+	cli_check(lesson->play(lesson, &request));
+	return EXIT_SUCCESS;
+}
+
+const struct command lesson_command = {
+	.name = "lesson",
+	.summary = "learn how kernel tracing works, in eight short runs",
+	.help = "Usage: perfsim lesson [OPTION]... [N [VARIATION]]\n"
+		"List the lessons, or run lesson N and tell each step. A lesson ends by listing\n"
+		"its variations, which change or break something.\n\n"
+		"  --html FILE  also write the run as a page to step through\n"
+		"  --all        show every named point, not only those that the lesson is about\n"
+		"  --steps      print only the steps, without the text around them\n"
+		"  --brief      show only the program's own notes\n",
+	.run = run_lesson,
+};

@@ -1,0 +1,216 @@
+// The run, and the machine's state at any step of it. One pass records what each step changes, so
+// moving by a step costs only those changes, in either direction.
+
+const CONTEXTS = ["task", "softirq", "hardirq", "NMI"];
+const RECORDS_KEPT = 12;
+
+const run = JSON.parse(document.getElementById("run").textContent);
+const steps = run.steps.filter(Boolean).map((row, index) => {
+  const [cpu, context, a, b, number, time, shown, notable, name, task, subject, sentence] = row;
+  return { index, cpu, context, a: Number(a), b: Number(b), values: `${a}, ${b}`, number, time,
+           shown, notable, name, task, subject, sentence, changes: [] };
+});
+if (run.failure)
+  steps.push({ index: steps.length, cpu: -1, context: 0, name: "failure", shown: 1, notable: 1,
+               failed: true, sentence: run.failure, changes: [] });
+
+// A remark from outside the machine is drawn in the lane before it, and not in one of its own.
+let laneBefore = steps.find(step => step.cpu >= 0) ?? { cpu: -1, context: 0 };
+for (const step of steps) {
+  step.isRemark = step.cpu < 0 && (step.failed || step.name === "note");
+  if (step.isRemark)
+    Object.assign(step, { cpu: laneBefore.cpu, context: laneBefore.context });
+  laneBefore = step;
+}
+
+const cpuName = cpu => cpu < 0 ? "No CPU" : `CPU ${cpu}`;
+
+// A table of things for each kind. A thing is replaced and never changed, so old ones can be kept.
+const state = Object.fromEntries(
+  ["guard", "buffer", "memory", "list", "event", "ring", "aux", "reader", "grace", "lock"]
+    .map(kind => [kind, new Map()]));
+const things = kind => [...state[kind].values()];
+
+function store(kind, key, thing) {
+  if (thing)
+    state[kind].set(key, thing);
+  else
+    state[kind].delete(key);
+}
+
+// Merge `fields` into a thing, or with null, remove it.
+function change(step, kind, key, fields) {
+  const before = state[kind].get(key), after = fields && { key, ...before, ...fields };
+  step.changes.push({ kind, key, before, after });
+  store(kind, key, after);
+}
+
+const place = step => `${step.cpu} ${step.context}`;
+
+function changeEvent(step, fields) {
+  change(step, "event", step.a, { what: step.subject, ...fields });
+}
+
+function changeList(step, edit) {
+  const key = `${step.cpu} ${step.subject}`, events = state.list.get(key)?.events ?? [];
+  change(step, "list", key, { cpu: step.cpu, what: step.subject, events: edit(events) });
+}
+
+function useBuffer(step, holds) {
+  const last = state.buffer.get(step.number);
+  if (last?.user && last.user !== place(step))
+    step.alert = `The ${CONTEXTS[last.context]} was still using buffer ${step.number}. Its record is overwritten.`;
+  else if (holds !== "begun" && last && last.context !== step.context)
+    step.alert = `The ${CONTEXTS[last.context]} has written to buffer ${step.number} in the meantime.`;
+  if (state.memory.get("buffers")?.freed)
+    step.alert = "The buffers have been freed. This is a use after free.";
+  change(step, "buffer", step.number, { user: place(step), context: step.context, holds });
+  change(step, "guard", place(step), { buffer: step.number });
+}
+
+let lastRemoval = -1;
+
+// Only a hit that began before the probe came off can be using them.
+function free(step, key, what) {
+  const reader = things("reader").find(each => each.key !== step.cpu && each.since < lastRemoval);
+  if (reader)
+    step.alert = `${cpuName(reader.key)} is still in a read section from before the probe came off. This invites a use after free.`;
+  change(step, "memory", key, { what, freed: true });
+}
+
+const EMPTY_RING = { size: 0, head: 0, tail: 0, reserved: 0, lost: 0, records: [] };
+const ringOf = step => state.ring.get(step.number) ?? EMPTY_RING;
+
+function changeRing(step, fields) {
+  change(step, "ring", step.number, { ...ringOf(step), ...fields });
+}
+
+// Only a sample has a point for this. Any other record is whole by the time its writer leaves.
+function finishRecord(step) {
+  const records = ringOf(step).records;
+  if (records.some(record => record.writer === place(step)))
+    changeRing(step, { records: records.map(record =>
+      record.writer === place(step) ? { ...record, writer: null } : record) });
+}
+
+// A backward ring counts down from 0.
+const isBefore = (record, position) =>
+  record.start < 0 ? position <= record.start : record.end <= position;
+
+function changeAux(step, fields) {
+  change(step, "aux", step.number, { length: 0, head: 0, written: 0, ...state.aux.get(step.number), ...fields });
+}
+
+const effects = {
+  "recursion.acquired": step => change(step, "guard", place(step), { held: true }),
+  "recursion.released"(step) {
+    const buffer = state.guard.get(place(step))?.buffer;
+    if (buffer)
+      change(step, "buffer", buffer, { user: null });
+    change(step, "guard", place(step), { held: false });
+  },
+  "record.begun": step => useBuffer(step, "begun"),
+  "record.header": step => useBuffer(step, "header"),
+  "record.filled": step => useBuffer(step, "record"),
+  "buffers.allocated": step => change(step, "memory", "buffers", { what: "the buffers", freed: false }),
+  "buffers.freeing": step => free(step, "buffers", "the buffers"),
+  "lists.allocated": step => change(step, "memory", step.a, { what: step.subject, freed: false }),
+  "lists.freeing": step => free(step, step.a, step.subject),
+  "probe.added": step => step.b && change(step, "memory", step.a, { what: step.subject, probe: true }),
+  "probe.removed"(step) {
+    if (!step.b)
+      return;
+    lastRemoval = step.index;
+    change(step, "memory", step.a, { what: step.subject, probe: false });
+  },
+  "hit.list"(step) {
+    if (state.memory.get(step.a)?.freed)
+      step.alert = "That list has been freed. This is a use after free.";
+  },
+  "list.added": step => changeList(step, events => [step.a, ...events]),
+  "list.removing": step => changeList(step, events => events.filter(id => id !== step.a)),
+
+  "event.opened": step => changeEvent(step, { count: 0 }),
+  "event.state": step => changeEvent(step, { state: step.b }),
+  "event.counted": step => changeEvent(step, { count: step.b }),
+  "event.reset": step => changeEvent(step, { count: 0 }),
+  "event.filtered": step => changeEvent(step, { filtered: (state.event.get(step.a)?.filtered ?? 0) + 1 }),
+  "counter.assigned": step => changeEvent(step, { counter: step.b }),
+  "counter.read": step => changeEvent(step, { count: step.b }),
+  "counter.released": step => changeEvent(step, { counter: null, count: step.b }),
+
+  "ring.attached"(step) {
+    changeRing(step, { size: step.b });
+    changeEvent(step, { ring: step.number });
+  },
+  "ring.reserved"(step) {
+    const record = { start: step.a, end: step.a + step.b, context: step.context, writer: place(step) };
+    const { records, reserved } = ringOf(step);
+    changeRing(step, { records: [...records.slice(1 - RECORDS_KEPT), record],
+                       reserved: step.a < 0 ? Math.min(reserved, step.a) : Math.max(reserved, record.end) });
+  },
+  "sample.written": finishRecord,
+  "ring.nested": finishRecord,
+  "ring.publishing": finishRecord,
+  "ring.published"(step) {
+    const early = ringOf(step).records.find(record => record.writer && isBefore(record, step.a));
+    if (early)
+      step.alert = `The reader can now see the ${CONTEXTS[early.context]}'s record, which is not written yet.`;
+    changeRing(step, { head: step.a, tail: step.b });
+  },
+  "ring.lost": step => changeRing(step, { lost: ringOf(step).lost + 1 }),
+  "reader.tail"(step) {
+    const ring = state.event.get(step.number)?.ring;
+    if (ring)
+      change(step, "ring", ring, { tail: step.a });
+  },
+
+  "aux.mapped"(step) {
+    changeAux(step, { length: step.b });
+    changeEvent(step, { aux: step.number });
+  },
+  "aux.begin": step => changeAux(step, { running: true, taken: null }),
+  "aux.padded": step => changeAux(step, { written: step.a + step.b }),
+  "aux.wrapped": step => changeAux(step, { written: step.a, length: step.b }),
+  "aux.filled": step => changeAux(step, { written: step.a, length: step.b, running: false }),
+  "aux.end": step => changeAux(step, { head: step.a }),
+  "reader.snapshot"(step) {
+    const aux = state.event.get(step.number)?.aux;
+    if (aux)
+      change(step, "aux", aux, { taken: { start: step.a, size: step.b } });
+  },
+
+  "rcu.read_lock"(step) {
+    const { depth, since } = state.reader.get(step.cpu) ?? { depth: 0, since: step.index };
+    change(step, "reader", step.cpu, { depth: depth + 1, since });
+  },
+  "rcu.read_unlock"(step) {
+    const depth = (state.reader.get(step.cpu)?.depth ?? 1) - 1;
+    change(step, "reader", step.cpu, depth ? { depth } : null);
+    for (const grace of depth ? [] : things("grace"))
+      change(step, "grace", grace.key, { awaited: grace.awaited.filter(cpu => cpu !== step.cpu) });
+  },
+  "rcu.grace_begin": step => change(step, "grace", step.cpu, { awaited: [...state.reader.keys()] }),
+  "rcu.grace_end": step => change(step, "grace", step.cpu, null),
+  "lock.wanted": step => change(step, "lock", `${step.cpu} ${step.subject}`, { cpu: step.cpu, what: step.subject, held: false }),
+  "lock.acquired": step => change(step, "lock", `${step.cpu} ${step.subject}`, { cpu: step.cpu, what: step.subject, held: true }),
+  "lock.released": step => change(step, "lock", `${step.cpu} ${step.subject}`, null),
+};
+
+for (const step of steps) {
+  if (Object.hasOwn(effects, step.name))
+    effects[step.name](step);
+  if (step.alert)
+    step.shown = step.notable = 1;
+}
+
+// Bring the state to just after the step `index`.
+let applied = steps.length - 1;
+function seek(index) {
+  for (; applied < index; applied++)
+    for (const { kind, key, after } of steps[applied + 1].changes)
+      store(kind, key, after);
+  for (; applied > index; applied--)
+    for (const { kind, key, before } of [...steps[applied].changes].reverse())
+      store(kind, key, before);
+}

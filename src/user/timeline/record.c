@@ -1,0 +1,184 @@
+/*
+ * Keeping a run's points. All of the room is taken beforehand, and a step claims its place with
+ * one atomic addition, so that any thread or handler can add one, inside a search too.
+ */
+#include "sim/alloc.h"
+#include "src/user/timeline/timeline.h"
+
+#include <perfsim/perfsim.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define DEFAULT_STEPS 10000
+
+int perfsim_timeline_create(const struct perfsim_timeline_options *given,
+			    struct perfsim_timeline **created)
+{
+	struct perfsim_timeline_options options;
+	const int error = options_copy(&options, sizeof(options), given);
+
+	if (error)
+		return error;
+	if (options.max_steps > PERFSIM_MAX_TIMELINE_STEPS)
+		return refuse(EINVAL, "a timeline keeps at most %d steps, not %u",
+			      PERFSIM_MAX_TIMELINE_STEPS, options.max_steps);
+
+	const uint32_t capacity = options.max_steps ?: DEFAULT_STEPS;
+	struct perfsim_timeline *timeline =
+		sim_alloc(sizeof(*timeline) + capacity * sizeof(*timeline->steps));
+
+	if (!timeline)
+		return -ENOMEM;
+	timeline->capacity = capacity;
+	timeline->title = sim_strdup(options.title ?: "A perfsim timeline");
+	timeline->intro = sim_strdup(options.intro ?: "");
+	timeline->focus = options.focus ? sim_strdup(options.focus) : NULL;
+	if (!timeline->title || !timeline->intro || (options.focus && !timeline->focus)) {
+		perfsim_timeline_destroy(timeline);
+		return -ENOMEM;
+	}
+	*created = timeline;
+	return 0;
+}
+
+void perfsim_timeline_destroy(struct perfsim_timeline *timeline)
+{
+	if (!timeline)
+		return;
+	sim_free(timeline->title);
+	sim_free(timeline->intro);
+	sim_free(timeline->focus);
+	sim_free(timeline);
+}
+
+/* Returns NULL once the timeline is full. */
+static struct timeline_step *add_step(struct perfsim_timeline *timeline,
+				      const struct perfsim_point *point)
+{
+	const uint64_t index = __atomic_fetch_add(&timeline->passed, 1, __ATOMIC_RELAXED);
+
+	if (index >= timeline->capacity)
+		return NULL;
+
+	struct timeline_step *step = &timeline->steps[index];
+
+	*step = (struct timeline_step){ .object = point->object,
+					.a = point->a,
+					.b = point->b,
+					.cpu = point->cpu,
+					.context = point->context };
+	snprintf(step->name, sizeof(step->name), "%s", point->name);
+	if (point->cpu >= 0 && perfsim_current_task()) {
+		step->time = perfsim_now();
+		snprintf(step->task, sizeof(step->task), "%s",
+			 perfsim_task_comm(perfsim_current_task()));
+	}
+	return step;
+}
+
+/* perf's name for a generic event, or NULL. */
+static const char *generic_name(const struct perf_event_attr *attr)
+{
+	static const char *const names[][PERF_COUNT_SW_MAX] = {
+		[PERF_TYPE_HARDWARE] = { "cycles", "instructions", "cache-references",
+					 "cache-misses", "branches", "branch-misses" },
+		[PERF_TYPE_SOFTWARE] = { "cpu-clock", "task-clock", "page-faults",
+					 "context-switches", "cpu-migrations", "minor-faults",
+					 "major-faults" },
+	};
+
+	if (attr->type >= ARRAY_SIZE(names) || attr->config >= ARRAY_SIZE(*names))
+		return NULL;
+	return names[attr->type][attr->config];
+}
+
+static void describe_event(struct timeline_step *step, struct text *text)
+{
+	const struct perf_event_attr *attr =
+		perfsim_event_hw((struct perfsim_event *)step->object)->attr;
+
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		step->source = attr->config;
+	else if (generic_name(attr))
+		text_printf(text, "%s", generic_name(attr));
+	else
+		text_printf(text, "PMU %u, config %#llx", attr->type, attr->config);
+}
+
+static void describe_object(struct timeline_step *step)
+{
+	struct text text = text_start(step->text, sizeof(step->text));
+	const struct perfsim_tracepoint *tracepoint = step->object;
+	const struct perfsim_lock *lock = step->object;
+
+	switch (step->phrase->role) {
+	case ROLE_TRACEPOINT:
+		text_printf(&text, "%s:%s", tracepoint->format->system, tracepoint->format->name);
+		break;
+	case ROLE_EVENT:
+		describe_event(step, &text);
+		break;
+	case ROLE_TASK:
+		text_printf(&text, "%s", perfsim_task_comm(step->object));
+		break;
+	case ROLE_LOCK:
+		text_printf(&text, "%s", lock->name ?: "unnamed");
+		break;
+	default:
+		break;
+	}
+}
+
+void perfsim_timeline_observe(const struct perfsim_point *point, void *data)
+{
+	struct perfsim_timeline *timeline = data;
+
+	if (strcmp(point->name, "run.begin") == 0) {
+		timeline->passed = 0;
+		timeline->failure[0] = '\0';
+	}
+
+	struct timeline_step *step = add_step(timeline, point);
+
+	if (!step)
+		return;
+	step->phrase = phrase_of(point->name);
+	if (point->object)
+		describe_object(step);
+}
+
+void perfsim_timeline_note(struct perfsim_timeline *timeline, const char *format, ...)
+{
+	struct perfsim_point point = { .name = note_phrase.point, .cpu = perfsim_current_cpu() };
+	va_list arguments;
+
+	if (point.cpu >= 0)
+		point.context = perfsim_current_context();
+
+	struct timeline_step *step = add_step(timeline, &point);
+
+	if (!step)
+		return;
+	step->phrase = &note_phrase;
+	va_start(arguments, format);
+	if (vsnprintf(step->text, sizeof(step->text), format, arguments) >= PERFSIM_NOTE_SIZE) {
+		char *end = step->text + sizeof(step->text) - sizeof("...");
+
+		/* Do not cut a UTF-8 character in two. */
+		while (end > step->text && (*end & 0xc0) == 0x80)
+			end--;
+		memcpy(end, "...", sizeof("..."));
+	}
+	va_end(arguments);
+}
+
+void perfsim_timeline_conclude(struct perfsim_timeline *timeline,
+			       const struct perfsim_report *report)
+{
+	struct text text = text_start(timeline->failure, sizeof(timeline->failure));
+
+	if (*report->kind)
+		text_printf(&text, "The run fails with %s. Its report says: %s", report->kind,
+			    report->message);
+}

@@ -1,0 +1,243 @@
+/*
+ * The timeline as text and as a file, from a test's own run and from a search, and its commands.
+ */
+#include "src/user/timeline/timeline.h"
+#include "tests/support/shell.h"
+#include "tests/support/test.h"
+
+#include <perfsim/perfsim.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+PERFSIM_TRACEPOINT(line, mark, NULL, PERFSIM_INT(int, number));
+
+static struct perfsim_timeline *timeline;
+static struct perfsim_machine *machine;
+
+static void start(const struct perfsim_timeline_options *options)
+{
+	assert_ok(perfsim_timeline_create(options, &timeline));
+	assert_ok(perfsim_machine_create(
+		PERFSIM_OPTIONS(machine_options, .points = true, .cpus = 3), &machine));
+	assert_ok(perfsim_observe(machine, perfsim_timeline_observe, timeline));
+}
+
+/* Destroys the timeline. */
+static const char *take_text(void)
+{
+	static char text[1 << 20];
+	const ssize_t length = perfsim_timeline_text(timeline, text, sizeof(text));
+
+	ck_assert_int_eq(length, strlen(text));
+	ck_assert_int_eq(length, perfsim_timeline_text(timeline, NULL, 0));
+	perfsim_timeline_destroy(timeline);
+	return text;
+}
+
+static const char *finish(void)
+{
+	assert_ok(perfsim_observe(machine, NULL, NULL));
+	assert_ok(perfsim_machine_destroy(machine));
+	return take_text();
+}
+
+static struct perfsim_event *open_mapped(void)
+{
+	const int id = assert_ok(perfsim_tracepoint_register(machine, &tracepoint_line_mark));
+	struct perfsim_event *event;
+	struct perf_event_mmap_page *page;
+
+	assert_ok(perfsim_event_open(machine,
+				     PERFSIM_ATTR(.type = PERF_TYPE_TRACEPOINT, .config = id), -1,
+				     0, NULL, 0, &event));
+	assert_ok(perfsim_event_map(event, 1, &page));
+	return event;
+}
+
+static void say_hello(void *unused UNUSED)
+{
+	perfsim_timeline_note(timeline, "Hello, %d.", 42);
+}
+
+TEST(text_has_the_focus_and_the_notes_nested)
+{
+	start(PERFSIM_OPTIONS(timeline_options, .focus = " irq  event.counted hi hit.beg "));
+	open_mapped();
+	assert_ok(perfsim_inject_at(machine, "record.header", 1, PERFSIM_NMI, say_hello, NULL));
+	trace_line_mark(1);
+	ck_assert_str_eq(finish(), "   1  cpu0  NMI     | An NMI interrupts the task.\n"
+				   "   2  cpu0  NMI     | > Hello, 42.\n"
+				   "   3  cpu0  NMI     | The NMI returns, and the task goes on.\n"
+				   "   4  cpu0  task    Event 1 counts the hit, which makes 1.\n");
+}
+
+TEST(own_points_have_numbered_objects)
+{
+	int objects[2];
+
+	start(NULL);
+	perfsim_pass_point("queue.push", &objects[1], 7, -1);
+	perfsim_pass_point("queue.push", &objects[0], 8, 0);
+	perfsim_pass_point("queue.{a}", &objects[1], 9, 0);
+	ck_assert_str_eq(finish(),
+			 "   1  cpu0  task    It passes queue.push (7, -1) with object 1.\n"
+			 "   2  cpu0  task    It passes queue.push (8, 0) with object 2.\n"
+			 "   3  cpu0  task    It passes queue.{a} (9, 0) with object 1.\n");
+}
+
+TEST(a_ring_at_a_reused_address_is_another_ring)
+{
+	static const char *const names[] = { "ring.attached", "ring.attached", "ring.detached",
+					     "ring.detached", "ring.attached" };
+
+	start(NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		perfsim_pass_point(names[i], names, i + 1, 4096);
+
+	const char *text = finish();
+
+	assert_contains(text, "Event 2 gets ring 1,");
+	assert_contains(text, "Event 5 gets ring 2,");
+}
+
+TEST(notes_stay_on_one_line_and_are_cut_between_characters)
+{
+	char long_note[301] = "x";
+
+	for (int i = 0; i < 149; i++)
+		memcpy(long_note + 1 + 2 * i, "\xc3\xa9", 3);
+	start(NULL);
+	perfsim_timeline_note(timeline, "a\033[2J\nb");
+	perfsim_timeline_note(timeline, "%s", long_note);
+
+	const char *text = finish();
+
+	assert_contains(text, "> a?[2J?b\n");
+	assert_contains(text, "\xc3\xa9...\n");
+}
+
+TEST(a_long_run_is_cut_but_not_its_failure)
+{
+	start(PERFSIM_OPTIONS(timeline_options, .max_steps = 1));
+	for (int i = 0; i < 3; i++)
+		say_hello(NULL);
+	perfsim_timeline_conclude(timeline,
+				  &(struct perfsim_report){ .kind = "leak", .message = "why" });
+	ck_assert_str_eq(finish(), "   1  cpu0  task    > Hello, 42.\n"
+				   "The timeline is cut at its limit of 1 steps: the run had 3.\n"
+				   "The run fails with leak. Its report says: why\n");
+}
+
+TEST(every_pattern_is_filled_in)
+{
+	for (const struct phrase *phrase = timeline_phrases; phrase->point; phrase++) {
+		const struct timeline_step step = { .phrase = phrase, .a = 3, .b = 1 };
+		const bool has_number = phrase->role >= ROLE_HANDLE;
+		char sentence[SENTENCE_SIZE];
+		struct text text = text_start(sentence, sizeof(sentence));
+
+		/* An unknown word between braces would come out as the object's number. */
+		sentence_write(&text,
+			       &(struct scene){ .step = &step, .number = 777, .subject = "it" });
+		ck_assert_msg(!strpbrk(sentence, "{|}") && sentence[text.length - 1] == '.' &&
+				      (has_number || !strstr(sentence, "777")),
+			      "%s: %s", phrase->point, sentence);
+	}
+}
+
+TEST(a_search_leaves_the_run_that_its_token_replays)
+{
+	const struct perfsim_fault *fault;
+
+	for (size_t i = 0; (fault = perfsim_fault_at(i)); i++) {
+		static char searched[1 << 20];
+		struct perfsim_report found, again;
+
+		assert_ok(perfsim_timeline_create(NULL, &timeline));
+
+		struct perfsim_search *search =
+			PERFSIM_OPTIONS(search, .replay = "", .observer = perfsim_timeline_observe,
+					.data = timeline);
+
+		ck_assert_int_eq(perfsim_fault_explore(fault->name, false, search, &found), 1);
+		assert_ok(perfsim_timeline_text(timeline, searched, sizeof(searched)));
+		search->replay = found.token;
+		ck_assert_int_eq(perfsim_fault_explore(fault->name, false, search, &again), 1);
+		assert_that(strcmp(searched, take_text()) == 0);
+		assert_contains(searched, "Body 0 of the scenario begins.");
+	}
+}
+
+static void *pass_many(void *cpu)
+{
+	assert_ok(perfsim_cpu_enter(machine, *(int *)cpu));
+	for (int i = 0; i < 3000; i++)
+		perfsim_pass_point("thread.step", NULL, i, 0);
+	return NULL;
+}
+
+TEST(threads_lose_no_step)
+{
+	pthread_t threads[2];
+	int cpus[] = { 1, 2 }, lines = 0;
+
+	start(PERFSIM_OPTIONS(timeline_options, .focus = "thread"));
+	for (int i = 0; i < 2; i++)
+		assert_that(pthread_create(&threads[i], NULL, pass_many, &cpus[i]) == 0);
+	for (int i = 0; i < 2; i++)
+		pthread_join(threads[i], NULL);
+	for (const char *text = finish(); *text; text++)
+		lines += *text == '\n';
+	ck_assert_int_eq(lines, 6000);
+}
+
+static int write_a_page(void)
+{
+	int error = perfsim_timeline_create(PERFSIM_OPTIONS(timeline_options, .focus = "hit"),
+					    &timeline);
+
+	if (error)
+		return error;
+	error = perfsim_timeline_write_html(timeline, "page.html");
+	ck_assert_str_eq(test_shell(0, "ls -A"), error ? "" : "page.html\n");
+	perfsim_timeline_destroy(timeline);
+	return error;
+}
+
+TEST(failures_leave_nothing_behind)
+{
+	test_enter_scratch_folder();
+	test_fail_each_allocation(write_a_page);
+	ck_assert_int_eq(perfsim_timeline_create(
+				 PERFSIM_OPTIONS(timeline_options,
+						 .max_steps = PERFSIM_MAX_TIMELINE_STEPS + 1),
+				 &timeline),
+			 -EINVAL);
+	start(NULL);
+	ck_assert_int_eq(perfsim_timeline_write_html(timeline, "no/such.html"), -ENOENT);
+	ck_assert_int_eq(perfsim_timeline_write_html(timeline, NULL), -EINVAL);
+	finish();
+}
+
+TEST(pages_have_the_same_bytes_on_every_run)
+{
+	test_enter_scratch_folder();
+	test_shell(
+		0,
+		"for run in lesson\\ 1 lesson\\ 2 lesson\\ 3 lesson\\ 4 lesson\\ 5 lesson\\ 6 "
+		"lesson\\ 7 lesson\\ 8 explore\\ nested-publish; do "
+		"perfsim $run --html a.html && perfsim $run --html b.html && cmp a.html b.html || exit 1; done");
+	test_shell(1, "grep -E 'https?://' a.html | grep -v www.w3.org/2000/svg");
+}
+
+TEST(commands_refuse_what_they_cannot_do)
+{
+	assert_contains(test_shell(2, "perfsim lesson 9"), "from 1 to 8");
+	assert_contains(test_shell(2, "perfsim lesson 1 nothing"), "no variation 'nothing'");
+	assert_contains(test_shell(2, "perfsim lesson --html a.html"), "give a lesson's number");
+	assert_contains(test_shell(2, "perfsim lesson 1 --all --brief"), "not both");
+	assert_contains(test_shell(2, "perfsim explore --html a.html"), "name a fault");
+	assert_contains(test_shell(1, "perfsim lesson 1 --html /no/such.html"), "cannot write");
+	assert_contains(test_shell(0, "perfsim lesson 1 --all"), "takes the events lock");
+}
