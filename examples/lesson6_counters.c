@@ -49,6 +49,7 @@ static void run(void)
 	for (int tick = 0; tick < 3; tick++) {
 		const uint64_t misses = !trying("burst") ? 100 : tick == 0 ? 300 : 0;
 
+		note("The task runs for 1 ms, with %" PRIu64 " cache misses.", misses);
 		must(perfsim_run(PERFSIM_OPTIONS(work, .ns = TICK_NS, .instructions = 6000,
 						 .branches = 1000, .cache_misses = misses)));
 		truth[0] += 6000;

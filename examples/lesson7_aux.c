@@ -69,7 +69,7 @@ LESSON(7, .title = "AUX snapshots", .run = run,
 		  "wrapped. The tool guesses: it has, if any of the last 4096 bytes is not zero.",
        .question = "the area has 16384 bytes. The unit writes 4800, and later 19200 more, with a "
 		   "snapshot after each. How many bytes does each snapshot take?",
-       .focus = "aux.mapped aux.begin aux.padded aux.wrapped aux.filled aux.end reader",
+       .focus = "aux.begin aux.padded aux.wrapped aux.filled aux.end reader",
        .variations = { { "no-guess", "the tool trusts the head, and never looks for a wrap." },
 		       { "nearly-full", "the unit writes 13200 bytes in all, and so never wraps." },
 		       { "again", "a third snapshot follows, after only 10 more branches." } });

@@ -1,7 +1,7 @@
 // A lane for each CPU, with a row for each context, for read sections and grace periods, and for
 // each hardware counter. Only the steps around the current one are drawn.
 
-const ROW_HEIGHT = 31, LABEL_WIDTH = 150, NAMES_HEIGHT = 78, NARROWEST_COLUMN = 17;
+const ROW_HEIGHT = 31, LABEL_WIDTH = 150, NAMES_HEIGHT = 82, NARROWEST_COLUMN = 23;
 const MASKED = 4, READING = 5, GRACE = 6, FIRST_COUNTER = 7;
 const rowName = row =>
   [...CONTEXTS, "IRQs masked", "read section", "grace period"][row] ?? `counter ${row - FIRST_COUNTER}`;

@@ -1,6 +1,6 @@
 // The controls, the current step's sentence, and the list of steps around it.
 
-const STORY_REACH = 40;
+const STORY_REACH = 28;
 const $ = id => document.getElementById(id);
 const startTime = steps.find(step => step.time)?.time ?? 0;
 let view, lanes, panels, position = 0;
@@ -30,13 +30,14 @@ function drawStory() {
   story.scrollTop = items[position - first].offsetTop - story.clientHeight / 2;
 }
 
+// The lanes come first: they ask for their width, which is free only while nothing has changed.
 function go(to) {
   position = Math.max(0, Math.min(to, view.length - 1));
+  drawLanes($("lanes"), lanes, view, position);
   $("slider").value = position + 1;
   $("position").textContent = `${position + 1} of ${view.length}`;
   seek(view[position].index);
   drawStep(view[position]);
-  drawLanes($("lanes"), lanes, view, position);
   drawPanels($("panels"), panels, view[position]);
   drawStory();
 }

@@ -56,7 +56,7 @@ function drawGuards() {
       : !guard.held ? chip("idle", `${buffer.key}: free`)
       : buffer.context !== context ? chip("bad", `${buffer.key}: overwritten`)
       : chip(name, `${buffer.key}: ${HOLDS[buffer.holds]}`);
-    return [tracingCpus.length > 1 ? `${cpuName(cpu)} ${name}` : name,
+    return [tracingCpus.at(-1) > 0 ? `${cpuName(cpu)} ${name}` : name,
             named(`guard-${cpu}-${context}`, guard?.held ? chip(name, "taken") : chip("idle", "free")),
             named(`buffer-${cpu}-${context}`, holds)];
   })))];
