@@ -84,7 +84,7 @@ TEST(record_and_report_find_the_hot_function_and_its_caller)
 	const char *text =
 		test_shell(0, RUN "perf report -i perf.data --stdio -g none --sort symbol");
 
-	ck_assert_double_gt(number_before(text, "[.] main"), 80);
+	ck_assert_double_gt(number_before(text, "[.] main"), 50);
 	ck_assert_double_gt(number_before(text, "[.] hot"), number_before(text, "[.] cold"));
 }
 

@@ -16,6 +16,8 @@ enum {
 	FIXED_KERNEL_NS = 1000,
 	/* How much CPU time an interrupt's place stands for, if no other interrupt comes. */
 	SAMPLE_LIFE_NS = 2000000,
+	/* So long in user mode means that a busy host made us miss it: an old place will do. */
+	MISSED_TICK_NS = 600000,
 };
 
 /* The first address of the kernel's text. */
@@ -129,10 +131,11 @@ void counts_at_entry(struct tracee *tracee)
 	move_to(tracee, &tracee->here, &tracee->regs);
 	if (run_options.counts == COUNTS_CPU_TIME) {
 		const uint64_t ns = take_cpu_time(tracee, NULL);
-		const bool is_fresh =
-			usage->sampled_at && usage->ns - usage->sampled_at < SAMPLE_LIFE_NS;
+		const bool is_usable =
+			usage->sampled_at &&
+			(ns > MISSED_TICK_NS || usage->ns - usage->sampled_at < SAMPLE_LIFE_NS);
 
-		run_for(tracee, ns, is_fresh ? &tracee->sampled.frame : NULL);
+		run_for(tracee, ns, is_usable ? &tracee->sampled.frame : NULL);
 	} else if (run_options.counts == COUNTS_FIXED) {
 		run_for(tracee, FIXED_USER_NS, NULL);
 	} else {

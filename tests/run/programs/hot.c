@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define TURNS 200000
+#define TURNS 5000000
 
 static void hot(void)
 {
