@@ -126,14 +126,14 @@ TEST(a_child_on_any_cpu_reports_to_a_ring_that_it_was_redirected_to)
 {
 	RIG(.cpus = 2);
 
-	struct perf_event_attr *attr = MARKS(.inherit = 1, .inherit_stat = 1);
+	struct perf_event_attr *attr = MARKS(.inherit = 1, .inherit_stat = 1, .remove_on_exec = 1);
 	struct perfsim_event *owner = open_self(SOFTWARE(DUMMY));
 	struct perf_event_mmap_page *page = map_pages(owner, 1);
 
 	assert_ok(perfsim_event_set_output(open_self(attr), owner));
 	mark_as(fork_process("child"), 3);
 	assert_ok(perfsim_task_migrate(1));
-	assert_ok(perfsim_task_exit());
+	assert_ok(perfsim_task_exec("program"));
 
 	const struct perfsim_sample record = take_record(page, attr);
 
