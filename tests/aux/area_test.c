@@ -267,6 +267,8 @@ TEST(each_step_is_a_named_point)
 	page->aux_tail = 4000;
 	assert_ok(perfsim_observe(machine, note_point, points));
 	assert_ok(feed(6, 100, 1, PERF_AUX_FLAG_TRUNCATED));
-	ck_assert_str_eq(points, "begin(4000,4095) padded(4000,6) wrapped(4096,4096) end(4106,100) "
-				 "truncated(4106,100) ");
+	ck_assert_str_eq(
+		points,
+		"begin(4000,4095) padded(4000,6) wrapped(4096,4096) filled(4106,4096) end(4106,100) "
+		"truncated(4106,100) ");
 }
