@@ -3,6 +3,7 @@
  * struct steps called path_steps, includes this, and starts its struct path with PATH_FUNCTIONS.
  */
 #include "src/kernel/events/sample.h"
+#include "src/kernel/events/sideband.h"
 #include "src/kernel/events/software.h"
 #include "src/kernel/path.h"
 #include "src/kernel/trace/hit.h"
@@ -24,14 +25,10 @@ static int path_write_sample(struct perfsim_event *event, const struct perfsim_o
 	return sample_write(&path_steps, event->attr.sample_type, event, overflow);
 }
 
-static bool path_output_begin(struct output *output, struct perfsim_event *event, size_t size)
+static void path_write_record(struct perfsim_event *event, const struct sideband_record *record,
+			      const struct origin *origin)
 {
-	return output_begin(&path_steps, output, event, size);
-}
-
-static void path_output_end(struct output *output)
-{
-	output_end(&path_steps, output);
+	sideband_output(&path_steps, event, record, origin);
 }
 
 static void path_release(struct kernel *kernel, struct trace_call *call)
@@ -61,6 +58,6 @@ static void path_stop_profile(struct backend *backend)
 
 #define PATH_FUNCTIONS                                                                             \
 	.hit = path_hit, .software_hit = path_software_hit, .write_sample = path_write_sample,     \
-	.output_begin = path_output_begin, .output_end = path_output_end, .release = path_release, \
-	.set_filter = path_set_filter, .switch_out = path_switch_out,                              \
-	.abandon_profile = path_abandon_profile, .stop_profile = path_stop_profile
+	.write_record = path_write_record, .release = path_release, .set_filter = path_set_filter, \
+	.switch_out = path_switch_out, .abandon_profile = path_abandon_profile,                    \
+	.stop_profile = path_stop_profile

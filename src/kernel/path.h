@@ -7,7 +7,8 @@
 #include "src/kernel/events/event.h"
 #include "src/kernel/steps.h"
 
-struct output;
+struct origin;
+struct sideband_record;
 
 struct path {
 	void (*hit)(const struct perfsim_tracepoint *tracepoint, const void *args, size_t size);
@@ -17,8 +18,8 @@ struct path {
 	/* Optional: a sampler that writes one sample_type to the ring faster, or NULL. */
 	sampler_fn *(*fast_sampler)(uint64_t sample_type);
 	/* Any other record. */
-	bool (*output_begin)(struct output *output, struct perfsim_event *event, size_t size);
-	void (*output_end)(struct output *output);
+	void (*write_record)(struct perfsim_event *event, const struct sideband_record *record,
+			     const struct origin *origin);
 	/* One event fewer uses a tracepoint. */
 	void (*release)(struct kernel *kernel, struct trace_call *call);
 	int (*set_filter)(struct perfsim_event *event, const char *text);

@@ -10,37 +10,11 @@
 
 typedef void tell_fn(struct perfsim_event *event, const void *news);
 
-static void write_from(struct perfsim_event *event, const struct sideband_record *record,
-		       const struct origin *origin)
-{
-	static const char zeros[sizeof(uint64_t)];
-	struct kernel *kernel = event->kernel;
-	const size_t length = record->text ? strlen(record->text) : 0;
-	const size_t text_size = record->text ? round_up(length + 1, sizeof(uint64_t)) : 0;
-	const size_t size =
-		sizeof(struct perf_event_header) + record->size + text_size + trailer_size(event);
-	struct output output;
-
-	rcu_read_begin(&kernel->sim);
-	if (kernel->path->output_begin(&output, event, size)) {
-		output_header(&output, record->type, record->misc, size);
-		if (record->size)
-			output_bytes(&output, record->fields, record->size);
-		if (record->text) {
-			output_bytes(&output, record->text, length);
-			output_bytes(&output, zeros, text_size - length);
-		}
-		output_trailer(&output, event, origin);
-		kernel->path->output_end(&output);
-	}
-	rcu_read_end(&kernel->sim);
-}
-
 void sideband_write(struct perfsim_event *event, const struct sideband_record *record)
 {
-	const struct origin origin = origin_here(event, true);
+	const struct origin origin = origin_here(event, event->attr.sample_id_all);
 
-	write_from(event, record, &origin);
+	event->kernel->path->write_record(event, record, &origin);
 }
 
 /* An event need only be enabled to hear, not scheduled in. The newest hears first. */
@@ -250,7 +224,8 @@ static void write_reading(void *data)
 {
 	const struct last_reading *reading = data;
 
-	write_from(reading->child, &reading->record, &reading->origin);
+	reading->child->kernel->path->write_record(reading->child, &reading->record,
+						   &reading->origin);
 }
 
 void sideband_read(struct perfsim_event *child)

@@ -7,12 +7,12 @@
 #ifndef KERNEL_EVENTS_SIDEBAND_H
 #define KERNEL_EVENTS_SIDEBAND_H
 
-#include "src/kernel/events/event.h"
+#include "src/kernel/events/record.h"
 
 /* The room for a path in a record, terminator included: PATH_MAX less a word of padding. */
 #define MAX_PATH_SIZE 4088
 
-/* A record's own fields, then optionally a string. */
+/* A record's own fields, which are whole words, then optionally a string. */
 struct sideband_record {
 	uint32_t type;
 	uint16_t misc;
@@ -20,6 +20,37 @@ struct sideband_record {
 	size_t size;
 	const char *text;
 };
+
+ALWAYS_INLINE void sideband_output(const struct steps *steps, struct perfsim_event *event,
+				   const struct sideband_record *record,
+				   const struct origin *origin)
+{
+	static const char zeros[sizeof(uint64_t)];
+	const size_t length = record->text ? strlen(record->text) : 0;
+	const size_t text_size = record->text ? round_up(length + 1, sizeof(uint64_t)) : 0;
+	const size_t trailer = event->attr.sample_id_all ? trailer_size(event) : 0;
+	const size_t size = sizeof(struct perf_event_header) + record->size + text_size + trailer;
+	struct output output;
+
+	step_read_lock(steps);
+	if (output_begin(steps, &output, event, size)) {
+		output_header(&output, record->type, record->misc, size);
+		for (size_t at = 0; at < record->size; at += sizeof(uint64_t)) {
+			uint64_t word;
+
+			memcpy(&word, (const char *)record->fields + at, sizeof(word));
+			output_word(&output, word);
+		}
+		if (record->text) {
+			output_bytes(&output, record->text, length);
+			output_bytes(&output, zeros, text_size - length);
+		}
+		if (trailer)
+			output_trailer(&output, event, origin);
+		output_end(steps, &output);
+	}
+	step_read_unlock(steps);
+}
 
 /* Write @record to the ring of @event, with its trailer. Any context. */
 void sideband_write(struct perfsim_event *event, const struct sideband_record *record);

@@ -41,7 +41,7 @@ void aux_free(struct aux_area *area)
 	sim_free(area);
 }
 
-static int check_caller(const struct perfsim_event *event, const char *call)
+ALWAYS_INLINE int check_caller(const struct perfsim_event *event, const char *call)
 {
 	const struct cpu *cpu = machine_this_cpu(&event->kernel->sim);
 
@@ -52,7 +52,7 @@ static int check_caller(const struct perfsim_event *event, const char *call)
 		      call);
 }
 
-static int check_transaction(const struct perfsim_event *event, const char *call)
+ALWAYS_INLINE int check_transaction(const struct perfsim_event *event, const char *call)
 {
 	const int error = check_caller(event, call);
 
@@ -60,7 +60,7 @@ static int check_transaction(const struct perfsim_event *event, const char *call
 }
 
 /* A driver may call from outside the library, and a point may be passed only inside. */
-static void aux_point(const struct aux_area *area, const char *name, uint64_t a, uint64_t b)
+ALWAYS_INLINE void aux_point(const struct aux_area *area, const char *name, uint64_t a, uint64_t b)
 {
 	if (unlikely(area->ring->machine->options.points))
 		perfsim_pass_point(name, area, a, b);
@@ -231,8 +231,8 @@ int perfsim_aux_pad(struct perfsim_event *event, size_t size)
 	return 0;
 }
 
-static void write_record(struct perfsim_event *event, uint64_t offset, uint64_t size,
-			 uint64_t flags)
+ALWAYS_INLINE void write_record(struct perfsim_event *event, uint64_t offset, uint64_t size,
+				uint64_t flags)
 {
 	const uint64_t fields[] = { offset, size, flags };
 
