@@ -37,6 +37,8 @@ use_prefix() {
 
 	"$1/bin/perfsim" record -e sched:sched_switch -o perf.data demo
 	test -s perf.data
+	"$1/bin/perfsim" lesson 1 --html lesson.html
+	grep -q '</html>' lesson.html
 	test -s "$1/share/man/man1/perfsim.1"
 	with_cmake -DCMAKE_PREFIX_PATH="$1"
 	out/with_jemalloc
