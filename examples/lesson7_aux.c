@@ -28,7 +28,7 @@ static void trace_and_snapshot(int branches)
 	perfsim_pass_point("reader.snapshot", event, chunk.offset, chunk.size);
 
 	/* No tool can do this on real hardware. */
-	must(perfsim_aux_truth(event, &truth));
+	must(perfsim_event_aux_truth(event, &truth));
 	must(perfsim_aux_judge(audit, &truth, &chunk, &verdict));
 	note("The tool guessed %s, %s. Bytes: %" PRIu64 " new, %" PRIu64 " repeated, %" PRIu64
 	     " not trace, %" PRIu64 " missed.",

@@ -51,8 +51,7 @@
 
 /*
  * @pointer, as a value that the compiler knows nothing about. A hit's time is that of its longest
- * chain of dependent loads. Using a guess, behind a predicted branch that checks it, cuts the
- * chain.
+ * chain of dependent loads. A guess, behind a predicted branch that checks it, cuts the chain.
  */
 ALWAYS_INLINE void *opaque(void *pointer)
 {

@@ -42,8 +42,7 @@ static int change_bottom_halves(struct cpu *cpu, int by)
 {
 	const int error = nest(&cpu->bh_depth, by, "softirq handling");
 
-	/* Linux keeps preemption off while it runs the softirqs that waited, and records show it.
-	 */
+	/* Linux keeps preemption off for the softirqs that waited, and records show it. */
 	preempt_disable(cpu);
 	irq_restore(cpu, (cpu->flags & ~CPU_BH_OFF) | (cpu->bh_depth ? CPU_BH_OFF : 0));
 	preempt_enable(cpu);

@@ -29,8 +29,7 @@ enum {
 };
 
 struct counter {
-	/* It overflows at the machine's width, but keeps the higher bits: a long skid loses
-	 * nothing. */
+	/* It overflows at the machine's width, but keeps the higher bits for a long skid. */
 	uint64_t value;
 	uint64_t code;
 	uint32_t skid;	    /* instructions from an overflow to its NMI */

@@ -16,8 +16,7 @@ void error_report_misuse(const char *name, const char *format, ...) PRINTF(2, 3)
 /* A number that changes whenever this thread gives a reason for a failure. */
 uint32_t error_mark(void);
 
-/* Evaluates to -@error, having set the text of perfsim_error(), which may be among the arguments.
- */
+/* Evaluates to -@error, having set perfsim_error(), which may be among the arguments. */
 #define refuse(error, ...) (error_explain(__VA_ARGS__), -(error))
 
 /* The answer to NULL where a call needs @what, as in "the machine". */

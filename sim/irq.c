@@ -215,8 +215,7 @@ int perfsim_interrupt_cpu(struct perfsim_machine *machine, int cpu, enum perfsim
 		return refuse(EINVAL,
 			      "an interrupt needs a handler, and a context other than task");
 
-	/* A softirq may have interrupted a call of its own CPU, and would wait for that for ever.
-	 */
+	/* A softirq may have interrupted a call of its own CPU, and would wait for ever. */
 	library_enter();
 	if (this_thread.cpu &&
 	    (this_thread.cpu != this_thread.home ||

@@ -64,8 +64,7 @@ ALWAYS_INLINE void rcu_read_unlock_plain(void)
 
 /*
  * The same section in half of the instructions, for when rcu_has_membarrier(). It is liburcu's own
- * protocol, less its tests for a fence: the counter holds the depth, and the phase of the
- * outermost.
+ * protocol, less its tests for a fence: the counter holds the depth and the outermost's phase.
  */
 static inline bool rcu_has_membarrier(void)
 {

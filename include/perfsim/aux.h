@@ -25,7 +25,8 @@ PERFSIM_API int perfsim_event_map_aux(struct perfsim_event *event, size_t pages,
  *
  * @return 0, -EBADF, or -ENODATA if no AUX area is mapped.
  */
-PERFSIM_API int perfsim_aux_truth(struct perfsim_event *event, struct perfsim_aux_truth *truth);
+PERFSIM_API int perfsim_event_aux_truth(struct perfsim_event *event,
+					struct perfsim_aux_truth *truth);
 
 /** An AUX area as its driver sees it. The core sets all but the last three members. */
 struct perfsim_aux_handle {
@@ -41,7 +42,7 @@ struct perfsim_aux_handle {
 	size_t used;	 /**< the bytes written since @head */
 
 	uint64_t flags;	  /**< PERF_AUX_FLAG_ bits for its record; TRUNCATED disables the event */
-	uint64_t dropped; /**< add the bytes of trace that had no room, for perfsim_aux_truth() */
+	uint64_t dropped; /**< add to it the bytes of trace that had no room */
 	void *data;	  /**< the driver's, from setup_aux to free_aux */
 };
 
@@ -60,7 +61,7 @@ struct perfsim_aux_handle {
 PERFSIM_API int perfsim_aux_begin(struct perfsim_event *event);
 
 /** The event's area if it has an open transaction, or else NULL. No call is a misuse. */
-PERFSIM_API struct perfsim_aux_handle *perfsim_aux_handle(struct perfsim_event *event);
+PERFSIM_API struct perfsim_aux_handle *perfsim_event_aux_handle(struct perfsim_event *event);
 
 /**
  * Write trace, going round the end of the area. The reader learns of it when the transaction ends.

@@ -5,7 +5,10 @@
  * NULL in place of an object, a name or the place for a result is an error: -EBADF for an event,
  * -EFAULT where Linux would give that, and otherwise -EINVAL. Calls that can return no error need
  * not check, and nor do those that a driver makes on the event that it was given.
- * An options struct starts with its own size, and its zero value is the default.
+ *
+ * A struct that you allocate stays valid in later versions, in one of three ways. It starts with
+ * its own size, and 0 is each member's default; or it ends in reserved words, which you leave 0;
+ * or it never changes. A struct that only the library allocates may gain members at its end.
  */
 #ifndef PERFSIM_BASE_H
 #define PERFSIM_BASE_H
@@ -17,10 +20,8 @@
 
 /* clang-format off */
 #ifdef __cplusplus
-/* Like stat(), some functions have the name of their struct, which g++ counts as shadowing. */
-#define PERFSIM_BEGIN_DECLS \
-	_Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") extern "C" {
-#define PERFSIM_END_DECLS } _Pragma("GCC diagnostic pop")
+#define PERFSIM_BEGIN_DECLS extern "C" {
+#define PERFSIM_END_DECLS }
 #else
 #define PERFSIM_BEGIN_DECLS
 #define PERFSIM_END_DECLS
@@ -48,19 +49,16 @@ PERFSIM_API const char *perfsim_version(void);
  */
 PERFSIM_API const char *perfsim_error(void);
 
-/** A broken rule of the simulated kernel, which a real one would answer with a warning or a hang.
- */
+/** A broken rule, which a real kernel would answer with a warning or a hang. */
 struct perfsim_misuse {
 	const char *name;    /**< stable, such as "sleep-in-atomic"; docs/misuse.md lists them */
 	const char *message; /**< what was done, in one line */
 };
 
-/** Runs on the thread and in the context of the misuse. If it returns, the bad call does nothing.
- */
+/** Runs in the misuse's thread and context. If it returns, the bad call does nothing. */
 typedef void perfsim_misuse_fn(const struct perfsim_misuse *misuse, void *data);
 
-/** Report misuse to @handler, or only count it if @handler is NULL. Call it before threads start.
- */
+/** Report misuse to @handler, or with NULL only count it. Call it before threads start. */
 PERFSIM_API void perfsim_set_misuse_handler(perfsim_misuse_fn *handler, void *data);
 
 /** The number of misuses in this process so far, with or without a handler. */
@@ -69,8 +67,7 @@ PERFSIM_API uint64_t perfsim_misuse_count(void);
 /** Where the library gets its memory. Both functions are called from any thread. */
 struct perfsim_allocator {
 	size_t size;
-	/** @bytes of zeroed memory at a multiple of @align, or NULL. @cpu is the caller's, or -1.
-	 */
+	/** Zeroed memory at a multiple of @align, or NULL. @cpu is the caller's, or -1. */
 	void *(*allocate)(size_t bytes, size_t align, int cpu, void *data);
 	void (*release)(void *block, void *data);
 	void *data;

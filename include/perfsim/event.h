@@ -137,8 +137,8 @@ struct perfsim_hits {
 	uint64_t stopped;   /**< dropped because the driver had stopped the event */
 	uint64_t lost;	    /**< records that found the ring full or paused; their hits counted */
 	uint64_t unsampled; /**< counted, but switched off by another CPU just before the sample */
-	uint64_t reserved;
-	uint64_t gated; /**< dropped because the task that raised them was gated (gate.h) */
+	uint64_t gated;	    /**< dropped because the task that raised them was gated (gate.h) */
+	uint64_t reserved[8];
 };
 
 /**
@@ -173,6 +173,7 @@ struct perfsim_access {
 	uint64_t weight;
 	uint64_t data_src; /**< 0 for "not available" */
 	uint64_t transaction;
+	uint64_t reserved[3];
 };
 
 /** What an overflow knows. */
@@ -211,7 +212,7 @@ enum perfsim_event_state {
 };
 
 /** Any context. */
-PERFSIM_API enum perfsim_event_state perfsim_event_state(const struct perfsim_event *event);
+PERFSIM_API enum perfsim_event_state perfsim_event_get_state(const struct perfsim_event *event);
 
 PERFSIM_END_DECLS
 

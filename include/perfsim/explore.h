@@ -24,8 +24,7 @@ struct perfsim_scenario_interrupt {
 
 /**
  * What each run does, on a new machine. Every function is optional, gets @data, and must do the
- * same whenever it is given the same schedule. Those that are not bodies run on the caller's
- * thread.
+ * same whenever it is given the same schedule. All but the bodies run on the caller's thread.
  *
  * A run that fails is abandoned: its threads leave by longjmp(), and the library takes back the
  * machine and every block that it or perfsim_alloc() gave out during the run.

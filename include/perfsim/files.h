@@ -20,8 +20,8 @@ typedef int perfsim_file_fn(const char *path, const char *text, void *data);
  *
  * @return 0, what @visit ended the walk with, -EINVAL or -ENOMEM.
  */
-PERFSIM_API int perfsim_files_walk(struct perfsim_machine *machine, const char *prefix,
-				   perfsim_file_fn *visit, void *data);
+PERFSIM_API int perfsim_file_walk(struct perfsim_machine *machine, const char *prefix,
+				  perfsim_file_fn *visit, void *data);
 
 /**
  * Write the file at @path into @buffer, by snprintf()'s rules.

@@ -11,7 +11,7 @@
 PERFSIM_BEGIN_DECLS
 
 /** The longest filter, in bytes, without its terminator. */
-#define PERFSIM_FILTER_MAX_LENGTH 4095
+#define PERFSIM_MAX_FILTER_LENGTH 4095
 
 struct perfsim_filter;
 
@@ -31,6 +31,7 @@ struct perfsim_filter_error {
 	 */
 	const char *message;
 	char hint[240]; /**< our guess at the cause, where Linux's words do not name it, or "" */
+	uint64_t reserved[4];
 };
 
 /** What a filter can see besides the record. */
@@ -45,8 +46,8 @@ struct perfsim_filter_env {
  * afterwards. @options and @error may be NULL. Not from an interrupt: it allocates.
  *
  * @return 0, -ENOMEM, -EFAULT if @text is NULL, or Linux's answer: -ENOENT for an unclosed '(',
- * -ESRCH for an unclosed quote, -EPERM for a stray ')' or other text out of place, and -EINVAL for
- * the rest. Bad options or a malformed field are -EINVAL too.
+ *         -ESRCH for an unclosed quote, -EPERM for a stray ')' or other text out of place, and
+ *         -EINVAL for the rest. Bad options or a malformed field are -EINVAL too.
  */
 PERFSIM_API int perfsim_filter_compile(const struct perfsim_format *format, const char *text,
 				       const struct perfsim_filter_options *options,
@@ -65,18 +66,18 @@ PERFSIM_API int perfsim_filter_match(const struct perfsim_filter *filter, const 
 /**
  * Write the compiled program, one step a line, for people to read.
  *
- * @return the length of the whole text, as snprintf() does.
+ * @return the length of the whole text, as snprintf() does, or -EINVAL.
  */
-PERFSIM_API size_t perfsim_filter_explain(const struct perfsim_filter *filter, char *buffer,
-					  size_t size);
+PERFSIM_API ssize_t perfsim_filter_explain(const struct perfsim_filter *filter, char *buffer,
+					   size_t size);
 
 /**
  * Write one line for each place where Linux accepts @filter but it cannot mean what was typed.
  *
- * @return the length of the whole text, as snprintf() does: 0 if there is nothing to warn of.
+ * @return as perfsim_filter_explain(): 0 if there is nothing to warn of.
  */
-PERFSIM_API size_t perfsim_filter_warnings(const struct perfsim_filter *filter, char *buffer,
-					   size_t size);
+PERFSIM_API ssize_t perfsim_filter_warnings(const struct perfsim_filter *filter, char *buffer,
+					    size_t size);
 
 /** Free @filter, which may be NULL. */
 PERFSIM_API void perfsim_filter_free(struct perfsim_filter *filter);

@@ -68,8 +68,7 @@ PERFSIM_API int perfsim_format_parse(const char *system, const char *text, size_
 PERFSIM_API void perfsim_format_free(struct perfsim_format *format);
 
 /**
- * Write the format file that tracefs would show for a tracepoint numbered @id, by snprintf()'s
- * rules.
+ * Write the format file that tracefs would show for the tracepoint @id, by snprintf()'s rules.
  *
  * @return the length of the whole text, or -EINVAL or -E2BIG if @format or @id is not valid.
  */
@@ -86,7 +85,7 @@ PERFSIM_API const struct perfsim_field *perfsim_format_field(const struct perfsi
  * Any thread, but not from a signal handler.
  *
  * @return the length of the whole text, -EBADMSG if a field lies outside the record, -EINVAL or
- * -E2BIG if @format is not valid, or -ENOMEM.
+ *         -E2BIG if @format is not valid, or -ENOMEM.
  */
 PERFSIM_API ssize_t perfsim_format_print_record(const struct perfsim_format *format,
 						const void *record, size_t record_size,

@@ -16,8 +16,7 @@ PERFSIM_BEGIN_DECLS
  * Have the next exec of the task that @event watches gate that task, once. Like enable_on_exec, it
  * passes to the event's inherited copies. May sleep.
  *
- * @return 0, -EOPNOTSUPP on a machine without task_gating, -EINVAL if @event watches no task, or
- *         -EBADF.
+ * @return 0, -EOPNOTSUPP without task_gating, -EINVAL if @event watches no task, or -EBADF.
  */
 PERFSIM_API int perfsim_event_gate_after_exec(struct perfsim_event *event);
 

@@ -10,12 +10,14 @@
 PERFSIM_BEGIN_DECLS
 
 #define PERFSIM_CALL_ARGUMENTS 6
+
+/** The most fields in a probe's record, and the most reads of memory for one of them. */
 #define PERFSIM_MAX_FETCHES 128
 #define PERFSIM_MAX_FETCH_DEPTH 8
-#define PERFSIM_MAX_ACTIVE 4096
 
-/** The most kretprobes on one function. */
+/** The most kretprobes on one function, and the highest maxactive. */
 #define PERFSIM_MAX_KRETPROBES 8
+#define PERFSIM_MAX_KRETPROBE_CALLS 4096
 
 /** Where a fetch starts, and how kprobe_events spells that. */
 enum perfsim_fetch_source {
@@ -62,8 +64,8 @@ struct perfsim_kprobe_options {
  * @return the tracepoint's id; -ENOENT if there is no such symbol, -EEXIST if the name is taken,
  *         -EINVAL, -E2BIG or -ENOSPC past a limit above, or -ENOMEM.
  */
-PERFSIM_API int perfsim_kprobe_create(struct perfsim_machine *machine,
-				      const struct perfsim_kprobe_options *options);
+PERFSIM_API int perfsim_kprobe_add(struct perfsim_machine *machine,
+				   const struct perfsim_kprobe_options *options);
 
 /**
  * Remove the probe @id and its tracepoint. Calls may be in progress. May sleep.
@@ -77,11 +79,12 @@ struct perfsim_kprobe_counts {
 	uint64_t hits;
 	uint64_t missed_recursion; /**< this CPU was inside a kprobe already, in any context */
 	uint64_t missed_maxactive; /**< the kretprobe was waiting for maxactive calls already */
+	uint64_t reserved[4];
 };
 
 /** May sleep. @return 0 or -ENOENT. */
-PERFSIM_API int perfsim_kprobe_counts(struct perfsim_machine *machine, int id,
-				      struct perfsim_kprobe_counts *counts);
+PERFSIM_API int perfsim_kprobe_read(struct perfsim_machine *machine, int id,
+				    struct perfsim_kprobe_counts *counts);
 
 /** One call of a function. It belongs to the caller, and must last until the call has returned. */
 struct perfsim_call {

@@ -34,8 +34,7 @@ enum perfsim_profile {
 	PERFSIM_PROFILE_ARM,	 /**< an Armv8 PMU, with Arm's event codes and registers */
 };
 
-/** How a hit finds its events, as Linux has done it over the years. docs/designs.md compares them.
- */
+/** How a hit finds its events, as Linux has done it over the years: see docs/designs.md. */
 enum perfsim_design {
 	PERFSIM_DESIGN_PERCPU,	 /**< today's: each tracepoint has a list for each CPU */
 	PERFSIM_DESIGN_WALK,	 /**< test every event of the CPU and the task, with IRQs masked */
@@ -65,6 +64,12 @@ struct perfsim_machine_options {
 	bool points;
 	/** prctl() gates the task that calls it (gate.h), which Linux's does not. */
 	bool task_gating;
+	/** For perfsim_machine_masking(). It costs two reads of the clock in each hit. */
+	bool time_masking;
+	enum perfsim_design design;
+	/** NULL, or the name of one in gallery.h to build in. It needs the default design. */
+	const char *fault;
+
 	enum perfsim_clock clock;
 	/**
 	 * Nanoseconds on clock @id, in place of clock_gettime(). With a virtual clock it only
@@ -93,9 +98,6 @@ struct perfsim_machine_options {
 	bool no_rdpmc;	    /**< mapped pages do not offer rdpmc */
 	const struct perfsim_constraint *constraints; /**< they are copied */
 	size_t constraint_count;
-	const char *fault; /**< NULL, or the name of one in gallery.h to build into the kernel */
-	enum perfsim_design design; /**< a fault needs the default */
-	bool time_masking; /**< for perfsim_machine_masking(): two reads of the clock in each hit */
 };
 
 /** The profile called @name, such as "no-pmu". @return an enum perfsim_profile, or -ENOENT. */
@@ -146,6 +148,7 @@ struct perfsim_masking {
 	uint64_t held_back; /**< sections that ended with an IRQ or a softirq waiting for them */
 	/** With the option time_masking: how long they lasted, on the CPU's clock. */
 	uint64_t total_ns, longest_ns;
+	uint64_t reserved[4];
 };
 
 /** The account of @cpu, or of all CPUs if it is -1. Any context. @return 0 or -EINVAL. */

@@ -34,7 +34,7 @@ PERFSIM_API void perfsim_memory_destroy(struct perfsim_memory *memory);
  * caller's, who may change them, and must last as long as @memory is used.
  *
  * @return 0, -EEXIST if the range overlaps another of that space, -ENOMEM, or -EINVAL if it is
- * empty, includes address 0, wraps around, or an argument is NULL or unknown.
+ *         empty, includes address 0, wraps around, or an argument is NULL or unknown.
  */
 PERFSIM_API int perfsim_memory_declare(struct perfsim_memory *memory, enum perfsim_space space,
 				       uint64_t address, const void *bytes, size_t size);
@@ -44,7 +44,7 @@ PERFSIM_API int perfsim_memory_declare(struct perfsim_memory *memory, enum perfs
  * readable. Two names for exactly the same bytes are aliases.
  *
  * @return 0, -EEXIST if the name is taken or the range partly overlaps another symbol, -ENOMEM, or
- * -EINVAL if the name or the range is empty, or the range includes address 0 or wraps around.
+ *         -EINVAL if either is empty, or the range includes address 0 or wraps around.
  */
 PERFSIM_API int perfsim_memory_add_symbol(struct perfsim_memory *memory, const char *name,
 					  uint64_t start, uint64_t size);

@@ -12,7 +12,7 @@
 PERFSIM_BEGIN_DECLS
 
 /** The highest backtrace_depth. */
-#define PERFSIM_OPROFILE_MAX_DEPTH 32
+#define PERFSIM_MAX_OPROFILE_DEPTH 32
 
 /** The number of hardware counters, and so of numbered folders. */
 PERFSIM_API int perfsim_oprofile_counters(struct perfsim_machine *machine);
@@ -55,7 +55,8 @@ struct perfsim_oprofile_sample {
 	uint8_t counter; /**< the number of its folder */
 	bool kernel;
 	uint32_t depth;				      /**< how many callers follow */
-	uint64_t callers[PERFSIM_OPROFILE_MAX_DEPTH]; /**< innermost first */
+	uint64_t callers[PERFSIM_MAX_OPROFILE_DEPTH]; /**< innermost first */
+	uint64_t reserved[4];
 };
 
 /**

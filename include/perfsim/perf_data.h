@@ -80,9 +80,7 @@ PERFSIM_API int perfsim_data_write_comm(struct perfsim_data *data, pid_t pid, pi
 struct perfsim_data_mapping {
 	size_t size;
 	pid_t pid; /**< -1 for the kernel's own code */
-	uint64_t address;
-	uint64_t length;
-	uint64_t file_offset;
+	uint64_t start, length, offset;
 	const char *path;
 };
 
@@ -104,7 +102,7 @@ PERFSIM_API ssize_t perfsim_data_commit(struct perfsim_data *data);
 /** Release @data, which may be NULL, and leave no file. */
 PERFSIM_API void perfsim_data_discard(struct perfsim_data *data);
 
-/** Where an image's code starts in its file: the file_offset of its mapping. */
+/** Where an image's code starts in its file: the offset of its mapping. */
 #define PERFSIM_IMAGE_CODE_OFFSET 4096
 
 struct perfsim_symbol {

@@ -65,8 +65,7 @@ struct perfsim_pmu {
 	uint16_t counter_bits; /**< if not 0, the mapped page offers rdpmc of this width */
 	void *data;
 
-	/** Take @event: 0, -ENOENT if it is some other driver's, or an errno that fails the open.
-	 */
+	/** Take @event: 0, -ENOENT if it is another driver's, or an errno that fails the open. */
 	int (*event_init)(struct perfsim_event *event);
 	/** Undo event_init. */
 	void (*event_destroy)(struct perfsim_event *event);
@@ -91,8 +90,7 @@ struct perfsim_pmu {
 	 */
 	const struct perfsim_pmu_file *files;
 
-	/** Accept a new AUX area (aux.h): 0 or an errno. Without this, mapping one gets EOPNOTSUPP.
-	 */
+	/** Accept a new AUX area (aux.h): 0 or an errno. Without this, it gets EOPNOTSUPP. */
 	int (*setup_aux)(struct perfsim_event *event, struct perfsim_aux_handle *handle);
 	/** Undo setup_aux. Both may sleep, as event_init may. */
 	void (*free_aux)(struct perfsim_aux_handle *handle);

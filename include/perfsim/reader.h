@@ -120,8 +120,8 @@ PERFSIM_API int perfsim_reader_init(struct perfsim_reader *reader,
  * Another thread may be writing, unless the ring is one that overwrites: pause that first.
  *
  * @return 1, or 0 if there is none for now. -EBADMSG if the ring is corrupt; nothing is consumed.
- * -EOVERFLOW if a forward ring has overwritten the reader's place, after which no record's start
- * can be found: reading goes on with the next one written.
+ *         -EOVERFLOW if a forward ring has overwritten the reader's place, after which no record's
+ *         start can be found: reading goes on with the next one written.
  */
 PERFSIM_API int perfsim_reader_next(struct perfsim_reader *reader,
 				    const struct perf_event_header **record);

@@ -26,8 +26,7 @@ struct perfsim_report {
 	char kind[32];		    /**< of failure, such as "deadlock": see docs/exploring.md */
 	char message[512];	    /**< the failure, in one line */
 	char token[PERFSIM_TOKEN_SIZE]; /**< repeats the run that failed */
-	/** For people: the failure and the steps that led to it, or the error, or what was tried.
-	 */
+	/** For people: the failure and the steps to it, or the error, or what was tried. */
 	char text[3900];
 	uint64_t reserved[8];
 };

@@ -22,6 +22,7 @@ struct perfsim_aux_buffer {
 	const void *bytes;
 	int index;    /**< tells a reader's buffers apart */
 	uint64_t old; /**< the head as the last read left it */
+	uint64_t reserved[4];
 };
 
 /** Has buffer @index wrapped? @return 1, 0, or a negative errno that fails the snapshot. */
@@ -74,6 +75,7 @@ struct perfsim_aux_chunk {
 		const void *bytes;
 		size_t size;
 	} pieces[2];
+	uint64_t reserved[4];
 };
 
 /**
@@ -108,13 +110,14 @@ PERFSIM_API void perfsim_aux_consume(struct perfsim_aux_buffer *buffer,
 PERFSIM_API int perfsim_aux_search(struct perfsim_aux_reader *reader, int index, const void *bytes,
 				   size_t length);
 
-/** What was really written to a buffer: see perfsim_aux_truth(). Byte n went to n % length. */
+/** What was really written, from perfsim_event_aux_truth(). Byte n went to n % length. */
 struct perfsim_aux_truth {
 	uint64_t written; /**< every byte so far, padding included */
 	uint64_t padded;  /**< how many of those were padding */
 	uint64_t dropped; /**< trace that the unit made, but had no room for */
 	/** Bit n % 8 of byte n / 8 is set if offset n now holds padding. NULL if none does. */
 	const uint8_t *padding;
+	uint64_t reserved[4];
 };
 
 /** What became of one byte of a buffer in a snapshot. The first two are not in its chunk. */
@@ -135,6 +138,7 @@ struct perfsim_aux_verdict {
 	uint64_t missed, fresh, repeated, padding, unwritten; /**< how many bytes had each fate */
 	/** An enum perfsim_aux_fate for each offset in the buffer, until the audit's next call. */
 	const uint8_t *fates;
+	uint64_t reserved[4];
 };
 
 /** Follows the snapshots of one buffer. */
@@ -177,6 +181,7 @@ struct perfsim_aux_score {
 	uint64_t false_positives; /**< those of them that were taken as wrapped */
 	uint64_t lapped;	  /**< snapshots of a buffer that was wholly new */
 	uint64_t false_negatives; /**< those of them that were not taken as wrapped */
+	uint64_t reserved[4];
 };
 
 /**

@@ -35,8 +35,7 @@ struct perfsim_sweep_options {
 	/**
 	 * Step through the body once, and finish each run in a child process. The time then grows
 	 * only with the body's length, and a run that crashes is a failure of the kind "crash".
-	 * What a passing run writes to memory is lost, and runs must not use threads or shared
-	 * rings.
+	 * What a passing run writes to memory is lost, and no run may use threads or shared rings.
 	 */
 	bool fork;
 	const char *replay; /**< as in struct perfsim_search */

@@ -148,8 +148,7 @@ struct perfsim_frame {
 	bool kernel;		 /**< in kernel mode, not user mode */
 	const uint64_t *callers; /**< return addresses, innermost first */
 	size_t caller_count;
-	/** Registers by their numbers in <asm/perf_regs.h>. The rest read as 0, and the ip as @ip.
-	 */
+	/** By their numbers in <asm/perf_regs.h>. The rest read as 0, and the ip as @ip. */
 	const uint64_t *regs;
 	size_t reg_count;
 	const void *stack; /**< the bytes at the stack pointer */

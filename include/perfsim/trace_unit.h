@@ -22,11 +22,11 @@ enum perfsim_trace_unit {
 struct perfsim_trace_unit_info {
 	const char *name; /**< of its PMU */
 	enum perfsim_arch arch;
-	struct perfsim_aux_reader_options reader; /**< how perf reads its buffers */
+	const struct perfsim_aux_reader_options *reader; /**< how perf reads its buffers */
 };
 
 /** Describe @unit. @return a constant, or NULL past the last unit. */
-PERFSIM_API const struct perfsim_trace_unit_info *perfsim_trace_unit_info(int unit);
+PERFSIM_API const struct perfsim_trace_unit_info *perfsim_trace_unit_at(int unit);
 
 /**
  * Give each CPU of @machine one @unit. A machine starts with none, and can have all. May sleep.

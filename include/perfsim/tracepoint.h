@@ -140,8 +140,7 @@ typedef void perfsim_probe_fn(const struct perfsim_tracepoint *tracepoint, const
 /**
  * Add a probe, after those that are there. Other CPUs may be firing meanwhile. May sleep.
  *
- * @return 0, -ENOENT if @tracepoint is not registered, -EEXIST for the same @probe and @data, or
- *         -ENOMEM.
+ * @return 0, -ENOENT if it is not registered, -EEXIST for the same @probe and @data, or -ENOMEM.
  */
 PERFSIM_API int perfsim_probe_add(struct perfsim_machine *machine,
 				  struct perfsim_tracepoint *tracepoint, perfsim_probe_fn *probe,

@@ -11,8 +11,8 @@ struct pct {
 	int lowest;
 	uint32_t change_count;
 	uint32_t changes[PERFSIM_MAX_PREEMPTIONS];
-	uint32_t arrivals[PERFSIM_MAX_SCENARIO_INTERRUPTS]; /* each comes at its first chance after
-							     */
+	/* Each interrupt comes at its first chance after this step. */
+	uint32_t arrivals[PERFSIM_MAX_SCENARIO_INTERRUPTS];
 };
 
 static int choose(struct strategy *strategy, const struct step *step, uint32_t index)

@@ -65,8 +65,7 @@ static void play_body(struct run *run)
 /* Run @stage on this thread, to its end or to the run's failure. */
 static void attempt(struct run *run, void (*stage)(struct run *run))
 {
-	/* A hit on the plain path is inside liburcu's own read section, which a jump leaves open.
-	 */
+	/* A hit on the plain path is in liburcu's read section, which a jump leaves open. */
 	const int read_depth = urcu_bp_read_ongoing();
 
 	if (!_setjmp(this_actor->start)) {

@@ -57,7 +57,7 @@ static void print_refusal(const char *text, const struct perfsim_filter_error *e
 }
 
 static void print_lines(FILE *stream, const char *prefix, const struct perfsim_filter *filter,
-			size_t (*describe)(const struct perfsim_filter *, char *, size_t))
+			ssize_t (*describe)(const struct perfsim_filter *, char *, size_t))
 {
 	const size_t size = describe(filter, NULL, 0) + 1;
 	char *text = cli_allocated(malloc(size));

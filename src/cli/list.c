@@ -91,7 +91,7 @@ static void list_trace_units(struct listing *listing)
 	const struct perfsim_trace_unit_info *info;
 	char name[64];
 
-	for (int unit = 0; (info = perfsim_trace_unit_info(unit)); unit++) {
+	for (int unit = 0; (info = perfsim_trace_unit_at(unit)); unit++) {
 		snprintf(name, sizeof(name), "%s//", info->name);
 		if (is_wanted(listing, "trace", name))
 			printf("  %-50s [Trace unit]\n", name);
@@ -138,7 +138,7 @@ static int run_list(int argc, char **argv)
 
 	shorten_kinds(listing.patterns);
 	list_named(&listing);
-	cli_check(perfsim_files_walk(listing.machine, PMU_FOLDER, list_if_event, &listing));
+	cli_check(perfsim_file_walk(listing.machine, PMU_FOLDER, list_if_event, &listing));
 	list_trace_units(&listing);
 	list_tracepoints(&listing, details);
 	cli_check(perfsim_machine_destroy(listing.machine));

@@ -278,7 +278,7 @@ static const char *add_if_trace_unit(struct perfsim_machine *machine, const char
 	const struct perfsim_trace_unit_info *info;
 	const size_t length = strlen(pmu);
 
-	for (int unit = 0; (info = perfsim_trace_unit_info(unit)); unit++) {
+	for (int unit = 0; (info = perfsim_trace_unit_at(unit)); unit++) {
 		if (strncmp(info->name, pmu, length) != 0 ||
 		    (info->name[length] && strcmp(info->name + length, "_0") != 0))
 			continue;
@@ -301,7 +301,7 @@ const char *terms_resolve(struct perfsim_machine *machine, const char *pmu, char
 				pmu);
 	attr->type = type;
 	/* As in perf, whose decoder needs timestamps to see where two snapshots overlap. */
-	if (strcmp(pmu, perfsim_trace_unit_info(PERFSIM_INTEL_PT)->name) == 0)
+	if (strcmp(pmu, perfsim_trace_unit_at(PERFSIM_INTEL_PT)->name) == 0)
 		set_term(&(struct terms){ machine, pmu, type, attr }, (char[]){ "tsc" });
 	return set_terms(&(struct terms){ machine, pmu, type, attr }, terms);
 }

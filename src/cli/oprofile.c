@@ -201,7 +201,7 @@ static void parse_arguments(struct profile *profile, int argc, char **argv)
 			add_counter(profile, optarg);
 		else if (option == 'c')
 			profile->depth =
-				cli_number("--callgraph", optarg, 0, PERFSIM_OPROFILE_MAX_DEPTH);
+				cli_number("--callgraph", optarg, 0, PERFSIM_MAX_OPROFILE_DEPTH);
 		else
 			request_take_option(&profile->request, option);
 	request_finish(&profile->request, argc, argv, NULL);

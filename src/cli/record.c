@@ -85,8 +85,7 @@ static void configure(struct event *event, const struct settings *settings)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
-/* One event that is always on, on every CPU, also reports what tasks do, so that perf can name
- * them. */
+/* One event that is always on, on every CPU, reports what tasks do, so perf can name them. */
 static void track_tasks(struct session *session, bool switches)
 {
 	struct perf_event_attr *attr = &session->list.events[0].attr;

@@ -30,7 +30,7 @@ static void note_if_traced(struct session *session, struct event *event)
 {
 	const struct perfsim_trace_unit_info *info;
 
-	for (int unit = 0; (info = perfsim_trace_unit_info(unit)); unit++) {
+	for (int unit = 0; (info = perfsim_trace_unit_at(unit)); unit++) {
 		if (perfsim_pmu_find(session->machine, info->name) != (int)event->attr.type)
 			continue;
 		if (session->traced)
@@ -119,8 +119,7 @@ static int open_on_cpu(const struct session *session, struct event *event, int c
 	}
 }
 
-/* Open event number @index, whose group's leader is number @leader. Returns whether any CPU has it.
- */
+/* Open event number @index, in the group of number @leader. Returns whether any CPU has it. */
 static bool open_event(struct session *session, size_t index, size_t leader)
 {
 	struct event *event = &session->list.events[index];

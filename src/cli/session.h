@@ -51,7 +51,7 @@ void session_report_drops(const struct session *session);
 static inline enum perfsim_arch session_arch(const struct session *session)
 {
 	if (session->traced)
-		return perfsim_trace_unit_info(session->unit)->arch;
+		return perfsim_trace_unit_at(session->unit)->arch;
 	return session->request->profile == PERFSIM_PROFILE_ARM ? PERFSIM_ARCH_AARCH64
 								: PERFSIM_ARCH_X86_64;
 }

@@ -32,7 +32,7 @@ void tracing_start(struct tracing *tracing, const struct session *session,
 	if (perfsim_event_map_aux(tracing->event, tracing->pages, tracing->snapshots,
 				  &tracing->buffer))
 		cli_fail("cannot map %zu AUX pages: %s", tracing->pages, perfsim_error());
-	cli_check(perfsim_aux_reader_create(&perfsim_trace_unit_info(session->unit)->reader,
+	cli_check(perfsim_aux_reader_create(perfsim_trace_unit_at(session->unit)->reader,
 					    &tracing->reader));
 	if (tracing->snapshots)
 		cli_check(perfsim_aux_audit_create(&tracing->buffer, &tracing->audit));
@@ -55,7 +55,7 @@ void tracing_drain(struct tracing *tracing)
 	cli_check(perfsim_aux_peek(tracing->reader, &tracing->buffer, &chunk));
 	save(tracing, &chunk);
 	perfsim_aux_consume(&tracing->buffer, &chunk);
-	if (perfsim_event_state(tracing->event) == PERFSIM_EVENT_OFF) {
+	if (perfsim_event_get_state(tracing->event) == PERFSIM_EVENT_OFF) {
 		tracing->was_truncated = true;
 		cli_check(perfsim_event_enable(tracing->event));
 	}
@@ -72,7 +72,7 @@ void tracing_snapshot(struct tracing *tracing)
 	cli_check(perfsim_event_disable(tracing->event));
 	cli_check(perfsim_aux_snapshot(tracing->reader, &tracing->buffer, &chunk));
 	save(tracing, &chunk);
-	cli_check(perfsim_aux_truth(tracing->event, &truth));
+	cli_check(perfsim_event_aux_truth(tracing->event, &truth));
 	cli_check(perfsim_aux_judge(tracing->audit, &truth, &chunk, &verdict));
 	cli_check(perfsim_event_enable(tracing->event));
 	fprintf(stderr,
@@ -88,7 +88,7 @@ void tracing_finish(struct tracing *tracing)
 
 	if (!tracing->session)
 		return;
-	cli_check(perfsim_aux_truth(tracing->event, &truth));
+	cli_check(perfsim_event_aux_truth(tracing->event, &truth));
 	if (!tracing->snapshots && (tracing->was_truncated || truth.dropped))
 		cli_warn("%s lost trace to a full AUX area; try more than -m ,%zu",
 			 tracing->session->traced->name, tracing->pages);

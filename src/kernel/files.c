@@ -263,8 +263,8 @@ static void walk_tracefs(struct walk *walk)
 		walk->result = id;
 }
 
-int perfsim_files_walk(struct perfsim_machine *machine, const char *prefix, perfsim_file_fn *visit,
-		       void *data)
+int perfsim_file_walk(struct perfsim_machine *machine, const char *prefix, perfsim_file_fn *visit,
+		      void *data)
 {
 	struct kernel *kernel = kernel_of(machine);
 	struct walk walk = {
@@ -312,7 +312,7 @@ ssize_t perfsim_file_read(struct perfsim_machine *machine, const char *path, cha
 		return refuse(EINVAL, "reading a file needs a path and a buffer");
 
 	struct reading reading = { path, text_start(buffer, size) };
-	const int found = perfsim_files_walk(machine, path, copy_if_named, &reading);
+	const int found = perfsim_file_walk(machine, path, copy_if_named, &reading);
 
 	if (found < 0)
 		return found;

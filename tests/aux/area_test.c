@@ -62,7 +62,7 @@ static int feed(size_t padding, size_t size, int value, uint64_t flags)
 
 	if (!error) {
 		error = perfsim_aux_pad(event, padding) ?: perfsim_aux_write(event, bytes, size);
-		perfsim_aux_handle(event)->flags = flags;
+		perfsim_event_aux_handle(event)->flags = flags;
 		assert_ok(perfsim_aux_end(event));
 	}
 	perfsim_irq_enable();
@@ -247,7 +247,7 @@ TEST(a_transaction_needs_its_cpu_and_does_not_outlive_its_area)
 	perfsim_irq_enable();
 	ck_assert_uint_eq(page->aux_head, 0);
 	assert_ok(perfsim_event_munmap(event, (void *)buffer.bytes));
-	ck_assert_ptr_null(perfsim_aux_handle(event));
+	ck_assert_ptr_null(perfsim_event_aux_handle(event));
 	assert_aux_records(page, "AUX(0,3)");
 }
 

@@ -31,7 +31,7 @@ static size_t done_at_snapshot[SNAPSHOTS];
 
 static void run_program(enum perfsim_trace_unit unit)
 {
-	assert_ok(branchy_load(&program, perfsim_trace_unit_info(unit)->arch));
+	assert_ok(branchy_load(&program, perfsim_trace_unit_at(unit)->arch));
 	for (size_t ops = 1; program.turns < BRANCHY_TURNS; ops++) {
 		const size_t snapshot = program.turns / BRANCHY_SNAPSHOT_TURNS;
 		const struct perfsim_op op = branchy_step(&program);

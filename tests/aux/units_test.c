@@ -12,7 +12,7 @@
 static int try_unit(enum perfsim_trace_unit unit, struct perf_event_attr *attr, pid_t pid, int cpu)
 {
 	attr->type = assert_ok(
-		perfsim_pmu_find(perfsim_current_machine(), perfsim_trace_unit_info(unit)->name));
+		perfsim_pmu_find(perfsim_current_machine(), perfsim_trace_unit_at(unit)->name));
 	return try_open(attr, pid, cpu, NULL, 0);
 }
 

@@ -238,7 +238,7 @@ TEST(refresh_allows_that_many_overflows)
 	mark_range(1, 10);
 	assert_drains(page, "1..3");
 	assert_count(event, 3);
-	ck_assert_int_eq(perfsim_event_state(event), PERFSIM_EVENT_OFF);
+	ck_assert_int_eq(perfsim_event_get_state(event), PERFSIM_EVENT_OFF);
 	assert_ok(perfsim_event_enable(event));
 	mark_range(1, 10);
 	assert_drains(page, "1..10");

@@ -34,7 +34,7 @@ TEST(a_gated_task_leaves_alone_the_events_that_it_opened)
 	struct perfsim_event *off = open_self(MARKS(.disabled = 1));
 
 	UNGATE();
-	ck_assert_int_eq(perfsim_event_state(off), PERFSIM_EVENT_OFF);
+	ck_assert_int_eq(perfsim_event_get_state(off), PERFSIM_EVENT_OFF);
 	GATE();
 	assert_ok(perfsim_task_switch(child));
 	trace_test_mark(1);
@@ -52,7 +52,7 @@ TEST(time_stands_still_and_a_period_carries_over)
 	GATE();
 	GATE();
 	RUN(.instructions = 10 * TICK_NS);
-	ck_assert_int_eq(perfsim_event_state(event), PERFSIM_EVENT_INACTIVE);
+	ck_assert_int_eq(perfsim_event_get_state(event), PERFSIM_EVENT_INACTIVE);
 	UNGATE();
 	RUN(.instructions = 40);
 	assert_reading(event, 100, 100, 100);

@@ -168,7 +168,7 @@ TEST(a_cpu_that_goes_offline_takes_its_events_off_for_good)
 	assert_ok(perfsim_cpu_enter(machine, 1));
 	assert_ok(perfsim_task_switch(task));
 	ck_assert_str_eq(counts_after(a, PERF_EVENT_IOC_ENABLE, 0), "1 1 2");
-	ck_assert_int_eq(perfsim_event_state(b), PERFSIM_EVENT_OFF);
+	ck_assert_int_eq(perfsim_event_get_state(b), PERFSIM_EVENT_OFF);
 }
 
 TEST(a_cgroup_event_counts_and_ages_only_for_its_tasks)

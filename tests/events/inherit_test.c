@@ -151,7 +151,7 @@ TEST(an_event_hangs_up_when_its_last_task_has_gone)
 	map_pages(event, 1);
 	trace_test_mark(1);
 	assert_ok(perfsim_task_exit());
-	ck_assert_int_eq(perfsim_event_state(event), PERFSIM_EVENT_EXITED);
+	ck_assert_int_eq(perfsim_event_get_state(event), PERFSIM_EVENT_EXITED);
 	ck_assert_int_eq(perfsim_event_poll(event, 0), 0);
 	mark_as(child, 2);
 	ck_assert_int_eq(try_open(MARKS(.inherit = 1), 0, 0, event, 0), -ENODEV);

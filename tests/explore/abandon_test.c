@@ -44,7 +44,7 @@ static void use_kprobe(void *data UNUSED)
 	PERFSIM_EXPECT_OK(
 		perfsim_memory_add_symbol(perfsim_machine_memory(machine), "f", FUNCTION, 1));
 
-	const int id = perfsim_kprobe_create(
+	const int id = perfsim_kprobe_add(
 		machine, PERFSIM_OPTIONS(kprobe_options, .symbol = "f", .on_return = true));
 	struct perfsim_event *event = open_event(PERF_TYPE_TRACEPOINT, id);
 

@@ -23,9 +23,9 @@ static void add_probe(bool on_return, int cpu)
 
 	PERFSIM_EXPECT_OK(
 		perfsim_memory_add_symbol(perfsim_machine_memory(machine), "f", FUNCTION, 1));
-	id = perfsim_kprobe_create(machine, PERFSIM_OPTIONS(kprobe_options, .symbol = "f",
-							    .on_return = on_return,
-							    .fetches = &fetch, .fetch_count = 1));
+	id = perfsim_kprobe_add(machine, PERFSIM_OPTIONS(kprobe_options, .symbol = "f",
+							 .on_return = on_return, .fetches = &fetch,
+							 .fetch_count = 1));
 	open_on_cpu(cpu);
 }
 
@@ -64,7 +64,7 @@ static void check_each_call_is_counted_or_missed(void *missed)
 {
 	struct perfsim_kprobe_counts counts;
 
-	PERFSIM_EXPECT_OK(perfsim_kprobe_counts(perfsim_current_machine(), id, &counts));
+	PERFSIM_EXPECT_OK(perfsim_kprobe_read(perfsim_current_machine(), id, &counts));
 	PERFSIM_EXPECT(counts.hits + counts.missed_recursion == 2);
 	PERFSIM_EXPECT(perfsim_event_count(event) == (int64_t)counts.hits);
 	*(uint64_t *)missed += counts.missed_recursion;

@@ -13,7 +13,7 @@
 static struct corpus *corpus;
 static struct perfsim_filter_error error;
 static struct perfsim_filter *filter;
-static char text[PERFSIM_FILTER_MAX_LENGTH + 2];
+static char text[PERFSIM_MAX_FILTER_LENGTH + 2];
 
 static int compile(const char *source)
 {
@@ -158,7 +158,7 @@ TEST(bad_arguments_are_refused)
 	struct perfsim_filter *none = NULL;
 
 	ck_assert_int_eq(compile(NULL), -EFAULT);
-	memset(text, ' ', PERFSIM_FILTER_MAX_LENGTH + 1);
+	memset(text, ' ', PERFSIM_MAX_FILTER_LENGTH + 1);
 	ck_assert_int_eq(compile(text), -EINVAL);
 	ck_assert_ptr_null(error.message);
 	ck_assert_int_eq(perfsim_filter_compile(NULL, "cpu == 0", NULL, &none, NULL), -EINVAL);
@@ -197,7 +197,7 @@ TEST(running_out_of_memory_leaks_nothing)
 static const char *fill(const char *before, const char *middle, const char *after)
 {
 	const size_t times =
-		(PERFSIM_FILTER_MAX_LENGTH - strlen(middle)) / (strlen(before) + strlen(after));
+		(PERFSIM_MAX_FILTER_LENGTH - strlen(middle)) / (strlen(before) + strlen(after));
 	struct text out = text_start(text, sizeof(text));
 
 	for (size_t i = 0; i < 2 * times + 1; i++)

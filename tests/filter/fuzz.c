@@ -43,7 +43,7 @@ static void try_format(const struct perfsim_format *format, int cpus, const char
 		    format, text,
 		    PERFSIM_OPTIONS(filter_options, .memory = corpus->memory, .cpus = cpus),
 		    &filter, &error)) {
-		require(error.message || length > PERFSIM_FILTER_MAX_LENGTH);
+		require(error.message || length > PERFSIM_MAX_FILTER_LENGTH);
 		require(error.caret >= -1 && error.caret <= (int)length);
 		return;
 	}

@@ -229,7 +229,7 @@ bool reference_match(const struct perfsim_filter *filter, const uint8_t *record,
 	const struct filter_syntax *syntax = &filter->syntax;
 	const struct hit hit = { record, size, env, syntax->cpus };
 	const struct filter_term *term = syntax->terms;
-	bool stack[PERFSIM_FILTER_MAX_LENGTH / 4] = { 0 }, *top = stack;
+	bool stack[PERFSIM_MAX_FILTER_LENGTH / 4] = { 0 }, *top = stack;
 
 	for (int i = 0; i < syntax->postfix_length; i++) {
 		if (syntax->postfix[i] == LOGIC_TERM) {

@@ -118,7 +118,7 @@ static void print_report(const struct replay *replay, const char *filter)
 
 	/* A write that is too long leaves the file as it was. */
 	if (perfsim_tracefs_write_filter(replay->machine, replay->name, filter) &&
-	    strlen(filter) <= PERFSIM_FILTER_MAX_LENGTH)
+	    strlen(filter) <= PERFSIM_MAX_FILTER_LENGTH)
 		must(perfsim_tracefs_read_filter(replay->machine, replay->name, shown,
 						 sizeof(shown)));
 

@@ -139,7 +139,7 @@ TEST(bad_calls_change_nothing)
 {
 	static const char *const unknown[] = { "",	 "prob",	"probes",
 					       "probe:", "probe:field", ":fields" };
-	char too_long[PERFSIM_FILTER_MAX_LENGTH + 2] = { 0 };
+	char too_long[PERFSIM_MAX_FILTER_LENGTH + 2] = { 0 };
 
 	probe = probe_create(NULL);
 	assert_ok(perfsim_tracefs_write_filter(probe.machine, FIELDS, "u32v == 2"));

@@ -92,9 +92,9 @@ TEST_LOOP(every_file_of_a_walk_can_be_read, 5)
 
 	RIG(.profile = _i);
 	assert_ok(perfsim_tracepoint_register(perfsim_current_machine(), &tracepoint_net_rx));
-	assert_ok(perfsim_files_walk(perfsim_current_machine(), NULL, read_again, &all));
-	assert_ok(perfsim_files_walk(perfsim_current_machine(), PMUS "software/", read_again,
-				     &of_software));
+	assert_ok(perfsim_file_walk(perfsim_current_machine(), NULL, read_again, &all));
+	assert_ok(perfsim_file_walk(perfsim_current_machine(), PMUS "software/", read_again,
+				    &of_software));
 	ck_assert_int_gt(all, 20);
 	ck_assert_int_eq(of_software, 2);
 }

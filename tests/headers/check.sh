@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Every public header compiles alone, as strict C11 and as C++11, and a tracepoint works in both.
+# Every public struct keeps the size that "sizes" promises.
 #
 #   check.sh BUILD_DIR COMPILER
 set -euo pipefail
@@ -12,6 +13,14 @@ cd "$scratch"
 for header in "$top"/include/perfsim/*.h; do
 	printf '#include <perfsim/%s>\nextern int not_empty;\n' "${header##*/}" >"${header##*/}.c"
 done
+
+{
+	echo '#include <perfsim/perfsim.h>'
+	sed -n 's/^struct perfsim_\(.*\) {$/\1/p' "$top"/include/perfsim/*.h | while read -r name; do
+		promise=$(sed -n "s/^$name  *//p" "$top/tests/headers/sizes")
+		echo "_Static_assert(sizeof(struct perfsim_$name) ${promise:-== 0}, \"see sizes\");"
+	done
+} | "$compiler" -x c -fsyntax-only -I"$top/include" -
 
 check() {
 	local strict=("$@" -pedantic-errors -Wall -Wextra -Wshadow -Werror -I"$top/include")

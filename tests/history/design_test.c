@@ -220,7 +220,11 @@ TEST(masked_sections_are_timed_for_each_cpu)
 		perfsim_inject_at(machine, "record.filled", 3, PERFSIM_NMI, take_time, &short_nmi));
 	mark_range(1, 3);
 	assert_ok(perfsim_machine_masking(machine, 0, &masking));
-	ck_assert_mem_eq(&masking, (&(struct perfsim_masking){ 3, 0, 750, 700 }), sizeof(masking));
+	ck_assert_mem_eq(
+		&masking,
+		(&(struct perfsim_masking){
+			.sections = 3, .held_back = 0, .total_ns = 750, .longest_ns = 700 }),
+		sizeof(masking));
 	assert_ok(perfsim_machine_masking(machine, 1, &masking));
 	ck_assert_uint_eq(masking.sections, 0);
 	ck_assert_int_eq(perfsim_machine_masking(machine, 2, &masking), -EINVAL);
@@ -251,8 +255,8 @@ TEST_LOOP(the_shortcut_gives_way_to_a_second_event, DESIGNS)
 
 TEST(the_postfix_stack_holds_the_deepest_filter)
 {
-	char filter[PERFSIM_FILTER_MAX_LENGTH + 1] = "", *end = filter;
-	const int depth = (PERFSIM_FILTER_MAX_LENGTH - 8) / 9;
+	char filter[PERFSIM_MAX_FILTER_LENGTH + 1] = "", *end = filter;
+	const int depth = (PERFSIM_MAX_FILTER_LENGTH - 8) / 9;
 
 	RIG(.design = PERFSIM_DESIGN_WALK);
 	for (int i = 0; i < depth; i++)

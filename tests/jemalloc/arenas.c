@@ -1,3 +1,6 @@
+/*
+ * The jemalloc allocator: an arena for each CPU, beside the program's own malloc.
+ */
 #include "tests/support/test.h"
 
 #include <dlfcn.h>

@@ -54,7 +54,7 @@ static struct outcome stage(size_t trace, size_t total, const char *records)
 		spin(1, 0, 1);
 	perfsim_irq_disable();
 
-	const size_t stop_packets = 4, at = perfsim_aux_handle(traced->event)->used;
+	const size_t stop_packets = 4, at = perfsim_event_aux_handle(traced->event)->used;
 
 	assert_ok(perfsim_aux_write(traced->event, pad_packets, total - stop_packets - at));
 	perfsim_irq_enable();

@@ -1,3 +1,6 @@
+/*
+ * Options structs of other versions, and the reasons for failures.
+ */
 #include "sim/error.h"
 #include "tests/support/test.h"
 

@@ -57,7 +57,7 @@ TEST(no_machine)
 	assert_invalid(perfsim_counter_create(NULL, MARKS(), NULL, 0, NULL, NULL, &event));
 	assert_invalid(perfsim_pmu_register(NULL, PERFSIM_OPTIONS(pmu, .name = "a")));
 	assert_invalid(perfsim_pmu_find(NULL, "cpu"));
-	assert_invalid(perfsim_files_walk(NULL, "/", visit, NULL));
+	assert_invalid(perfsim_file_walk(NULL, "/", visit, NULL));
 	assert_invalid(perfsim_file_read(NULL, "/a", text, sizeof(text)));
 	assert_invalid(perfsim_observe(NULL, NULL, NULL));
 	assert_invalid(perfsim_inject_at(NULL, "hit.begin", 1, PERFSIM_NMI, handler, NULL));
@@ -76,9 +76,9 @@ TEST(no_machine)
 	assert_invalid(perfsim_module_load(NULL, "a", &mark, 1));
 	assert_invalid(perfsim_module_unload(NULL, "a"));
 	assert_invalid(perfsim_module_references(NULL, "a"));
-	assert_invalid(perfsim_kprobe_create(NULL, NULL));
+	assert_invalid(perfsim_kprobe_add(NULL, NULL));
 	assert_invalid(perfsim_kprobe_remove(NULL, 1));
-	assert_invalid(perfsim_kprobe_counts(NULL, 1, &counts));
+	assert_invalid(perfsim_kprobe_read(NULL, 1, &counts));
 	assert_invalid(perfsim_syscalls_register(NULL));
 	assert_invalid(perfsim_trace_unit_add(NULL, PERFSIM_INTEL_PT));
 	assert_invalid(perfsim_storm(NULL, NULL, NULL));
@@ -100,11 +100,11 @@ TEST(no_event)
 	assert_refused(EBADF, perfsim_event_fd(NULL));
 	assert_refused(EBADF,
 		       perfsim_event_map_aux(NULL, 1, false, &(struct perfsim_aux_buffer){ 0 }));
-	assert_refused(EBADF, perfsim_aux_truth(NULL, &(struct perfsim_aux_truth){ 0 }));
+	assert_refused(EBADF, perfsim_event_aux_truth(NULL, &(struct perfsim_aux_truth){ 0 }));
 	assert_refused(EBADF, perfsim_event_hits(NULL, -1, &hits));
 	assert_refused(EBADF, perfsim_event_emit(NULL, "a", 1));
 	assert_refused(EBADF, perfsim_event_gate_after_exec(NULL));
-	ck_assert_int_eq(perfsim_event_state(NULL), PERFSIM_EVENT_DEAD);
+	ck_assert_int_eq(perfsim_event_get_state(NULL), PERFSIM_EVENT_DEAD);
 }
 
 TEST(no_task)
@@ -134,7 +134,7 @@ TEST(no_tracepoint_or_name)
 	assert_invalid(perfsim_tracepoint_find(machine, NULL));
 	assert_invalid(perfsim_pmu_find(machine, NULL));
 	assert_invalid(perfsim_file_read(machine, NULL, text, sizeof(text)));
-	assert_invalid(perfsim_files_walk(machine, "/", NULL, NULL));
+	assert_invalid(perfsim_file_walk(machine, "/", NULL, NULL));
 	assert_refused(EFAULT, perfsim_tracefs_write_filter(machine, "test", NULL));
 	assert_invalid(perfsim_schedule(NULL, 1, 0));
 	assert_invalid(perfsim_call_enter(NULL));
@@ -183,6 +183,8 @@ TEST(the_tools_refuse_it_too)
 	assert_invalid(perfsim_filter_compile(NULL, "value == 1", NULL, &filter, NULL));
 	assert_refused(EFAULT, perfsim_filter_compile(format, NULL, NULL, &filter, NULL));
 	assert_invalid(perfsim_filter_compile(format, "value == 1", NULL, NULL, NULL));
+	assert_invalid(perfsim_filter_explain(NULL, NULL, 0));
+	assert_invalid(perfsim_filter_warnings(NULL, NULL, 0));
 	assert_invalid(perfsim_format_parse(NULL, text, 1, &parsed));
 	assert_invalid(perfsim_format_parse("a", NULL, 1, &parsed));
 	assert_invalid(perfsim_format_print(NULL, 1, text, sizeof(text)));

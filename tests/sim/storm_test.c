@@ -216,8 +216,7 @@ TEST_LOOP(calls_between_cpus_exclude_their_owners, 4)
 	uint64_t counted = 0, guarded = 0;
 
 	boot(cpus);
-	/* As on Linux, enabling an event takes its neighbours out for a moment that NMIs can hit.
-	 */
+	/* As on Linux, enabling an event takes its neighbours out while an NMI may come. */
 	attr.disabled = with_nmis;
 	assert_ok(perfsim_storm(machine,
 				STORM(.body = call_the_others, .softirq = fire,

@@ -9,7 +9,7 @@ struct traced *trace_start(enum perfsim_trace_unit unit, size_t pages, enum aux_
 			   const struct perf_event_attr *attr)
 {
 	static struct traced traced;
-	const struct perfsim_trace_unit_info *info = perfsim_trace_unit_info(unit);
+	const struct perfsim_trace_unit_info *info = perfsim_trace_unit_at(unit);
 	const int type = perfsim_pmu_find(perfsim_current_machine(), info->name);
 
 	traced.attr = *attr;
@@ -20,7 +20,7 @@ struct traced *trace_start(enum perfsim_trace_unit unit, size_t pages, enum aux_
 	traced.event = open_self(&traced.attr);
 	map_pages(traced.event, 16);
 	assert_ok(perfsim_event_map_aux(traced.event, pages, mode == SNAPSHOT, &traced.buffer));
-	assert_ok(perfsim_aux_reader_create(&info->reader, &traced.reader));
+	assert_ok(perfsim_aux_reader_create(info->reader, &traced.reader));
 	assert_ok(perfsim_event_enable(traced.event));
 	return &traced;
 }
@@ -64,7 +64,7 @@ struct perfsim_aux_truth truth_of(struct perfsim_event *event)
 {
 	struct perfsim_aux_truth truth;
 
-	assert_ok(perfsim_aux_truth(event, &truth));
+	assert_ok(perfsim_event_aux_truth(event, &truth));
 	return truth;
 }
 

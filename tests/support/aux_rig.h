@@ -39,6 +39,6 @@ void spin(size_t count, uint32_t flags, uint16_t latency);
 
 #define assert_aux_records(page, text) ck_assert_str_eq(aux_records(page), text)
 #define assert_state(event, state) \
-	ck_assert_int_eq(perfsim_event_state(event), PERFSIM_EVENT_##state)
+	ck_assert_int_eq(perfsim_event_get_state(event), PERFSIM_EVENT_##state)
 
 #endif

@@ -165,7 +165,7 @@ static void show_counters_and_aux(void)
 	for (int i = 0; i < 500; i++)
 		assert_ok(perfsim_execute(&jump, 1));
 	assert_ok(perfsim_event_disable(event));
-	assert_ok(perfsim_aux_truth(event, &truth));
+	assert_ok(perfsim_event_aux_truth(event, &truth));
 
 	const uint64_t cycles = assert_ok(perfsim_event_count(counter)), head = page->aux_head;
 

@@ -1,3 +1,6 @@
+/*
+ * Format files: parsing them, printing them, and printing records by them.
+ */
 #include "src/kernel/trace/format.h"
 #include "tests/support/test.h"
 

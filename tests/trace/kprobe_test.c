@@ -22,7 +22,7 @@
 	.fetches = (const struct perfsim_fetch[]){ __VA_ARGS__ }, \
 	.fetch_count = ARRAY_SIZE(((const struct perfsim_fetch[]){ __VA_ARGS__ }))
 #define OPTIONS(...) PERFSIM_OPTIONS(kprobe_options, .symbol = "do_sys_openat2", __VA_ARGS__)
-#define PROBE(...) ((int)assert_ok(perfsim_kprobe_create(machine, OPTIONS(__VA_ARGS__))))
+#define PROBE(...) ((int)assert_ok(perfsim_kprobe_add(machine, OPTIONS(__VA_ARGS__))))
 #define SAMPLES_OF(id, ...)                                                            \
 	PERFSIM_ATTR(.type = PERF_TYPE_TRACEPOINT, .config = (id), .sample_period = 1, \
 		     .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_RAW __VA_ARGS__)
@@ -119,8 +119,8 @@ TEST_LOOP(the_format_file_is_the_kernels, ARRAY_SIZE(recorded))
 
 	start();
 	assert_ok(perfsim_format_print(
-		format_of((int)assert_ok(perfsim_kprobe_create(machine, recorded[_i]))), real_id,
-		ours, sizeof(ours)));
+		format_of((int)assert_ok(perfsim_kprobe_add(machine, recorded[_i]))), real_id, ours,
+		sizeof(ours)));
 	ck_assert_str_eq(ours, real);
 }
 
@@ -132,7 +132,7 @@ TEST_LOOP(the_sample_is_the_kernels, ARRAY_SIZE(recorded))
 	assert_ok(perfsim_task_set_comm("capture"));
 
 	struct perf_event_attr *attr =
-		SAMPLES_OF(assert_ok(perfsim_kprobe_create(machine, recorded[_i])));
+		SAMPLES_OF(assert_ok(perfsim_kprobe_add(machine, recorded[_i])));
 	struct perf_event_mmap_page *ring = map_pages(open_self(attr), 1);
 
 	call_once(NULL);
@@ -153,7 +153,7 @@ static void assert_counts(int id, uint64_t hits, uint64_t recursion, uint64_t ma
 {
 	struct perfsim_kprobe_counts counts;
 
-	assert_ok(perfsim_kprobe_counts(machine, id, &counts));
+	assert_ok(perfsim_kprobe_read(machine, id, &counts));
 	ck_assert_uint_eq(counts.hits, hits);
 	ck_assert_uint_eq(counts.missed_recursion, recursion);
 	ck_assert_uint_eq(counts.missed_maxactive, maxactive);
@@ -334,7 +334,7 @@ static const struct {
 TEST_LOOP(a_bad_definition_is_refused, ARRAY_SIZE(refusals))
 {
 	start();
-	ck_assert_int_eq(perfsim_kprobe_create(machine, refusals[_i].options), -refusals[_i].error);
+	ck_assert_int_eq(perfsim_kprobe_add(machine, refusals[_i].options), -refusals[_i].error);
 	assert_contains(perfsim_error(), refusals[_i].cause);
 	ck_assert_int_eq(PROBE(), MARK_ID + 1);
 }
@@ -347,7 +347,7 @@ TEST(a_function_has_room_for_eight_kretprobes)
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		events[i] = open_self(SAMPLES_OF(
 			PROBE(.on_return = true, .name = (char[]){ (char)('a' + i), '\0' })));
-	ck_assert_int_eq(perfsim_kprobe_create(machine, OPTIONS(.on_return = true)), -ENOSPC);
+	ck_assert_int_eq(perfsim_kprobe_add(machine, OPTIONS(.on_return = true)), -ENOSPC);
 	call_once(NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		assert_count(events[i], 1);
@@ -362,7 +362,7 @@ static int create_and_remove(void)
 		return result;
 	result = perfsim_memory_add_symbol(perfsim_machine_memory(own), "do_sys_openat2", FUNCTION,
 					   1)
-			 ?: perfsim_kprobe_create(own, recorded[4]);
+			 ?: perfsim_kprobe_add(own, recorded[4]);
 	result = result < 0 ? result : perfsim_kprobe_remove(own, result);
 	assert_ok(perfsim_machine_destroy(own));
 	return result;

@@ -77,7 +77,7 @@ TEST(perf_script_prints_each_kind)
 	assert_ok(perfsim_memory_add_symbol(memory, "do_open", FUNCTION, 64));
 	assert_ok(perfsim_syscalls_register(machine));
 	for (int on_return = 0; on_return <= 1; on_return++)
-		assert_ok(perfsim_kprobe_create(
+		assert_ok(perfsim_kprobe_add(
 			machine,
 			PERFSIM_OPTIONS(kprobe_options, .symbol = "do_open", .on_return = on_return,
 					.fetches = fetches + on_return, .fetch_count = 2)));

@@ -1,3 +1,6 @@
+/*
+ * Decoding records and reads that are laid out by hand.
+ */
 #include "tests/support/test.h"
 
 #include <perfsim/reader.h>

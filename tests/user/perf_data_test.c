@@ -1,3 +1,6 @@
+/*
+ * Recordings and images, as stock perf reads them.
+ */
 #include "tests/support/shell.h"
 #include "tests/support/test.h"
 
@@ -75,9 +78,8 @@ static void record(const char *path, enum perfsim_arch arch)
 					   .symbols = symbols, .symbol_count = 2)));
 	assert_ok(perfsim_data_write_comm(data, 7, 7, "a-very-long-task-name"));
 	assert_ok(perfsim_data_write_mmap(
-		data,
-		PERFSIM_OPTIONS(data_mapping, .pid = 7, .address = CODE, .length = 4096,
-				.file_offset = PERFSIM_IMAGE_CODE_OFFSET, .path = "./program")));
+		data, PERFSIM_OPTIONS(data_mapping, .pid = 7, .start = CODE, .length = 4096,
+				      .offset = PERFSIM_IMAGE_CODE_OFFSET, .path = "./program")));
 	assert_ok(write_sample(data, 11, CODE + 40, 0));
 	assert_ok(write_sample(data, 2, CODE + 1, TRACEPOINT));
 	assert_ok(perfsim_data_commit(data));

@@ -91,7 +91,7 @@ static void load(void)
 
 	add_node(MOUNTS, "");
 	add_node(FTRACE, NULL);
-	cli_check(perfsim_files_walk(run_machine, NULL, add_file, NULL));
+	cli_check(perfsim_file_walk(run_machine, NULL, add_file, NULL));
 	qsort(nodes, node_count, sizeof(*nodes), compare_nodes);
 	for (size_t i = 1; i < node_count; i++) {
 		if (compare_nodes(&nodes[i], &nodes[kept - 1]))

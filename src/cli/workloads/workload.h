@@ -23,8 +23,7 @@ struct workload {
 	const struct perfsim_image *image; /* its code, which is mapped at its exec; or NULL */
 	/* In place of image, for code that is executed op by op, and so can be traced. */
 	const struct perfsim_image *(*assemble)(enum perfsim_arch arch);
-	/* Starts on CPU 0, in a task that has just exec'd. It must exit that task, and any others.
-	 */
+	/* Starts on CPU 0, in a task that has just exec'd. It must end that and any others. */
 	void (*run)(const struct workload_host *host);
 };
 

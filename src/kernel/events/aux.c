@@ -135,7 +135,7 @@ void aux_unmap(struct perfsim_event *event)
 	aux_free(area);
 }
 
-int perfsim_aux_truth(struct perfsim_event *event, struct perfsim_aux_truth *truth)
+int perfsim_event_aux_truth(struct perfsim_event *event, struct perfsim_aux_truth *truth)
 {
 	if (!truth)
 		return refuse_null("the place for the account");
@@ -148,8 +148,10 @@ int perfsim_aux_truth(struct perfsim_event *event, struct perfsim_aux_truth *tru
 	const struct aux_area *area = event->ring ? event->ring->aux : NULL;
 
 	if (area)
-		*truth = (struct perfsim_aux_truth){ area->written, area->padded,
-						     area->handle.dropped, area->padding };
+		*truth = (struct perfsim_aux_truth){ .written = area->written,
+						     .padded = area->padded,
+						     .dropped = area->handle.dropped,
+						     .padding = area->padding };
 	else
 		error = refuse(ENODATA, "the event has no AUX area mapped");
 	kernel_leave(event->kernel);

@@ -201,7 +201,7 @@ int perfsim_event_close(struct perfsim_event *event)
 	return 0;
 }
 
-enum perfsim_event_state perfsim_event_state(const struct perfsim_event *event)
+enum perfsim_event_state perfsim_event_get_state(const struct perfsim_event *event)
 {
 	return event ? READ_ONCE(event->state) : PERFSIM_EVENT_DEAD;
 }

@@ -32,8 +32,7 @@ static void queue_group(struct perfsim_event *leader)
 		    leader->attr.pinned ? &context->pinned : &context->flexible);
 }
 
-/* Linux installs a software group afresh when a counter joins it, which undoes enable and disable.
- */
+/* Linux installs a software group afresh when a counter joins it, undoing enable and disable. */
 static void move_group(struct perfsim_event *leader, const struct pmu *pmu)
 {
 	group_sched_out(leader);

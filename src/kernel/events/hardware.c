@@ -146,8 +146,7 @@ static void take_slot(struct counted_event *event, struct counter_bank *bank, un
 	bank->taken |= 1U << slot;
 }
 
-/* Move the events of @bank about, so that @newcomer finds a counter. Returns its slot, or -EAGAIN.
- */
+/* Move @bank's events about, so that @newcomer finds a counter. Returns its slot or -EAGAIN. */
 static int make_room(struct counter_bank *bank, const struct counted_event *newcomer)
 {
 	struct counted_event *events[COUNTER_SLOTS];
@@ -255,7 +254,7 @@ static int check_group(const struct core_pmu *pmu, struct perfsim_event *handle,
 	for (struct perfsim_event *member = leader; member && count <= COUNTER_SLOTS;
 	     member = perfsim_event_next_member(handle, member)) {
 		const struct perfsim_hw_event *hw = perfsim_event_hw(member);
-		const bool is_off = perfsim_event_state(member) <= PERFSIM_EVENT_OFF;
+		const bool is_off = perfsim_event_get_state(member) <= PERFSIM_EVENT_OFF;
 
 		if (hw->pmu_data == pmu &&
 		    pmu->architecture->needs_room(hw->attr, is_off, member != leader))

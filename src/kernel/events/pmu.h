@@ -34,8 +34,7 @@ void pmus_free(struct kernel *kernel);
 /* Find the driver that takes @event, and let it set the event up. Returns 0 or the open's errno. */
 int pmu_take_event(struct perfsim_event *event);
 
-/* A driver's @result as 0 or an errno, with a reason if it has given none since error_mark() @mark.
- */
+/* A driver's @result as 0 or an errno, with a reason if it gave none since error_mark() @mark. */
 int pmu_answer(const struct pmu *pmu, int result, uint32_t mark, const char *about);
 
 /* For a driver that has no branch stack and must say so before it does anything else. */

@@ -59,8 +59,7 @@ ALWAYS_INLINE void output_end(const struct steps *steps, const struct output *ou
 		event_wake_reader(output->event, output->ring);
 }
 
-/* Reserve @size bytes in @ring, which is @root's. If it is full, count the loss and return false.
- */
+/* Reserve @size bytes in @ring, which is @root's. If it is full, count the loss and fail. */
 ALWAYS_INLINE bool output_reserve(const struct steps *steps, struct output *output,
 				  struct perfsim_event *root, struct ring *ring, size_t size,
 				  bool backward)

@@ -121,8 +121,7 @@ void event_attach_ring(struct perfsim_event *event, struct ring *ring)
 	list_remove(&event->ring_node);
 	if (ring)
 		list_append(&event->ring_node, &ring->events);
-	/* Pairs with output_begin(). The old ring lasts for a grace period after its last mapping.
-	 */
+	/* Pairs with output_begin(). The old ring outlasts its mappings by a grace period. */
 	store_release(event->ring, ring);
 	refresh_fd(event);
 	if (old)

@@ -3,6 +3,7 @@
  */
 #include "src/kernel/filter/explain.h"
 
+#include "sim/error.h"
 #include "src/kernel/filter/pattern.h"
 #include "src/kernel/filter/tree.h"
 
@@ -132,11 +133,13 @@ static void put_target(struct text *out, int next)
 		text_printf(out, next == STEP_ACCEPT ? "accept" : "reject");
 }
 
-size_t perfsim_filter_explain(const struct perfsim_filter *filter, char *buffer, size_t size)
+ssize_t perfsim_filter_explain(const struct perfsim_filter *filter, char *buffer, size_t size)
 {
 	struct text out = text_start(buffer, size);
 
-	for (int i = 0; filter && i < filter->step_count; i++) {
+	if (!filter)
+		return refuse_null("the filter");
+	for (int i = 0; i < filter->step_count; i++) {
 		const struct filter_node *first = filter->runs[i].first;
 		const struct filter_step *step = &filter->steps[i];
 
@@ -153,5 +156,5 @@ size_t perfsim_filter_explain(const struct perfsim_filter *filter, char *buffer,
 		}
 		text_printf(&out, "\n");
 	}
-	return out.length;
+	return (ssize_t)out.length;
 }

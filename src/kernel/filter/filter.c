@@ -36,10 +36,10 @@ static int compile(const struct perfsim_format *format, const char *text,
 		return refuse(EFAULT, "the filter is a NULL pointer");
 	if (!out)
 		return refuse(EINVAL, "there is nowhere to put the compiled filter");
-	length = strnlen(text, PERFSIM_FILTER_MAX_LENGTH + 1);
-	if (length > PERFSIM_FILTER_MAX_LENGTH)
+	length = strnlen(text, PERFSIM_MAX_FILTER_LENGTH + 1);
+	if (length > PERFSIM_MAX_FILTER_LENGTH)
 		return refuse(EINVAL, "the filter is longer than %d bytes",
-			      PERFSIM_FILTER_MAX_LENGTH);
+			      PERFSIM_MAX_FILTER_LENGTH);
 	error = options_copy(&options, sizeof(options), given);
 	if (error)
 		return error;

@@ -1,6 +1,7 @@
 /*
  * Warnings about filters that Linux accepts, but that cannot mean what was typed.
  */
+#include "sim/error.h"
 #include "src/kernel/filter/explain.h"
 #include "src/kernel/filter/pattern.h"
 #include "src/kernel/filter/tree.h"
@@ -99,13 +100,13 @@ static const char *why_constant(const struct filter_term *term)
 	return "the number is at the end of the field's range";
 }
 
-size_t perfsim_filter_warnings(const struct perfsim_filter *filter, char *buffer, size_t size)
+ssize_t perfsim_filter_warnings(const struct perfsim_filter *filter, char *buffer, size_t size)
 {
 	struct text out = text_start(buffer, size);
 	bool explained = false;
 
 	if (!filter)
-		return 0;
+		return refuse_null("the filter");
 	for (int i = 0; i < filter->syntax.term_count; i++) {
 		const struct filter_term *term = &filter->syntax.terms[i];
 		const struct filter_node leaf = filter_lower(&filter->syntax, term);
@@ -130,5 +131,5 @@ size_t perfsim_filter_warnings(const struct perfsim_filter *filter, char *buffer
 			filter->runs[0].first->kind == NODE_TRUE
 				? "the filter always matches: its terms leave no value out\n"
 				: "the filter can never match: its terms contradict each other\n");
-	return out.length;
+	return (ssize_t)out.length;
 }

@@ -100,7 +100,7 @@ static void check_cpu_0_is_free(void *data)
 
 	PERFSIM_EXPECT_OK(perfsim_event_open(perfsim_current_machine(), &stage->attr, -1, 0, NULL,
 					     0, &stage->second));
-	if (perfsim_event_state(stage->second) != PERFSIM_EVENT_ACTIVE)
+	if (perfsim_event_get_state(stage->second) != PERFSIM_EVENT_ACTIVE)
 		perfsim_fail("OProfile is not running, but it still holds the counter of CPU 0");
 }
 

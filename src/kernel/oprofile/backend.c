@@ -96,7 +96,7 @@ static int start_counter(struct backend *backend, int cpu, int counter)
 	struct perfsim_event **slot = &backend->cpus[cpu].events[counter], *event;
 
 	/* Unplugging a CPU turns its counters off for good. */
-	if (*slot && perfsim_event_state(*slot) == PERFSIM_EVENT_OFF)
+	if (*slot && perfsim_event_get_state(*slot) == PERFSIM_EVENT_OFF)
 		release(slot);
 	if (*slot || !backend->attrs[counter].size)
 		return 0;
@@ -109,7 +109,7 @@ static int start_counter(struct backend *backend, int cpu, int counter)
 	/* It is enabled only once it has its slot, for the same reason as in release(). */
 	WRITE_ONCE(*slot, event);
 	error = perfsim_event_enable(event);
-	if (!error && perfsim_event_state(event) != PERFSIM_EVENT_ACTIVE)
+	if (!error && perfsim_event_get_state(event) != PERFSIM_EVENT_ACTIVE)
 		return refuse(EBUSY, "CPU %d has no counter free for OProfile's counter %d", cpu,
 			      counter);
 	return error;

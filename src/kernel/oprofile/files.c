@@ -42,7 +42,7 @@ static struct setting find_setting(struct oprofile *oprofile, const char *path)
 {
 	struct oprofile_files *files = &oprofile->files;
 	const struct setting general[] = {
-		{ "backtrace_depth", &files->backtrace_depth, 0, PERFSIM_OPROFILE_MAX_DEPTH },
+		{ "backtrace_depth", &files->backtrace_depth, 0, PERFSIM_MAX_OPROFILE_DEPTH },
 		{ "cpu_buffer_size", &files->cpu_buffer_size, 1, MAX_CPU_BUFFER_SIZE },
 	};
 	int counter;

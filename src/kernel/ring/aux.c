@@ -114,7 +114,7 @@ int perfsim_aux_begin(struct perfsim_event *event)
 	return 0;
 }
 
-struct perfsim_aux_handle *perfsim_aux_handle(struct perfsim_event *event)
+struct perfsim_aux_handle *perfsim_event_aux_handle(struct perfsim_event *event)
 {
 	return event->aux ? &event->aux->handle : NULL;
 }

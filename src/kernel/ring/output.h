@@ -163,8 +163,7 @@ ALWAYS_INLINE bool step_publish(const struct steps *steps, struct ring *ring)
 	for (;;) {
 		const uint64_t head = READ_ONCE(ring->head);
 
-		/* An NMI from here until nest is 0 finds itself nested, and leaves its record to
-		 * us. */
+		/* Until nest is 0 an NMI finds itself nested, and leaves its record to us. */
 		ring_show_head(steps, ring, head);
 		barrier();
 		WRITE_ONCE(ring->nest, 0);

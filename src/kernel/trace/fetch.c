@@ -154,8 +154,7 @@ size_t fetch_store(const struct fetch *fetches, size_t count, const struct fetch
 
 		if (length)
 			memcpy(record + used, string.text, length - 1);
-		/* Linux leaves a string whose pointer was unreadable with all the room that is
-		 * left. */
+		/* Linux gives a string whose pointer was unreadable all the room left. */
 		store_location(record + fetch->offset, used,
 			       string.is_reached ? length : end - used);
 		used += length;

@@ -12,8 +12,7 @@
 /* A host lock: nothing simulated runs, or waits, while it is held. */
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* libtraceevent 1.7 leaks the brackets of a type's __attribute__((user)), which mean nothing here.
- */
+/* libtraceevent 1.7 leaks the brackets of a type's __attribute__((user)), which we can drop. */
 static void flatten_attributes(char *text)
 {
 	const char *const end = strstr(text, "\nprint fmt:");

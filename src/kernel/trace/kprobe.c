@@ -19,8 +19,8 @@ static int check_options(const struct perfsim_kprobe_options *options)
 		return refuse(EINVAL, "the kprobe has a count of fetches, but no table");
 	if (options->maxactive && !options->on_return)
 		return refuse(EINVAL, "only a kretprobe has a maxactive");
-	if (options->maxactive > PERFSIM_MAX_ACTIVE)
-		return refuse(EINVAL, "maxactive is at most %d", PERFSIM_MAX_ACTIVE);
+	if (options->maxactive > PERFSIM_MAX_KRETPROBE_CALLS)
+		return refuse(EINVAL, "maxactive is at most %d", PERFSIM_MAX_KRETPROBE_CALLS);
 	return 0;
 }
 
@@ -83,8 +83,8 @@ static int create(struct kernel *kernel, const struct perfsim_kprobe_options *op
 	return result;
 }
 
-int perfsim_kprobe_create(struct perfsim_machine *machine,
-			  const struct perfsim_kprobe_options *options)
+int perfsim_kprobe_add(struct perfsim_machine *machine,
+		       const struct perfsim_kprobe_options *options)
 {
 	struct kernel *kernel = kernel_of(machine);
 	struct perfsim_kprobe_options chosen;
@@ -140,8 +140,8 @@ int perfsim_kprobe_remove(struct perfsim_machine *machine, int id)
 	return error;
 }
 
-int perfsim_kprobe_counts(struct perfsim_machine *machine, int id,
-			  struct perfsim_kprobe_counts *counts)
+int perfsim_kprobe_read(struct perfsim_machine *machine, int id,
+			struct perfsim_kprobe_counts *counts)
 {
 	if (!counts)
 		return refuse_null("the place for the counts");
@@ -154,11 +154,12 @@ int perfsim_kprobe_counts(struct perfsim_machine *machine, int id,
 
 	struct kprobe **link = link_to(&kernel->registry, id);
 
-	if (link) {
-		counts->hits = READ_ONCE((*link)->counts.hits);
-		counts->missed_recursion = READ_ONCE((*link)->counts.missed_recursion);
-		counts->missed_maxactive = READ_ONCE((*link)->counts.missed_maxactive);
-	}
+	if (link)
+		*counts = (struct perfsim_kprobe_counts){
+			.hits = READ_ONCE((*link)->counts.hits),
+			.missed_recursion = READ_ONCE((*link)->counts.missed_recursion),
+			.missed_maxactive = READ_ONCE((*link)->counts.missed_maxactive),
+		};
 	registry_leave(kernel);
 	return link ? 0 : -ENOENT;
 }

@@ -139,7 +139,7 @@ int perfsim_tracefs_write_filter(struct perfsim_machine *machine, const char *na
 				 const char *text)
 {
 	struct kernel *kernel = kernel_of(machine);
-	char stripped[PERFSIM_FILTER_MAX_LENGTH + 1];
+	char stripped[PERFSIM_MAX_FILTER_LENGTH + 1];
 	size_t length;
 	int error;
 
@@ -148,7 +148,7 @@ int perfsim_tracefs_write_filter(struct perfsim_machine *machine, const char *na
 	length = strnlen(text, sizeof(stripped));
 	if (length == sizeof(stripped))
 		return refuse(EINVAL, "the filter is longer than %d bytes",
-			      PERFSIM_FILTER_MAX_LENGTH);
+			      PERFSIM_MAX_FILTER_LENGTH);
 	while (length && filter_is_space(text[length - 1]))
 		length--;
 	*(char *)mempcpy(stripped, text, length) = '\0';

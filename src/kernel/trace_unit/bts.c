@@ -63,7 +63,7 @@ static void bts_start(struct perfsim_event *event)
 	if (perfsim_aux_begin(event))
 		return;
 
-	struct perfsim_aux_handle *handle = perfsim_aux_handle(event);
+	struct perfsim_aux_handle *handle = perfsim_event_aux_handle(event);
 
 	if (handle->snapshot || set_limits(event, handle))
 		WRITE_ONCE(event->hw.itrace_started, true);
@@ -73,7 +73,7 @@ static void bts_start(struct perfsim_event *event)
 
 static void bts_stop(struct perfsim_event *event)
 {
-	const struct perfsim_aux_handle *handle = perfsim_aux_handle(event);
+	const struct perfsim_aux_handle *handle = perfsim_event_aux_handle(event);
 
 	if (handle)
 		perfsim_aux_end_at(event, handle->offset, handle->length);
@@ -81,7 +81,7 @@ static void bts_stop(struct perfsim_event *event)
 
 static void bts_trace(struct perfsim_event *event, const struct perfsim_op *op, bool kernel UNUSED)
 {
-	struct perfsim_aux_handle *handle = perfsim_aux_handle(event);
+	struct perfsim_aux_handle *handle = perfsim_event_aux_handle(event);
 	const struct bts *bts = handle->data;
 	struct packets record = { 0 };
 

@@ -29,7 +29,7 @@ static void etm_start(struct perfsim_event *event)
 	if (perfsim_aux_begin(event))
 		return;
 
-	struct etr *etr = perfsim_aux_handle(event)->data;
+	struct etr *etr = perfsim_event_aux_handle(event)->data;
 
 	etr->encoder = (struct etm_encoder){ .trace_id = etm_trace_id(perfsim_current_cpu()) };
 	etr->written = 0;
@@ -37,7 +37,7 @@ static void etm_start(struct perfsim_event *event)
 
 static void etm_trace(struct perfsim_event *event, const struct perfsim_op *op, bool kernel)
 {
-	const struct perfsim_aux_handle *handle = perfsim_aux_handle(event);
+	const struct perfsim_aux_handle *handle = perfsim_event_aux_handle(event);
 	struct etr *etr = handle->data;
 	struct packets frames = { 0 };
 
@@ -66,7 +66,7 @@ static void copy_to_area(struct perfsim_event *event, struct perfsim_aux_handle 
 
 static void etm_stop(struct perfsim_event *event)
 {
-	struct perfsim_aux_handle *handle = perfsim_aux_handle(event);
+	struct perfsim_aux_handle *handle = perfsim_event_aux_handle(event);
 	struct packets frames = { 0 };
 
 	if (!handle)

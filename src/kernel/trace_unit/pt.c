@@ -39,7 +39,7 @@ static bool begin(struct perfsim_event *event)
 	if (perfsim_aux_begin(event))
 		return false;
 
-	struct perfsim_aux_handle *handle = perfsim_aux_handle(event);
+	struct perfsim_aux_handle *handle = perfsim_event_aux_handle(event);
 
 	if (handle->snapshot || place_markers(handle))
 		return true;
@@ -51,7 +51,7 @@ static bool begin(struct perfsim_event *event)
 /* An interrupt waits for the instruction's packets to end, but a stop cuts one where it falls. */
 static void output(struct perfsim_event *event, const struct packets *packets)
 {
-	struct perfsim_aux_handle *handle = perfsim_aux_handle(event);
+	struct perfsim_aux_handle *handle = perfsim_event_aux_handle(event);
 	const struct pt *pt = handle->data;
 	const uint64_t at = handle->head + handle->used;
 	const size_t size =
@@ -70,7 +70,7 @@ static void output(struct perfsim_event *event, const struct packets *packets)
 
 static struct pt_encoder *encoder_of(struct perfsim_event *event)
 {
-	return &((struct pt *)perfsim_aux_handle(event)->data)->encoder;
+	return &((struct pt *)perfsim_event_aux_handle(event)->data)->encoder;
 }
 
 static void pt_start(struct perfsim_event *event)
@@ -98,10 +98,10 @@ static void pt_pause(struct perfsim_event *event)
 
 static void pt_stop(struct perfsim_event *event)
 {
-	if (perfsim_aux_handle(event))
+	if (perfsim_event_aux_handle(event))
 		pt_pause(event);
 
-	const struct perfsim_aux_handle *handle = perfsim_aux_handle(event);
+	const struct perfsim_aux_handle *handle = perfsim_event_aux_handle(event);
 
 	if (handle)
 		perfsim_aux_end_at(event, handle->offset, handle->length);
@@ -112,7 +112,7 @@ static void pt_trace(struct perfsim_event *event, const struct perfsim_op *op, b
 	struct packets packets = { 0 };
 
 	if (op->flags & PERFSIM_OP_IN_VMX) {
-		perfsim_aux_handle(event)->flags |= PERF_AUX_FLAG_PARTIAL;
+		perfsim_event_aux_handle(event)->flags |= PERF_AUX_FLAG_PARTIAL;
 		pt_pause(event);
 		return;
 	}

@@ -36,8 +36,7 @@ static size_t snapshot_room(struct perfsim_event *event, const struct perfsim_au
 	return half;
 }
 
-/* Up to the end of the area, the reader's page or the watermark's. With none, pad all that is free.
- */
+/* Up to the area's end, the reader's page or the watermark's. With none, pad all that is free. */
 static size_t next_room(struct perfsim_event *event, const struct perfsim_aux_handle *handle)
 {
 	perfsim_aux_pad(event, min_u64(-handle->offset % ALIGNMENT, handle->size));
@@ -60,7 +59,7 @@ static void spe_start(struct perfsim_event *event)
 		return;
 
 	const struct perf_event_attr *attr = &event->attr;
-	struct perfsim_aux_handle *handle = perfsim_aux_handle(event);
+	struct perfsim_aux_handle *handle = perfsim_event_aux_handle(event);
 	struct spe *spe = handle->data;
 	const uint64_t period = min_u64(event->hw.sample_period, UINT32_MAX);
 
@@ -79,7 +78,7 @@ static void spe_start(struct perfsim_event *event)
 
 static void spe_stop(struct perfsim_event *event)
 {
-	const struct perfsim_aux_handle *handle = perfsim_aux_handle(event);
+	const struct perfsim_aux_handle *handle = perfsim_event_aux_handle(event);
 
 	if (!handle)
 		return;
@@ -105,7 +104,7 @@ static void interrupt(struct perfsim_event *event, struct perfsim_aux_handle *ha
 
 static void spe_trace(struct perfsim_event *event, const struct perfsim_op *op, bool kernel)
 {
-	struct perfsim_aux_handle *handle = perfsim_aux_handle(event);
+	struct perfsim_aux_handle *handle = perfsim_event_aux_handle(event);
 	struct spe *spe = handle->data;
 	struct packets record = { 0 };
 

@@ -4,10 +4,7 @@
  */
 #include "sim/trace_unit/encode.h"
 
-#define READER(...)                                                            \
-	{                                                                      \
-		.size = sizeof(struct perfsim_aux_reader_options), __VA_ARGS__ \
-	}
+#define READER(...) PERFSIM_OPTIONS(aux_reader_options, __VA_ARGS__)
 
 static const struct perfsim_trace_unit_info units[] = {
 	[PERFSIM_INTEL_BTS] = { "intel_bts", PERFSIM_ARCH_X86_64,
@@ -18,7 +15,7 @@ static const struct perfsim_trace_unit_info units[] = {
 	[PERFSIM_CS_ETM] = { "cs_etm", PERFSIM_ARCH_AARCH64, READER(.rule = PERFSIM_WRAP_NONE) },
 };
 
-const struct perfsim_trace_unit_info *perfsim_trace_unit_info(int unit)
+const struct perfsim_trace_unit_info *perfsim_trace_unit_at(int unit)
 {
 	return (unsigned int)unit < ARRAY_SIZE(units) ? &units[unit] : NULL;
 }

@@ -119,7 +119,7 @@ static bool find_in(const struct tree *tree, const char *rest, struct path_node 
 	*node = (struct path_node){ 0 };
 
 	const int result =
-		perfsim_files_walk(guest->machine, path, visit, &(struct search){ path, node });
+		perfsim_file_walk(guest->machine, path, visit, &(struct search){ path, node });
 
 	guest_leave(guest);
 	if (result >= 0 && (node->text || (node->entry_count && tree->share != SOME_FILES)))

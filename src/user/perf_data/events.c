@@ -82,8 +82,7 @@ static int copy_format(struct data_event *event, const struct perfsim_format *fo
 
 static int fill_event(struct data_event *event, const struct perfsim_data_event *given)
 {
-	/* A size of 0 means the first version to the kernel, but here it is only an unset member.
-	 */
+	/* To the kernel a size of 0 means the first version. Here it is only unset. */
 	const size_t attr_size = given->attr->size ?: sizeof(*given->attr);
 	char name[2 * PERFSIM_MAX_NAME_LENGTH + 2];
 

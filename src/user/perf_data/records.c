@@ -121,9 +121,8 @@ int perfsim_data_write_mmap(struct perfsim_data *data, const struct perfsim_data
 	};
 	const struct {
 		pid_t pid, tid;
-		uint64_t address, length, file_offset;
-	} body = { given.pid, in_kernel ? 0 : given.pid, given.address, given.length,
-		   given.file_offset };
+		uint64_t start, length, offset;
+	} body = { given.pid, in_kernel ? 0 : given.pid, given.start, given.length, given.offset };
 
 	return synthesize(data, header, &body, sizeof(body), given.path, strlen(given.path));
 }

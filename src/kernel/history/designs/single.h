@@ -20,8 +20,7 @@ static inline struct perfsim_event *single_first(const struct steps *steps, stru
 
 	if (!only)
 		return hash_first(steps, cpu, source);
-	/* The change as posted shows no such test, and would count the hits of every task and CPU.
-	 */
+	/* The change as posted has no such test, so it counts every task's and CPU's hits. */
 	return READ_ONCE(only->on_cpu) == cpu->sim.number && READ_ONCE(only->listed_at) ? only
 											: NULL;
 }

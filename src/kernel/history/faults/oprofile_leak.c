@@ -10,7 +10,7 @@ static void forget_the_refused_counter(struct backend *backend)
 	     cpu++)
 		for (int i = 0; i < backend->arch.counters; i++)
 			if (cpu->events[i] &&
-			    perfsim_event_state(cpu->events[i]) == PERFSIM_EVENT_ERROR)
+			    perfsim_event_get_state(cpu->events[i]) == PERFSIM_EVENT_ERROR)
 				WRITE_ONCE(cpu->events[i], NULL);
 }
 
