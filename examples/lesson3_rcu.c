@@ -32,6 +32,7 @@ static void set_up(void *unused)
 	struct perf_event_attr *attr = PERFSIM_ATTR(.type = PERF_TYPE_TRACEPOINT, .config = id);
 	struct perfsim_event *second;
 
+	note("A tool on CPU 0 opens an event that watches CPU 1.");
 	must(perfsim_event_open(machine, attr, -1, 1, NULL, 0, &event));
 	if (trying("not-last"))
 		must(perfsim_event_open(machine, attr, -1, 1, NULL, 0, &second));

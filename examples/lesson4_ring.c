@@ -1,5 +1,4 @@
-/* Land an NMI inside a write to the ring, and see what a reader sees. See docs/lessons/4-ring.md.
- */
+/* Land an NMI inside a write to the ring, as a reader looks on. See docs/lessons/4-ring.md. */
 #include "lesson.h"
 
 /* So that a sample takes 1,000 bytes, and a ring of one page holds four. */
@@ -79,7 +78,7 @@ LESSON(4, .title = "The ring under an NMI", .run = run,
        .question = "an NMI writes a whole record just after the task has reserved its own space. "
 		   "When the NMI returns, where is the head that the reader sees?",
        .focus = "irq ring.reserving ring.reserved sample.written ring.nested ring.published "
-		"ring.lost reader",
+		"ring.lost ring.wakeup reader",
        .variations = {
 	       { "eager", "in a broken kernel, the nested writer publishes too." },
 	       { "early", "the NMI comes just before the task claims its space." },

@@ -49,7 +49,7 @@ LESSON(5, .title = "Filters", .run = run,
 	       "attaches to one event. It reads the finished record, so it saves the count and the "
 	       "sample, but not the work of building. Each event on the list has its own say.",
        .question =
-	       "event 1 wants long packets, and event 2 wants long ones on eth devices. Of 1500 "
+	       "event 1 has the filter len > 100, and event 2 has dev ~ \"eth*\" && len > 100. Of 1500 "
 	       "bytes on eth0, 64 on eth0 and 9000 on lo, what does each count? How many records are built?",
        .focus = "hit.begin record.filled event.filtered event.counted",
        .variations = { { "typo", "the first filter names a field that does not exist." },

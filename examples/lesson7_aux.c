@@ -30,11 +30,11 @@ static void trace_and_snapshot(int branches)
 	/* No tool can do this on real hardware. */
 	must(perfsim_event_aux_truth(event, &truth));
 	must(perfsim_aux_judge(audit, &truth, &chunk, &verdict));
-	note("The tool guessed %s, %s. Bytes: %" PRIu64 " new, %" PRIu64 " repeated, %" PRIu64
-	     " not trace, %" PRIu64 " missed.",
+	note("The tool's guess, \"%s\", is %s. Bytes: %" PRIu64 " new, %" PRIu64
+	     " repeated, %" PRIu64 " not trace, %" PRIu64 " missed.",
 	     chunk.wrapped ? "wrapped" : "not wrapped",
-	     chunk.wrapped == verdict.wrapped ? "rightly" : "wrongly", verdict.fresh,
-	     verdict.repeated, verdict.unwritten + verdict.padding, verdict.missed);
+	     chunk.wrapped == verdict.wrapped ? "right" : "wrong", verdict.fresh, verdict.repeated,
+	     verdict.unwritten + verdict.padding, verdict.missed);
 }
 
 static void run(void)
@@ -49,7 +49,9 @@ static void run(void)
 				&event));
 	must(perfsim_event_map(event, 1, &page));
 	must(perfsim_event_map_aux(event, 4, true, &buffer));
-	must(perfsim_aux_reader_create(PERFSIM_OPTIONS(aux_reader_options, .rule = rule), &reader));
+	must(perfsim_aux_reader_create(
+		PERFSIM_OPTIONS(aux_reader_options, .rule = rule, .record_size = BYTES_PER_BRANCH),
+		&reader));
 	must(perfsim_aux_audit_create(&buffer, &audit));
 
 	trace_and_snapshot(trying("nearly-full") ? 550 : 200);

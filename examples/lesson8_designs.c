@@ -57,11 +57,11 @@ static void try_design(const char *name, bool is_shown)
 
 	const bool irq_came = !perfsim_inject_cancel(machine);
 
-	note("%s: events examined in vain: %d. Records built: %d.%s", name, tally.in_vain,
-	     tally.built,
+	note("'%s' examines %d events in vain, and builds %s record.%s", name, tally.in_vain,
+	     tally.built ? "a" : "no",
 	     !irq_came		? ""
-	     : tally.irq_waited ? " The IRQ had to wait."
-				: " The IRQ ran at once.");
+	     : tally.irq_waited ? " The IRQ has to wait."
+				: " The IRQ runs at once.");
 	shut_down(machine);
 }
 

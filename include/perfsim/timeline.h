@@ -21,6 +21,7 @@ PERFSIM_BEGIN_DECLS
 /** The size of a note, with its terminator. A longer one is cut, and ends in "...". */
 #define PERFSIM_NOTE_SIZE 200
 
+/** The functions that return nothing do nothing with a NULL one, so a test may have none. */
 struct perfsim_timeline;
 
 /** The strings are copied, and each may be NULL. */
@@ -40,7 +41,7 @@ struct perfsim_timeline_options {
 PERFSIM_API int perfsim_timeline_create(const struct perfsim_timeline_options *options,
 					struct perfsim_timeline **timeline);
 
-/** Destroy @timeline, once nothing reports to it. NULL is allowed. */
+/** Destroy @timeline, once nothing reports to it. */
 PERFSIM_API void perfsim_timeline_destroy(struct perfsim_timeline *timeline);
 
 /**
@@ -56,6 +57,9 @@ PERFSIM_API void perfsim_timeline_note(struct perfsim_timeline *timeline, const 
 
 /* The rest may be called while no thread is adding a step. */
 
+/** Forget every step and the failure, as a sweep's set-up must before each run. */
+PERFSIM_API void perfsim_timeline_clear(struct perfsim_timeline *timeline);
+
 /** End the timeline with the failure in @report, or with none if it has none. It is never cut. */
 PERFSIM_API void perfsim_timeline_conclude(struct perfsim_timeline *timeline,
 					   const struct perfsim_report *report);
@@ -63,7 +67,7 @@ PERFSIM_API void perfsim_timeline_conclude(struct perfsim_timeline *timeline,
 /**
  * A line for each step that is shown. @buffer may be NULL if @size is 0.
  *
- * @return the length of the whole text, as snprintf() does, or -ENOMEM.
+ * @return the length of the whole text, as snprintf() does, or -EINVAL or -ENOMEM.
  */
 PERFSIM_API ssize_t perfsim_timeline_text(const struct perfsim_timeline *timeline, char *buffer,
 					  size_t size);

@@ -11,7 +11,6 @@
 
 enum {
 	TEXT_WIDTH = 88,
-	LANE_WIDTH = 44,
 	RUNS_BETWEEN_UPDATES = 500,
 };
 
@@ -73,21 +72,6 @@ static void print_paragraph(const char *label, const char *text)
 	putchar('\n');
 }
 
-/* One line for each point from the first body's start, in a lane for its CPU. */
-static void print_step(const struct perfsim_point *point, void *has_begun)
-{
-	static const char *const contexts[] = { "", "  softirq: ", "    irq: ", "      nmi: " };
-
-	*(bool *)has_begun |= strcmp(point->name, "body.begin") == 0;
-	if (!*(bool *)has_begun)
-		return;
-	printf("%*scpu%d  %s%s", 2 + (point->cpu > 0 ? point->cpu : 0) * LANE_WIDTH, "", point->cpu,
-	       contexts[point->context], point->name);
-	if (point->a || point->b)
-		printf(" (%" PRId64 ", %" PRId64 ")", (int64_t)point->a, (int64_t)point->b);
-	putchar('\n');
-}
-
 static void print_opening(const struct perfsim_fault *fault)
 {
 	printf("%s\n\n", fault->name);
@@ -95,10 +79,24 @@ static void print_opening(const struct perfsim_fault *fault)
 	print_paragraph("Scenario:", fault->scenario);
 }
 
-static void write_page(const struct perfsim_fault *fault, const char *token, const char *path)
+struct replay {
+	struct perfsim_timeline *timeline;
+	size_t set_up_steps; /* before the first body */
+	bool has_begun;
+};
+
+static void observe_replay(const struct perfsim_point *point, void *data)
+{
+	struct replay *replay = data;
+
+	replay->has_begun |= strcmp(point->name, "body.begin") == 0;
+	replay->set_up_steps += !replay->has_begun;
+	perfsim_timeline_observe(point, replay->timeline);
+}
+
+static struct perfsim_timeline *timeline_for(const struct perfsim_fault *fault)
 {
 	struct perfsim_timeline *timeline;
-	struct perfsim_report report;
 	char title[128], intro[2048];
 
 	snprintf(title, sizeof(title), "The fault %s", fault->name);
@@ -106,35 +104,45 @@ static void write_page(const struct perfsim_fault *fault, const char *token, con
 		 fault->mistake, fault->scenario, fault->mend);
 	cli_check(perfsim_timeline_create(
 		PERFSIM_OPTIONS(timeline_options, .title = title, .intro = intro), &timeline));
-	cli_check(perfsim_fault_explore(fault->name, false,
-					PERFSIM_OPTIONS(search, .replay = token,
-							.observer = perfsim_timeline_observe,
-							.data = timeline),
-					&report));
-	perfsim_timeline_conclude(timeline, &report);
-	cli_check(perfsim_timeline_write_html(timeline, path));
-	perfsim_timeline_destroy(timeline);
-	printf("%-10s %s\n", "Page:", path);
+	return timeline;
+}
+
+/* The set-up is left out, but the steps keep the numbers that they have on the page. */
+static void print_steps(const struct replay *replay)
+{
+	const size_t size = cli_check(perfsim_timeline_text(replay->timeline, NULL, 0)) + 1;
+	char *text = cli_allocated(malloc(size));
+	const char *line = text;
+
+	cli_check(perfsim_timeline_text(replay->timeline, text, size));
+	for (size_t i = 0; i < replay->set_up_steps; i++)
+		line = strchr(line, '\n') + 1;
+	printf("\n%s\n", line);
+	free(text);
 }
 
 static void print_replay(const struct perfsim_fault *fault, const char *token, const char *html)
 {
+	struct replay replay = { .timeline = timeline_for(fault) };
 	struct perfsim_report report;
-	bool has_begun = false;
+	const int result =
+		perfsim_fault_explore(fault->name, false,
+				      PERFSIM_OPTIONS(search, .replay = token,
+						      .observer = observe_replay, .data = &replay),
+				      &report);
 
-	putchar('\n');
-	cli_check(perfsim_fault_explore(fault->name, false,
-					PERFSIM_OPTIONS(search, .replay = token,
-							.observer = print_step, .data = &has_begun),
-					&report));
-	putchar('\n');
+	perfsim_timeline_conclude(replay.timeline, &report);
+	print_steps(&replay);
+	cli_check(result);
 	print_paragraph("Failure:", report.kind);
-	print_paragraph("", report.message);
 	print_paragraph("Mend:", fault->mend);
 	printf("%-10s PERFSIM_REPLAY=%s perfsim explore %s\n", "Replay:", report.token,
 	       fault->name);
-	if (html)
-		write_page(fault, token, html);
+	if (html) {
+		cli_check(perfsim_timeline_write_html(replay.timeline, html));
+		printf("%-10s %s\n", "Page:", html);
+	}
+	perfsim_timeline_destroy(replay.timeline);
 }
 
 static int tell_story(const struct perfsim_fault *fault, const struct perfsim_search *search,

@@ -222,7 +222,7 @@ static void show_a_fault(void)
 	browser_open("fault.html");
 	assert_contains(shown("sentence"), "of the scenario begins");
 	browser_press("End");
-	assert_contains(shown("sentence"), "The run fails with use-after-free");
+	assert_contains(shown("sentence"), "The run fails (use-after-free)");
 	browser_press("PageUp");
 	assert_contains(shown("alert"), "use after free");
 

@@ -8,6 +8,7 @@
 #include <perfsim/perfsim.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 PERFSIM_TRACEPOINT(line, mark, NULL, PERFSIM_INT(int, number));
@@ -80,10 +81,12 @@ TEST(own_points_have_numbered_objects)
 	perfsim_pass_point("queue.push", &objects[1], 7, -1);
 	perfsim_pass_point("queue.push", &objects[0], 8, 0);
 	perfsim_pass_point("queue.{a}", &objects[1], 9, 0);
+	perfsim_pass_point("queue.idle", NULL, 0, 0);
 	ck_assert_str_eq(finish(),
-			 "   1  cpu0  task    It passes queue.push (7, -1) with object 1.\n"
-			 "   2  cpu0  task    It passes queue.push (8, 0) with object 2.\n"
-			 "   3  cpu0  task    It passes queue.{a} (9, 0) with object 1.\n");
+			 "   1  cpu0  task    The task passes queue.push (7, -1) with object 1.\n"
+			 "   2  cpu0  task    The task passes queue.push (8, 0) with object 2.\n"
+			 "   3  cpu0  task    The task passes queue.{a} (9, 0) with object 1.\n"
+			 "   4  cpu0  task    The task passes queue.idle (0, 0).\n");
 }
 
 TEST(a_ring_at_a_reused_address_is_another_ring)
@@ -108,12 +111,12 @@ TEST(notes_stay_on_one_line_and_are_cut_between_characters)
 	for (int i = 0; i < 149; i++)
 		memcpy(long_note + 1 + 2 * i, "\xc3\xa9", 3);
 	start(NULL);
-	perfsim_timeline_note(timeline, "a\033[2J\nb");
+	perfsim_timeline_note(timeline, "a\033[2J\nb\xc2\x9b\xc2\xa0");
 	perfsim_timeline_note(timeline, "%s", long_note);
 
 	const char *text = finish();
 
-	assert_contains(text, "> a?[2J?b\n");
+	assert_contains(text, "> a?[2J?b?\xc2\xa0\n");
 	assert_contains(text, "\xc3\xa9...\n");
 }
 
@@ -126,7 +129,7 @@ TEST(a_long_run_is_cut_but_not_its_failure)
 				  &(struct perfsim_report){ .kind = "leak", .message = "why" });
 	ck_assert_str_eq(finish(), "   1  cpu0  task    > Hello, 42.\n"
 				   "The timeline is cut at its limit of 1 steps: the run had 3.\n"
-				   "The run fails with leak. Its report says: why\n");
+				   "The run fails (leak): why\n");
 }
 
 TEST(every_pattern_is_filled_in)
@@ -167,6 +170,95 @@ TEST(a_search_leaves_the_run_that_its_token_replays)
 		assert_that(strcmp(searched, take_text()) == 0);
 		assert_contains(searched, "Body 0 of the scenario begins.");
 	}
+}
+
+static bool in_body;
+
+static void watch_afresh(void *unused UNUSED)
+{
+	in_body = false;
+	perfsim_timeline_clear(timeline);
+	PERFSIM_EXPECT_OK(
+		perfsim_observe(perfsim_current_machine(), perfsim_timeline_observe, timeline));
+}
+
+static void pass_in_body(void *unused UNUSED)
+{
+	WRITE_ONCE(in_body, true);
+	perfsim_pass_point("door.open", NULL, 0, 0);
+	WRITE_ONCE(in_body, false);
+}
+
+static void fail_in_body(void *unused UNUSED)
+{
+	if (READ_ONCE(in_body))
+		perfsim_fail("caught \033[31mafter step 1");
+}
+
+static const char *sweep_told(struct perfsim_sweep_options *options, struct perfsim_report *report)
+{
+	options->setup = watch_afresh;
+	options->body = pass_in_body;
+	options->handler = fail_in_body;
+	assert_ok(perfsim_timeline_create(NULL, &timeline));
+	assert_ok(perfsim_sweep(options, report));
+	perfsim_timeline_conclude(timeline, report);
+	return take_text();
+}
+
+TEST(a_sweep_leaves_the_run_that_its_token_replays)
+{
+	static const char told[] = "   1  cpu0  task    Body 0 of the scenario begins.\n"
+				   "   2  cpu0  task    The task passes door.open (0, 0).\n"
+				   "   3  cpu0  NMI     | An NMI interrupts the task.\n"
+				   "The run fails (check-failed): caught ?[31mafter step 1\n";
+	struct perfsim_sweep_options *options = PERFSIM_OPTIONS(sweep_options, .points = true);
+	struct perfsim_report report;
+
+	ck_assert_str_eq(sweep_told(options, &report), told);
+	assert_that(report.runs > 1);
+	setenv("PERFSIM_REPLAY", report.token, 1);
+	ck_assert_str_eq(sweep_told(options, &report), told);
+	assert_that(report.runs == 1);
+}
+
+/* The observer is most of this body's instructions, and a failure in it never returns to it. */
+TEST(a_run_may_fail_half_way_through_adding_a_step)
+{
+	for (uint32_t first = 100; first < 1000; first += 100) {
+		struct perfsim_report report;
+
+		assert_contains(
+			sweep_told(PERFSIM_OPTIONS(sweep_options, .first = first,
+						   .machine = PERFSIM_OPTIONS(machine_options,
+									      .points = true)),
+				   &report),
+			"The run fails (check-failed)");
+	}
+}
+
+TEST(a_fault_is_told_in_the_steps_of_its_page)
+{
+	const char *story = test_shell(0, "perfsim explore --runs 50 no-grace-period");
+
+	assert_that(!strstr(story, "A run begins") && !strstr(story, "   1  cpu0"));
+	assert_contains(story, "cpu0  task    Body 0 of the scenario begins.\n");
+	/* The report's own number for the step of the free would name another step here. */
+	assert_contains(story, "which CPU 0 freed\n");
+}
+
+TEST(null_is_no_timeline)
+{
+	start(NULL);
+	assert_ok(perfsim_observe(machine, perfsim_timeline_observe, NULL));
+	perfsim_pass_point("run.begin", NULL, 0, 0);
+	perfsim_timeline_note(NULL, "unheard");
+	perfsim_timeline_conclude(NULL, NULL);
+	perfsim_timeline_conclude(timeline, NULL);
+	ck_assert_int_eq(perfsim_timeline_create(NULL, NULL), -EINVAL);
+	ck_assert_int_eq(perfsim_timeline_text(NULL, NULL, 0), -EINVAL);
+	ck_assert_int_eq(perfsim_timeline_write_html(NULL, "page.html"), -EINVAL);
+	ck_assert_str_eq(finish(), "");
 }
 
 static void *pass_many(void *cpu)

@@ -126,13 +126,16 @@ int timeline_play(const struct perfsim_timeline *timeline, scene_fn *show, void 
 	cast->size = size;
 	/* An open uses ids before the point that describes them, so each starts with its first. */
 	for (size_t i = count; i--;)
-		learn_name(cast, &timeline->steps[i]);
+		if (timeline->steps[i].phrase)
+			learn_name(cast, &timeline->steps[i]);
 
 	for (const struct timeline_step *step = timeline->steps; step < timeline->steps + count;
 	     step++) {
 		char subject[PERFSIM_NOTE_SIZE], sentence[SENTENCE_SIZE];
 		struct text text = text_start(subject, sizeof(subject));
 
+		if (!step->phrase)
+			continue;
 		learn_name(cast, step);
 		name_subject(&text, cast, step);
 

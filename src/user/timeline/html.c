@@ -2,6 +2,7 @@
  * The timeline as a page: page/page.html with its style and scripts, and the run as JSON.
  * The scripts put a run's words only into text nodes.
  */
+#include "sim/error.h"
 #include "src/user/output.h"
 #include "src/user/timeline/timeline.h"
 
@@ -77,7 +78,7 @@ int perfsim_timeline_write_html(const struct perfsim_timeline *timeline, const c
 {
 	const char *start = (const char *)page, *mark = strstr(start, RUN_MARK);
 	struct output out;
-	int error = output_open(&out, path);
+	int error = timeline ? output_open(&out, path) : refuse_null("the timeline");
 
 	if (error)
 		return error;

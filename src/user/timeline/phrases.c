@@ -25,7 +25,7 @@ const struct phrase timeline_phrases[] = {
 	  "The header is in buffer {n}, but the fields are not yet." },
 	{ "record.filled", OF_TRACEPOINT, ROLE_BUFFER,
 	  "The {context}'s record in buffer {n} is complete." },
-	{ "event.visited", OF_EVENT, ROLE_NONE, "It offers the hit to event {a}." },
+	{ "event.visited", OF_EVENT, ROLE_NONE, "The hit is offered to event {a}." },
 	{ "event.filtered", OF_EVENT, ROLE_NONE,
 	  "Event {a} filters the hit out: no count, and no sample." },
 	{ "event.counted", OF_EVENT, ROLE_NONE, "Event {a} counts the hit, which makes {b}." },
@@ -44,13 +44,14 @@ const struct phrase timeline_phrases[] = {
 	{ "ring.reserved", 0, ROLE_RING, "The {context} reserves bytes {a} to {a+b} of ring {n}." },
 	{ "sample.written", OF_EVENT, ROLE_RING, "The {context} writes its sample into ring {n}." },
 	{ "ring.nested", NOTABLE, ROLE_RING,
-	  "It is not the outermost of the {a} writers, so it publishes nothing." },
+	  "The {context} is not the outermost of the {a} writers: publishing is not its job." },
 	{ "ring.publishing", 0, ROLE_RING, "The {context} is about to publish the head {a}." },
 	{ "ring.published", 0, ROLE_RING,
 	  "The {context} publishes the head: the reader may read up to {a}." },
 	{ "ring.lost", OF_EVENT | NOTABLE, ROLE_RING,
 	  "Ring {n} is full or paused, so a record of event {a} is lost." },
-	{ "ring.wakeup", OF_EVENT, ROLE_RING, "The reader of ring {n} is due a wakeup." },
+	{ "ring.wakeup", OF_EVENT, ROLE_RING,
+	  "The reader of ring {n} is due a wakeup, which an interrupt will deliver." },
 	{ "ring.attached", OF_EVENT, ROLE_RING, "Event {a} gets ring {n}, of {b} bytes." },
 	{ "ring.detached", OF_EVENT, ROLE_RING, "Event {a} lets go of ring {n}." },
 
@@ -76,7 +77,8 @@ const struct phrase timeline_phrases[] = {
 	/* AUX areas */
 	{ "aux.mapped", OF_EVENT, ROLE_AUX, "Event {a} gets AUX area {n}, of {b} bytes." },
 	{ "aux.begin", 0, ROLE_AUX, "The trace unit starts to write to AUX area {n}." },
-	{ "aux.padded", 0, ROLE_AUX, "The driver pads AUX area {n} with {b} zeros." },
+	{ "aux.padded", 0, ROLE_AUX,
+	  "{b} bytes of AUX area {n} were passed over, and hold zeros." },
 	{ "aux.wrapped", NOTABLE, ROLE_AUX,
 	  "The unit reaches the end of AUX area {n}, and goes on from its start." },
 	{ "aux.filled", 0, ROLE_AUX, "The unit stops, having written {a} bytes in all." },
@@ -90,13 +92,13 @@ const struct phrase timeline_phrases[] = {
 	{ "lists.allocated", OF_TRACEPOINT, ROLE_NONE,
 	  "The first event on {subject} allocates a list for each CPU." },
 	{ "probe.added", OF_TRACEPOINT, ROLE_NONE,
-	  "{b:A|Perf's} probe goes on {subject}: from now on, hits call it." },
+	  "{b:A|Perf's} probe goes on {subject}, so that hits call it." },
 	{ "tracepoint.acquired", OF_TRACEPOINT, ROLE_TRACEPOINT,
 	  "The number of events on {subject} rises to {b}." },
 	{ "tracepoint.released", OF_TRACEPOINT, ROLE_NONE,
 	  "The number of events on {subject} falls to {b}." },
 	{ "probe.removed", OF_TRACEPOINT | NOTABLE, ROLE_NONE,
-	  "{b:A|Perf's} probe comes off {subject}: no new hit can find it." },
+	  "{b:A|Perf's} probe comes off {subject}, so no new hit can find it." },
 	{ "lists.freeing", OF_TRACEPOINT | NOTABLE, ROLE_NONE,
 	  "The lists of {subject} are freed." },
 	{ "buffers.freeing", 0, ROLE_NONE,
@@ -117,18 +119,19 @@ const struct phrase timeline_phrases[] = {
 	  "{a:A task|A softirq|A hardirq|An NMI} interrupts the {b:task|softirq|hardirq|NMI}." },
 	{ "irq.exit", 0, ROLE_NONE,
 	  "The {context} returns, and the {b:task|softirq|hardirq|NMI} goes on." },
-	{ "call.send", 0, ROLE_NONE, "It interrupts CPU {a} to have work done there, and waits." },
+	{ "call.send", 0, ROLE_NONE,
+	  "The {context} interrupts CPU {a} to have work done there, and waits." },
 	{ "task.fork", 0, ROLE_TASK, "Task {a} ({task}) forks task {b} ({subject})." },
 	{ "task.switch", NOTABLE, ROLE_TASK,
 	  "The CPU switches from task {a} ({task}) to task {b} ({subject})." },
 	{ "task.exit", 0, ROLE_TASK, "Task {a} ({subject}) exits." },
 	{ "task.gated", 0, ROLE_NONE, "Task {a} switches its own counting {b:on|off}." },
-	{ "lock.wanted", 0, ROLE_LOCK, "It asks for the {subject} lock." },
-	{ "lock.acquired", 0, ROLE_LOCK, "It takes the {subject} lock." },
-	{ "lock.released", 0, ROLE_LOCK, "It releases the {subject} lock." },
+	{ "lock.wanted", 0, ROLE_LOCK, "The {context} asks for the {subject} lock." },
+	{ "lock.acquired", 0, ROLE_LOCK, "The {context} takes the {subject} lock." },
+	{ "lock.released", 0, ROLE_LOCK, "The {context} releases the {subject} lock." },
 	{ "rcu.read_lock", 0, ROLE_NONE,
-	  "It enters an RCU read section: what it finds must last until it leaves." },
-	{ "rcu.read_unlock", 0, ROLE_NONE, "It leaves the read section." },
+	  "The {context} enters an RCU read section: what it finds must last until it leaves." },
+	{ "rcu.read_unlock", 0, ROLE_NONE, "The {context} leaves the read section." },
 	{ "rcu.grace_begin", NOTABLE, ROLE_NONE,
 	  "A grace period begins: it waits for every read section that is open now." },
 	{ "rcu.grace_end", NOTABLE, ROLE_NONE,
@@ -152,8 +155,9 @@ const struct phrase note_phrase = { "note", NOTABLE, ROLE_NONE, "{subject}" };
 
 const struct phrase *phrase_of(const char *point)
 {
-	static const struct phrase of_the_user = { "", 0, ROLE_OTHER,
-						   "It passes {name} ({a}, {b}) with object {n}." };
+	static const struct phrase of_the_user = {
+		"", 0, ROLE_OTHER, "The {context} passes {name} ({a}, {b}){object}."
+	};
 
 	for (const struct phrase *phrase = timeline_phrases; phrase->point; phrase++)
 		if (strcmp(phrase->point, point) == 0)

@@ -20,6 +20,8 @@ int perfsim_timeline_create(const struct perfsim_timeline_options *given,
 
 	if (error)
 		return error;
+	if (!created)
+		return refuse_null("the place for the timeline");
 	if (options.max_steps > PERFSIM_MAX_TIMELINE_STEPS)
 		return refuse(EINVAL, "a timeline keeps at most %d steps, not %u",
 			      PERFSIM_MAX_TIMELINE_STEPS, options.max_steps);
@@ -52,10 +54,21 @@ void perfsim_timeline_destroy(struct perfsim_timeline *timeline)
 	sim_free(timeline);
 }
 
-/* Returns NULL once the timeline is full. */
+void perfsim_timeline_clear(struct perfsim_timeline *timeline)
+{
+	if (!timeline)
+		return;
+	timeline->passed = 0;
+	timeline->failure[0] = '\0';
+}
+
+/* Returns NULL if there is no room. The step is shown only once it has its phrase. */
 static struct timeline_step *add_step(struct perfsim_timeline *timeline,
 				      const struct perfsim_point *point)
 {
+	if (!timeline)
+		return NULL;
+
 	const uint64_t index = __atomic_fetch_add(&timeline->passed, 1, __ATOMIC_RELAXED);
 
 	if (index >= timeline->capacity)
@@ -102,6 +115,8 @@ static void describe_event(struct timeline_step *step, struct text *text)
 		step->source = attr->config;
 	else if (generic_name(attr))
 		text_printf(text, "%s", generic_name(attr));
+	else if (attr->type == PERF_TYPE_RAW)
+		text_printf(text, "raw %#llx", attr->config);
 	else
 		text_printf(text, "PMU %u, config %#llx", attr->type, attr->config);
 }
@@ -134,10 +149,8 @@ void perfsim_timeline_observe(const struct perfsim_point *point, void *data)
 {
 	struct perfsim_timeline *timeline = data;
 
-	if (strcmp(point->name, "run.begin") == 0) {
-		timeline->passed = 0;
-		timeline->failure[0] = '\0';
-	}
+	if (strcmp(point->name, "run.begin") == 0)
+		perfsim_timeline_clear(timeline);
 
 	struct timeline_step *step = add_step(timeline, point);
 
@@ -176,9 +189,11 @@ void perfsim_timeline_note(struct perfsim_timeline *timeline, const char *format
 void perfsim_timeline_conclude(struct perfsim_timeline *timeline,
 			       const struct perfsim_report *report)
 {
+	if (!timeline)
+		return;
+
 	struct text text = text_start(timeline->failure, sizeof(timeline->failure));
 
-	if (*report->kind)
-		text_printf(&text, "The run fails with %s. Its report says: %s", report->kind,
-			    report->message);
+	if (report && *report->kind)
+		sentence_of_failure(&text, report);
 }

@@ -4,6 +4,7 @@
  *     a, b, a+b      the point's values          n         its object's number
  *     subject        as in struct scene          context   where it was passed
  *     name, task     the point's, the CPU's      state     b, as an event's state
+ *     object         " with object n", if any
  *
  * After a, b or n, ":first|second" chooses words by the value, and the last serves for the rest.
  */
@@ -53,7 +54,9 @@ static const char *fill(struct text *text, const char *field, const struct scene
 		text_printf(text, "%s", step->name);
 	else if (is_word(field, "task"))
 		text_printf(text, "%s", step->task);
-	else
+	else if (is_word(field, "object") && scene->number)
+		text_printf(text, " with object %u", scene->number);
+	else if (!is_word(field, "object"))
 		text_printf(text, "%" PRId64, (int64_t)value);
 	return end + 1;
 }
@@ -66,6 +69,18 @@ void sentence_write(struct text *text, const struct scene *scene)
 		text_append(text, at, plain);
 		at = at[plain] ? fill(text, at + plain + 1, scene) : at + plain;
 	}
+}
+
+/* A report numbers its steps in its own way, so the step of a free would point at a wrong line. */
+void sentence_of_failure(struct text *text, const struct perfsim_report *report)
+{
+	const char *message = report->message;
+	const char *step = strcmp(report->kind, "use-after-free") == 0
+				   ? strstr(message, " after step ")
+				   : NULL;
+
+	text_printf(text, "The run fails (%s): ", report->kind);
+	text_append(text, message, step ? (size_t)(step - message) : strlen(message));
 }
 
 void sentence_of_cut(struct text *text, const struct perfsim_timeline *timeline)

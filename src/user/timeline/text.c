@@ -1,6 +1,7 @@
 /*
  * The timeline for a terminal: a line for each step, indented by how deeply its context is nested.
  */
+#include "sim/error.h"
 #include "src/user/timeline/timeline.h"
 
 #include <perfsim/machine.h>
@@ -13,11 +14,23 @@ struct listing {
 	uint8_t depths[PERFSIM_MAX_CPUS + 1]; /* the first is for no CPU */
 };
 
+/* The bytes of the control character at @at, in UTF-8, or 0. */
+static size_t control_length(const unsigned char *at)
+{
+	if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
+		return 2;
+	return at[0] < ' ' || at[0] == 0x7f;
+}
+
 /* Names and notes are the user's, and must not move the cursor. */
 static void put_line(struct text *text, const char *line)
 {
-	for (; *line; line++)
-		text_append(text, (unsigned char)*line < ' ' || *line == 0x7f ? "?" : line, 1);
+	while (*line) {
+		const size_t control = control_length((const unsigned char *)line);
+
+		text_append(text, control ? "?" : line, 1);
+		line += control ?: 1;
+	}
 	text_append(text, "\n", 1);
 }
 
@@ -45,6 +58,9 @@ static void list_step(const struct scene *scene, void *data)
 
 ssize_t perfsim_timeline_text(const struct perfsim_timeline *timeline, char *buffer, size_t size)
 {
+	if (!timeline)
+		return refuse_null("the timeline");
+
 	struct listing listing = { .text = text_start(buffer, size) };
 	const int error = timeline_play(timeline, list_step, &listing);
 	const size_t length = listing.text.length;

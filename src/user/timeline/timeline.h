@@ -44,7 +44,7 @@ struct phrase {
 };
 
 struct timeline_step {
-	const struct phrase *phrase;
+	const struct phrase *phrase; /* NULL if a failing interrupt left the step unfinished */
 	const void *object;
 	uint64_t a, b, time;
 	uint64_t source; /* of an event on a tracepoint: that one's id */
@@ -85,6 +85,7 @@ int timeline_play(const struct perfsim_timeline *timeline, scene_fn *show, void 
 /* sentence.c */
 extern const char *const timeline_contexts[PERFSIM_NMI + 1];
 void sentence_write(struct text *text, const struct scene *scene);
+void sentence_of_failure(struct text *text, const struct perfsim_report *report);
 /* Say where @timeline was cut, if it was. */
 void sentence_of_cut(struct text *text, const struct perfsim_timeline *timeline);
 

@@ -2,6 +2,7 @@
 // each hardware counter. Only the steps around the current one are drawn.
 
 const ROW_HEIGHT = 31, LABEL_WIDTH = 150, NAMES_HEIGHT = 82, NARROWEST_COLUMN = 23;
+const MOST_LANES = 8, LANES_IF_MORE = 3;
 const MASKED = 4, READING = 5, GRACE = 6, FIRST_COUNTER = 7;
 const rowName = row =>
   [...CONTEXTS, "IRQs masked", "read section", "grace period"][row] ?? `counter ${row - FIRST_COUNTER}`;
@@ -58,7 +59,7 @@ function findSpans() {
 }
 const allSpans = findSpans();
 
-// Lay out the rows and spans for the steps in `view`, each of which gets a column.
+// Find the rows and spans for the steps in `view`, each of which gets a column.
 function layOutLanes(view) {
   const columnsBefore = [0], inView = new Set(view);
   for (const step of steps)
@@ -67,18 +68,30 @@ function layOutLanes(view) {
   const spans = allSpans
     .map(span => ({ ...span, left: columnsBefore[span.from], right: columnsBefore[span.to + 1] }))
     .filter(span => span.left < span.right);
-  const rows = new Map();
+  const cpus = new Map(); // the rows of each
   for (const { cpu, row } of [...spans, ...view.map(step => ({ cpu: step.cpu, row: step.context }))])
-    rows.set(`${cpu} ${row}`, { cpu, row });
+    cpus.set(cpu, (cpus.get(cpu) ?? new Set()).add(row));
+  return { spans, cpus };
+}
 
-  let y = 0, lastCpu;
-  for (const row of [...rows.values()].sort((a, b) => a.cpu - b.cpu || a.row - b.row)) {
-    row.isFirst = row.cpu !== lastCpu;
-    row.y = y += row.isFirst ? 10 : 0;
+// On a large machine only the CPUs nearest to the current step get a lane. The rest share a row.
+function placeRows(cpus, columns, current) {
+  const nearest = [...columns.keys()].sort((a, b) => Math.abs(a - current) - Math.abs(b - current));
+  const isLarge = cpus.size > MOST_LANES, rows = new Map(), ascending = (a, b) => a - b;
+  const chosen = [...isLarge ? new Set(nearest.map(at => columns[at].cpu)) : cpus.keys()]
+    .slice(0, isLarge ? LANES_IF_MORE : MOST_LANES);
+
+  let y = 0;
+  function addRow(key, name, title) {
+    y += title ? 10 : 0;
+    rows.set(key, { y, name, title });
     y += ROW_HEIGHT;
-    lastCpu = row.cpu;
   }
-  return { spans, rows, height: y + 4 };
+  for (const cpu of chosen.sort(ascending))
+    [...cpus.get(cpu)].sort(ascending).forEach((row, nth) => addRow(`${cpu} ${row}`, rowName(row), !nth && cpuName(cpu)));
+  if (isLarge)
+    addRow("others", "", `${cpus.size - chosen.length} other CPUs`);
+  return { rows, height: y + 4 };
 }
 
 function shape(tag, attributes, ...children) {
@@ -89,32 +102,35 @@ function shape(tag, attributes, ...children) {
   return node;
 }
 
-function drawLanes(svg, { spans, rows, height }, view, position) {
+function drawLanes(svg, { spans, cpus }, view, position) {
   const width = Math.max(svg.clientWidth, 2 * LABEL_WIDTH) - LABEL_WIDTH - 10;
   const count = Math.min(view.length, Math.floor(width / NARROWEST_COLUMN)), column = width / count;
   const first = Math.max(0, Math.min(position - Math.floor(count * 0.6), view.length - count));
+  const columns = view.slice(first, first + count), { rows, height } = placeRows(cpus, columns, position - first);
   const x = at => LABEL_WIDTH + (Math.max(first, Math.min(at, first + count)) - first) * column;
   const band = (at, end, look) =>
     shape("rect", { class: look, x: x(at), width: x(end) - x(at), y: 0, height });
   const nodes = [band(position, position + 1, "cursor")], above = [];
 
-  for (const { cpu, row, y, isFirst } of rows.values()) {
-    if (isFirst)
-      nodes.push(shape("text", { class: "cpu", x: 10, y: y + 18 }, cpuName(cpu)));
-    if (isFirst && y > 10)
+  for (const { y, name, title } of rows.values()) {
+    if (title)
+      nodes.push(shape("text", { class: "cpu", x: 10, y: y + 18 }, title));
+    if (title && y > 10)
       nodes.push(shape("line", { x1: 0, x2: "100%", y1: y - 7, y2: y - 7 }));
-    nodes.push(shape("text", { x: LABEL_WIDTH - 8, y: y + 18, "text-anchor": "end" }, rowName(row)));
+    nodes.push(shape("text", { x: LABEL_WIDTH - 8, y: y + 18, "text-anchor": "end" }, name));
   }
-  for (const span of spans.filter(each => each.right > first && each.left < first + count)) {
+  nodes.push(shape("text", { x: 10, y: height + 12 }, "a column is a step"));
+  for (const span of spans.filter(each =>
+    each.right > first && each.left < first + count && rows.has(`${each.cpu} ${each.row}`))) {
     const { y } = rows.get(`${span.cpu} ${span.row}`), left = x(span.left), size = x(span.right) - left;
     nodes.push(shape("g", { class: `span ${span.look}` },
       shape("rect", { x: left + 1, y, width: size - 2, height: ROW_HEIGHT - 4, rx: 4 }),
       shape("text", { x: left + 5, y: y + (span.row < MASKED ? 12 : 17) },
             span.label.length * 6 + 8 < size ? span.label : "")));
   }
-  view.slice(first, first + count).forEach((step, offset) => {
-    const at = first + offset, middle = x(at) + column / 2, { y } = rows.get(`${step.cpu} ${step.context}`);
-    const target = band(at, at + 1, "column");
+  columns.forEach((step, offset) => {
+    const at = first + offset, middle = x(at) + column / 2, target = band(at, at + 1, "column");
+    const { y } = rows.get(place(step)) ?? rows.get("others");
     nodes.push(shape("circle", { class: `dot ${lookOf(step)}`, cx: middle, cy: y + 20,
                                  r: at === position ? 6 : step.notable ? 4.5 : 2.5 }));
     target.append(shape("title", {}, step.sentence));

@@ -13,13 +13,13 @@ function drawStep(step) {
   $("detail").textContent = step.failed ? "" : (step.name === "note" ? "the program's note" : `${step.name}(${step.values})`) + time;
   $("sentence").textContent = step.sentence;
   $("alert").textContent = step.alert ?? "";
+  $("last-note").textContent = step.lastNote && step.lastNote !== step ? `The last note: ${step.lastNote.sentence}` : "";
 }
 
 function drawStory() {
   const first = Math.max(0, position - STORY_REACH), story = $("story");
-  const hasLanes = [...lanes.rows.values()].filter(row => row.isFirst).length > 1;
   const items = view.slice(first, position + STORY_REACH).map((step, offset) => {
-    const at = first + offset, where = hasLanes && !step.isRemark ? `${cpuName(step.cpu)}: ` : "";
+    const at = first + offset, where = lanes.cpus.size > 1 && !step.isRemark ? `${cpuName(step.cpu)}: ` : "";
     const item = element("li", `${lookOf(step)} ${step.notable ? "notable" : ""} ${at > position ? "ahead" : ""}`,
                          element("span", "", at + 1), element("span", "", where + step.sentence));
     item.dataset.position = at;

@@ -10,7 +10,16 @@ function element(tag, className, ...children) {
 
 const chip = (look, text) => element("span", `chip ${look}`, text);
 const byKey = (a, b) => String(a.key).localeCompare(String(b.key), "en", { numeric: true });
-const sorted = kind => things(kind).sort(byKey);
+const newestFirst = kind => things(kind).sort((a, b) => b.changed - a.changed);
+
+// A large machine has more than a panel can show, so it shows those that changed last.
+const MOST_SHOWN = { guard: 2, ring: 2, aux: 2, memory: 3, list: 8, event: 8, reader: 8, grace: 8, lock: 8 };
+const sorted = kind => newestFirst(kind).slice(0, MOST_SHOWN[kind]).sort(byKey);
+
+function leftOut(total, shown, what) {
+  return total > shown ? [element("small", "left-out", `Of ${total} ${what}, the ${shown} that changed last.`)] : [];
+}
+const others = (kind, what) => leftOut(state[kind].size, MOST_SHOWN[kind], what);
 
 function named(id, node) {
   node.id = id;
@@ -50,16 +59,18 @@ const tracingCpus = [...new Set(steps.filter(step => step.name === "recursion.ac
 
 function drawGuards() {
   const HOLDS = { begun: "begun", header: "half built", record: "complete" };
-  return [table(["context", "guard", "buffer"], tracingCpus.flatMap(cpu => CONTEXTS.map((name, context) => {
+  const cpus = [...new Set([...newestFirst("guard").map(guard => parseInt(guard.key, 10)), ...tracingCpus])]
+    .slice(0, MOST_SHOWN.guard).sort((a, b) => a - b);
+  return [table(["context", "guard", "buffer"], cpus.flatMap(cpu => CONTEXTS.map((name, context) => {
     const guard = state.guard.get(`${cpu} ${context}`), buffer = state.buffer.get(guard?.buffer);
     const holds = !buffer ? chip("idle", "unused")
       : !guard.held ? chip("idle", `${buffer.key}: free`)
       : buffer.context !== context ? chip("bad", `${buffer.key}: overwritten`)
       : chip(name, `${buffer.key}: ${HOLDS[buffer.holds]}`);
-    return [tracingCpus.at(-1) > 0 ? `${cpuName(cpu)} ${name}` : name,
+    return [element("span", "whole", tracingCpus.at(-1) > 0 ? `${cpuName(cpu)} ${name}` : name),
             named(`guard-${cpu}-${context}`, guard?.held ? chip(name, "taken") : chip("idle", "free")),
             named(`buffer-${cpu}-${context}`, holds)];
-  })))];
+  }))), ...leftOut(tracingCpus.length, cpus.length, "CPUs")];
 }
 
 function drawLists() {
@@ -71,7 +82,7 @@ function drawLists() {
     return key === "buffers" ? [[what, fate]]
       : [[`probe on ${what}`, probe ? chip("read", "attached") : chip("idle", "off")], [`lists of ${what}`, fate]];
   });
-  return [table([], [...lists, ...memory])];
+  return [table([], [...lists, ...memory]), ...others("list", "lists"), ...others("memory", "allocations")];
 }
 
 function drawEvents() {
@@ -84,7 +95,7 @@ function drawEvents() {
             named(`event-${event.key}-state`, chip(look, hasCounter ? `on counter ${event.counter}` : name)),
             named(`event-${event.key}-count`, element("b", "", event.count ?? 0)),
             ...anyFiltered ? [named(`event-${event.key}-filtered`, element("span", "", event.filtered ?? 0))] : []];
-  }))];
+  })), ...others("event", "events")];
 }
 
 function drawRcu() {
@@ -96,7 +107,7 @@ function drawRcu() {
         chip("grace", awaited.length ? `waits for ${awaited.map(cpuName).join(", ")}` : "no reader to wait for"))]),
     ...sorted("lock").map(({ cpu, what, held }) =>
       [cpuName(cpu), held ? `holds the ${what} lock` : chip("grace", `wants the ${what} lock`)]),
-  ])];
+  ]), ...others("reader", "readers"), ...others("grace", "grace periods"), ...others("lock", "locks")];
 }
 
 function drawRing({ key, size, head, tail, reserved, lost, records }) {
@@ -130,6 +141,9 @@ function drawAux({ key, length, head, written, running, taken }) {
   return nodes;
 }
 
+const drawEach = (kind, draw, what) =>
+  state[kind].size ? [...sorted(kind).flatMap(draw), ...others(kind, what)] : [chip("idle", "none at this step")];
+
 const PANELS = [
   { title: "Recursion guards and buffers", kinds: ["guard", "buffer"], draw: drawGuards,
     hint: "A hit takes its context's guard, and builds its record in a buffer." },
@@ -137,11 +151,11 @@ const PANELS = [
     hint: "The events that a hit on each CPU must serve." },
   { title: "Events and counters", kinds: ["event"], draw: drawEvents,
     hint: "Each count, as the kernel last brought it up to date." },
-  { title: "RCU and locks", kinds: ["grace", "lock"], draw: drawRcu,
+  { title: "RCU and locks", kinds: ["reader", "grace", "lock"], draw: drawRcu,
     hint: "A grace period waits for the readers that began before it." },
-  { title: "Ring", kinds: ["ring"], wide: true, draw: () => sorted("ring").flatMap(drawRing),
+  { title: "Ring", kinds: ["ring"], wide: true, draw: () => drawEach("ring", drawRing, "rings"),
     hint: "The newest records. Writers reserve, write, then publish the head. The reader reads from the tail to the head." },
-  { title: "AUX area", kinds: ["aux"], wide: true, draw: () => sorted("aux").flatMap(drawAux),
+  { title: "AUX area", kinds: ["aux"], wide: true, draw: () => drawEach("aux", drawAux, "areas"),
     hint: "A trace unit goes round and round it. A tool sees only the bytes and the head." },
 ];
 

@@ -15,11 +15,12 @@ if (run.failure)
                failed: true, sentence: run.failure, changes: [] });
 
 // A remark from outside the machine is drawn in the lane before it, and not in one of its own.
-let laneBefore = steps.find(step => step.cpu >= 0) ?? { cpu: -1, context: 0 };
+let lastNote, laneBefore = steps.find(step => step.cpu >= 0) ?? { cpu: -1, context: 0 };
 for (const step of steps) {
   step.isRemark = step.cpu < 0 && (step.failed || step.name === "note");
   if (step.isRemark)
     Object.assign(step, { cpu: laneBefore.cpu, context: laneBefore.context });
+  step.lastNote = lastNote = step.name === "note" ? step : lastNote;
   laneBefore = step;
 }
 
@@ -40,7 +41,7 @@ function store(kind, key, thing) {
 
 // Merge `fields` into a thing, or with null, remove it.
 function change(step, kind, key, fields) {
-  const before = state[kind].get(key), after = fields && { key, ...before, ...fields };
+  const before = state[kind].get(key), after = fields && { key, ...before, ...fields, changed: step.index };
   step.changes.push({ kind, key, before, after });
   store(kind, key, after);
 }
@@ -68,6 +69,7 @@ function useBuffer(step, holds) {
   change(step, "guard", place(step), { buffer: step.number });
 }
 
+const frees = new Map();
 let lastRemoval = -1;
 
 // Only a hit that began before the probe came off can be using them.
@@ -76,6 +78,21 @@ function free(step, key, what) {
   if (reader)
     step.alert = `${cpuName(reader.key)} is still in a read section from before the probe came off. This invites a use after free.`;
   change(step, "memory", key, { what, freed: true });
+  frees.set(place(step), key);
+}
+
+// A free comes after its point, and before that context's next. Another CPU can run in between.
+function finishFree(step) {
+  const key = frees.get(place(step));
+  if (step.isRemark || !frees.delete(place(step)) || state.memory.get(key).freed)
+    return;
+  step.alert = "Its free has only now happened, and took what another CPU allocated in the meantime.";
+  change(step, "memory", key, { freed: true });
+}
+
+function useList(step) {
+  if (things("memory").some(({ what, freed }) => freed && what === step.subject))
+    step.alert = "That list has been freed. This is a use after free.";
 }
 
 const EMPTY_RING = { size: 0, head: 0, tail: 0, reserved: 0, lost: 0, records: [] };
@@ -123,11 +140,11 @@ const effects = {
     lastRemoval = step.index;
     change(step, "memory", step.a, { what: step.subject, probe: false });
   },
-  "hit.list"(step) {
-    if (state.memory.get(step.a)?.freed)
-      step.alert = "That list has been freed. This is a use after free.";
+  "hit.list": useList,
+  "list.added"(step) {
+    useList(step);
+    changeList(step, events => [step.a, ...events]);
   },
-  "list.added": step => changeList(step, events => [step.a, ...events]),
   "list.removing": step => changeList(step, events => events.filter(id => id !== step.a)),
 
   "event.opened": step => changeEvent(step, { count: 0 }),
@@ -198,6 +215,7 @@ const effects = {
 };
 
 for (const step of steps) {
+  finishFree(step);
   if (Object.hasOwn(effects, step.name))
     effects[step.name](step);
   if (step.alert)
