@@ -1,6 +1,7 @@
 /*
  * Threads fire and migrate while others open and close events and probes, and no hit goes astray.
  */
+#include "sim/rcu.h"
 #include "tests/support/rig.h"
 
 #include <pthread.h>
@@ -59,6 +60,7 @@ static void churn_one(pid_t pid, int cpu)
 	assert_ok(perfsim_event_set_filter(event, "value & 1"));
 	sched_yield();
 	assert_ok(perfsim_event_disable(event));
+	rcu_synchronize(machine); /* disabling does not wait for a hit in progress */
 
 	const struct perfsim_hits hits = hits_of(event, -1);
 
