@@ -6,8 +6,19 @@ pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC perfsim_static perfsim_private PkgConfig::CHECK)
-target_compile_definitions(test_support PUBLIC
-	SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
+
+# The tests find the command in command_dir. Under an emulator it is a script that starts the real one.
+set(command_dir ${PROJECT_BINARY_DIR})
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+	set(command_dir ${CMAKE_CURRENT_BINARY_DIR}/emulated)
+	list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+	file(GENERATE OUTPUT ${command_dir}/perfsim
+		CONTENT "#!/bin/sh\nexec ${emulator} '$<TARGET_FILE:perfsim_command>' \"$@\"\n"
+		FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+	target_compile_definitions(test_support PUBLIC EMULATED)
+endif()
+target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+	BUILD_DIR="${PROJECT_BINARY_DIR}" COMMAND_DIR="${command_dir}")
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
 foreach(source ${test_sources})

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Cross-compile for aarch64 in build-aarch64/, and run the library's tests under qemu-user.
+# Cross-compile for aarch64 in build-aarch64/, and run the tests under qemu-user.
 # The arm64 packages are unpacked there too, so the host's own package state is left alone.
 #
 #   tests/aarch64.sh [CTEST_OPTION...]
@@ -36,6 +36,6 @@ cmake -S . -B "$build" -G Ninja -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESS
 	-DCMAKE_SYSROOT="$root" -DPERFSIM_WERROR=ON -DPERFSIM_BENCH=OFF \
 	-DCMAKE_CROSSCOMPILING_EMULATOR="qemu-aarch64;-L;$root"
 cmake --build "$build"
-# A test under qemu-user cannot start another aarch64 program, so those of the command stay out.
+# perfsim run is for x86-64 alone.
 ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure \
-	--exclude-regex '^(cli|run|docs)-|-command$' "$@"
+	--exclude-regex '^run-' "$@"

@@ -7,6 +7,9 @@
 
 static void need_tool(const char *name)
 {
+#ifdef EMULATED
+	test_skip("the host's debuggers cannot run an emulated program");
+#endif
 	if (!*test_shell(0, "command -v %s || true", name))
 		test_skip("gdb and valgrind are needed, and one is not installed");
 	if (*test_shell(0, "grep -c -m1 '__[at]san_init' \"$(command -v perfsim)\" || true") != '0')

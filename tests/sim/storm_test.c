@@ -126,6 +126,10 @@ TEST_LOOP(every_hit_is_accounted_for, 4)
 	static const int cpus[] = { 2, 16, 256, 2 };
 	const uint64_t interrupts = quick_or_full(5000, 1000000);
 
+#ifdef EMULATED
+	if (cpus[_i] > 2)
+		test_skip("qemu-user has only 32 timers");
+#endif
 	boot(cpus[_i]);
 	assert_ok(perfsim_storm(
 		machine,

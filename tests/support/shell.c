@@ -47,7 +47,7 @@ const char *test_shell(int status, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(command, sizeof(command), format, arguments);
 	va_end(arguments);
-	snprintf(script, sizeof(script), "exec 2>&1; PATH='%s':$PATH; %s", BUILD_DIR, command);
+	snprintf(script, sizeof(script), "exec 2>&1; PATH='%s':$PATH; %s", COMMAND_DIR, command);
 
 	FILE *stream = popen(script, "r");
 
