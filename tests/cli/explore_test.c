@@ -36,7 +36,7 @@ TEST(a_story_is_told_and_replayed)
 {
 	const char *story = test_shell(0, "perfsim explore --runs 50 no-grace-period");
 
-	assert_contains(story, "cpu0  task    The lists of gallery:mark are freed.");
+	assert_contains(story, "cpu0  task    The lists of gallery:mark are being freed.");
 	assert_contains(story, "Failure:   use-after-free\n");
 	assert_contains(story, "Mended:    clean");
 	test_enter_scratch_folder();

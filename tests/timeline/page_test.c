@@ -42,12 +42,17 @@ static void assert_number(const char *id, uint64_t expected)
 	assert_shown(id, text);
 }
 
-static void start(const struct perfsim_timeline_options *options)
+static void start_on(int cpus, const struct perfsim_timeline_options *options)
 {
 	assert_ok(perfsim_timeline_create(options, &timeline));
-	assert_ok(
-		perfsim_machine_create(PERFSIM_OPTIONS(machine_options, .points = true), &machine));
+	assert_ok(perfsim_machine_create(
+		PERFSIM_OPTIONS(machine_options, .points = true, .cpus = cpus), &machine));
 	assert_ok(perfsim_observe(machine, perfsim_timeline_observe, timeline));
+}
+
+static void start(const struct perfsim_timeline_options *options)
+{
+	start_on(1, options);
 }
 
 static void open_sampling(void)
@@ -199,6 +204,58 @@ static void keep_names_as_text(void)
 	ck_assert_str_eq(browser_ask("[document.scripts.length, document.images.length]"), "2,0");
 }
 
+/* Every other way in which a user's words reach the page. */
+static void keep_other_words_as_text(void)
+{
+	struct perfsim_lock lock = { .name = HOSTILE };
+
+	start(NULL);
+	assert_ok(perfsim_mutex_lock(&lock));
+	perfsim_pass_point(HOSTILE, NULL, 0, 0);
+	perfsim_pass_point("__proto__", NULL, 0, 0);
+	perfsim_timeline_note(timeline, "%s\\\"\xff", HOSTILE);
+	perfsim_timeline_conclude(timeline,
+				  &(struct perfsim_report){ .kind = "<img>", .message = HOSTILE });
+	assert_ok(perfsim_observe(machine, NULL, NULL));
+	assert_ok(perfsim_mutex_unlock(&lock));
+	show("words.html");
+
+	browser_press("End");
+	assert_shown("sentence", "The run fails (<img>): " HOSTILE);
+	assert_contains(shown("last-note"), HOSTILE);
+	assert_contains(shown("panels"), "holds the " HOSTILE " lock");
+	assert_contains(shown("story"), "passes " HOSTILE " (0, 0).");
+	assert_contains(shown("lanes"), HOSTILE);
+	ck_assert_str_eq(browser_ask("[document.scripts.length, document.images.length]"), "2,0");
+}
+
+static void follow_the_step_on_a_large_machine(void)
+{
+	start_on(64, PERFSIM_OPTIONS(timeline_options, .focus = "record.filled"));
+
+	const int id = assert_ok(perfsim_tracepoint_register(machine, &tracepoint_page_mark));
+
+	for (int cpu = 0; cpu < 64; cpu++)
+		assert_ok(perfsim_event_open(
+			machine, PERFSIM_ATTR(.type = PERF_TYPE_TRACEPOINT, .config = id), -1, cpu,
+			NULL, 0, &event));
+	for (int cpu = 0; cpu < 64; cpu++) {
+		assert_ok(perfsim_cpu_enter(machine, cpu));
+		fire(NULL);
+	}
+	show("large.html");
+
+	for (int i = 0; i < 5; i++)
+		browser_press("ArrowRight");
+	ck_assert_str_eq(
+		browser_ask("[...document.querySelectorAll('.cpu')].map(e => e.textContent)"),
+		"CPU 4,CPU 5,CPU 6,61 other CPUs");
+	browser_press("a");
+	assert_shown("guard-5-0", "taken");
+	assert_shown("list-5-page:mark", "event 6");
+	assert_contains(shown("panels"), "Showing 8 of 64 events.");
+}
+
 static void cut_a_long_run(void)
 {
 	start(NULL);
@@ -234,6 +291,29 @@ static void show_a_fault(void)
 	assert_shown("list-1-timer:expire", "empty");
 }
 
+/* The points at which @command's page marks a mistake. */
+static const char *marked_by(const char *command)
+{
+	static int pages;
+	char file[32];
+
+	snprintf(file, sizeof(file), "marked%d.html", ++pages);
+	test_shell(0, "perfsim %s --html %s", command, file);
+	browser_open(file);
+	return browser_ask("steps.filter(step => step.alert).map(step => step.name)");
+}
+
+static void mark_mistakes_and_nothing_else(void)
+{
+	ck_assert_str_eq(marked_by("lesson 2"), "");
+	ck_assert_str_eq(marked_by("lesson 2 two-buffers"), "record.begun,record.begun");
+	ck_assert_str_eq(marked_by("lesson 3"), "");
+	ck_assert_str_eq(marked_by("lesson 3 no-grace"), "lists.freeing,buffers.freeing,hit.list");
+	ck_assert_str_eq(marked_by("lesson 4"), "");
+	ck_assert_str_eq(marked_by("lesson 4 eager"), "ring.published");
+	assert_contains(marked_by("explore --runs 50 unlocked-close"), ",list.added");
+}
+
 /* One test, since the browser takes longer to start than all of this does. */
 TEST(the_page_shows_the_run)
 {
@@ -242,7 +322,10 @@ TEST(the_page_shows_the_run)
 	step_through_nested_hits();
 	show_counters_and_aux();
 	keep_names_as_text();
+	keep_other_words_as_text();
+	follow_the_step_on_a_large_machine();
 	cut_a_long_run();
 	show_a_fault();
+	mark_mistakes_and_nothing_else();
 	browser_stop();
 }

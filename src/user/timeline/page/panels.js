@@ -10,14 +10,15 @@ function element(tag, className, ...children) {
 
 const chip = (look, text) => element("span", `chip ${look}`, text);
 const byKey = (a, b) => String(a.key).localeCompare(String(b.key), "en", { numeric: true });
-const newestFirst = kind => things(kind).sort((a, b) => b.changed - a.changed);
 
-// A large machine has more than a panel can show, so it shows those that changed last.
+// A large machine has more than a panel can show: this step's CPU comes first, then what changed last.
+const isHere = thing => thing.cpu === steps[applied].cpu;
+const ranked = kind => things(kind).sort((a, b) => isHere(b) - isHere(a) || b.changed - a.changed);
 const MOST_SHOWN = { guard: 2, ring: 2, aux: 2, memory: 3, list: 8, event: 8, reader: 8, grace: 8, lock: 8 };
-const sorted = kind => newestFirst(kind).slice(0, MOST_SHOWN[kind]).sort(byKey);
+const sorted = kind => ranked(kind).slice(0, MOST_SHOWN[kind]).sort(byKey);
 
 function leftOut(total, shown, what) {
-  return total > shown ? [element("small", "left-out", `Of ${total} ${what}, the ${shown} that changed last.`)] : [];
+  return total > shown ? [element("small", "left-out", `Showing ${shown} of ${total} ${what}.`)] : [];
 }
 const others = (kind, what) => leftOut(state[kind].size, MOST_SHOWN[kind], what);
 
@@ -57,20 +58,24 @@ function strip(from, to, pieces, pointers) {
 const tracingCpus = [...new Set(steps.filter(step => step.name === "recursion.acquired").map(step => step.cpu))]
   .sort((a, b) => a - b);
 
-function drawGuards() {
+function drawGuard(cpu, name, context) {
   const HOLDS = { begun: "begun", header: "half built", record: "complete" };
-  const cpus = [...new Set([...newestFirst("guard").map(guard => parseInt(guard.key, 10)), ...tracingCpus])]
+  const guard = state.guard.get(`${cpu} ${context}`), buffer = state.buffer.get(guard?.buffer);
+  const holds = !buffer ? chip("idle", "unused")
+    : !guard.held ? chip("idle", `${buffer.key}: free`)
+    : buffer.context !== context ? chip("bad", `${buffer.key}: overwritten`)
+    : chip(name, `${buffer.key}: ${HOLDS[buffer.holds]}`);
+  return [name, named(`guard-${cpu}-${context}`, guard?.held ? chip(name, "taken") : chip("idle", "free")),
+          named(`buffer-${cpu}-${context}`, holds)];
+}
+
+function drawGuards() {
+  const here = tracingCpus.filter(cpu => isHere({ cpu }));
+  const cpus = [...new Set([...here, ...ranked("guard").map(guard => guard.cpu), ...tracingCpus])]
     .slice(0, MOST_SHOWN.guard).sort((a, b) => a - b);
-  return [table(["context", "guard", "buffer"], cpus.flatMap(cpu => CONTEXTS.map((name, context) => {
-    const guard = state.guard.get(`${cpu} ${context}`), buffer = state.buffer.get(guard?.buffer);
-    const holds = !buffer ? chip("idle", "unused")
-      : !guard.held ? chip("idle", `${buffer.key}: free`)
-      : buffer.context !== context ? chip("bad", `${buffer.key}: overwritten`)
-      : chip(name, `${buffer.key}: ${HOLDS[buffer.holds]}`);
-    return [element("span", "whole", tracingCpus.at(-1) > 0 ? `${cpuName(cpu)} ${name}` : name),
-            named(`guard-${cpu}-${context}`, guard?.held ? chip(name, "taken") : chip("idle", "free")),
-            named(`buffer-${cpu}-${context}`, holds)];
-  }))), ...leftOut(tracingCpus.length, cpus.length, "CPUs")];
+  return [...cpus.map(cpu => table([cpuName(cpu), "guard", "buffer"],
+                                   CONTEXTS.map((name, context) => drawGuard(cpu, name, context)))),
+          ...leftOut(tracingCpus.length, cpus.length, "CPUs")];
 }
 
 function drawLists() {

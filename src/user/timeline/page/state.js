@@ -66,7 +66,7 @@ function useBuffer(step, holds) {
   if (state.memory.get("buffers")?.freed)
     step.alert = "The buffers have been freed. This is a use after free.";
   change(step, "buffer", step.number, { user: place(step), context: step.context, holds });
-  change(step, "guard", place(step), { buffer: step.number });
+  change(step, "guard", place(step), { cpu: step.cpu, buffer: step.number });
 }
 
 const frees = new Map();
@@ -86,7 +86,7 @@ function finishFree(step) {
   const key = frees.get(place(step));
   if (step.isRemark || !frees.delete(place(step)) || state.memory.get(key).freed)
     return;
-  step.alert = "Its free has only now happened, and took what another CPU allocated in the meantime.";
+  step.alert = "This CPU has only now finished its free, which took what another CPU allocated in the meantime.";
   change(step, "memory", key, { freed: true });
 }
 
@@ -119,12 +119,12 @@ function changeAux(step, fields) {
 }
 
 const effects = {
-  "recursion.acquired": step => change(step, "guard", place(step), { held: true }),
+  "recursion.acquired": step => change(step, "guard", place(step), { cpu: step.cpu, held: true }),
   "recursion.released"(step) {
     const buffer = state.guard.get(place(step))?.buffer;
     if (buffer)
       change(step, "buffer", buffer, { user: null });
-    change(step, "guard", place(step), { held: false });
+    change(step, "guard", place(step), { cpu: step.cpu, held: false });
   },
   "record.begun": step => useBuffer(step, "begun"),
   "record.header": step => useBuffer(step, "header"),
