@@ -14,14 +14,14 @@ build=build-coverage
 left_out='^(install|docs|run|bench)-|^(headers|explore-sweep)$'
 
 cmake -S . -B $build -G Ninja -DCMAKE_C_COMPILER=gcc -DCMAKE_BUILD_TYPE=None -DPERFSIM_BENCH=OFF \
-	-DCMAKE_C_FLAGS='-O0 --coverage' -DCMAKE_CXX_FLAGS=--coverage "$@"
+	-DCMAKE_C_FLAGS='-O0 --coverage -fprofile-update=atomic' -DCMAKE_CXX_FLAGS=--coverage "$@"
 cmake --build $build --parallel "$(nproc)"
 find $build -name '*.gcda' -delete
 status=0
 ctest --test-dir $build --parallel "$(nproc)" --output-on-failure --exclude-regex "$left_out" ||
 	status=1
 
-gcovr --root . --gcov-ignore-parse-errors --json $build/lines.json \
+gcovr --root . --json $build/lines.json \
 	$build/CMakeFiles/perfsim_{objects,jemalloc}.dir
 for folder in sim src/kernel; do
 	report=$build/${folder##*/}.txt
