@@ -10,9 +10,9 @@
 #include <stdio.h>
 
 /*
- * By default jemalloc will not cut a small slab from a free run over 64 times its size. What a large
- * machine frees is one such run, so the next would fault in new pages. There is no setting for one
- * arena, and a program's own malloc_conf or MALLOC_CONF overrides this.
+ * By default jemalloc will not cut a small slab from a free run over 64 times its size. What a
+ * large machine frees is one such run, so the next would fault in new pages. There is no setting
+ * for one arena, and a program's own malloc_conf or MALLOC_CONF overrides this.
  */
 PERFSIM_API const char *malloc_conf = "lg_extent_max_active_fit:40";
 
