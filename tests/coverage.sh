@@ -7,25 +7,25 @@ cd "$(dirname "$0")/.."
 . tests/packages.sh
 
 need_packages "${library_packages[@]}" check g++ ninja-build gcovr linux-perf libipt-dev
-build=build-coverage
+build=$PWD/build-coverage
 
 # These test the packages, the docs and the supervisor, or step through unoptimised code, which
 # takes minutes. What only they reach counts as not covered.
 left_out='^(install|docs|run|bench)-|^(headers|explore-sweep)$'
 
-cmake -S . -B $build -G Ninja -DCMAKE_C_COMPILER=gcc -DCMAKE_BUILD_TYPE=None -DPERFSIM_BENCH=OFF \
+cmake -S . -B "$build" -G Ninja -DCMAKE_C_COMPILER=gcc -DCMAKE_BUILD_TYPE=None -DPERFSIM_BENCH=OFF \
 	-DCMAKE_C_FLAGS='-O0 --coverage -fprofile-update=atomic' -DCMAKE_CXX_FLAGS=--coverage "$@"
-cmake --build $build --parallel "$(nproc)"
-find $build -name '*.gcda' -delete
+cmake --build "$build" --parallel "$(nproc)"
+find "$build" -name '*.gcda' -delete
 status=0
-ctest --test-dir $build --parallel "$(nproc)" --output-on-failure --exclude-regex "$left_out" ||
+ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --exclude-regex "$left_out" ||
 	status=1
 
-gcovr --root . --json $build/lines.json \
-	$build/CMakeFiles/perfsim_{objects,jemalloc}.dir
+gcovr --root . --json "$build"/lines.json \
+	"$build"/CMakeFiles/perfsim_{objects,jemalloc}.dir
 for folder in sim src/kernel; do
 	report=$build/${folder##*/}.txt
-	gcovr --root . --add-tracefile $build/lines.json --filter "$folder/" --txt "$report" \
+	gcovr --root . --add-tracefile "$build"/lines.json --filter "$folder/" --txt "$report" \
 		--fail-under-line 90 || status=1
 	awk -v folder="$folder" '$1 == "TOTAL" {
 		printf "%s/: %d of %d lines, %.1f%% (by file: %s)\n", folder, $3, $2, 100 * $3 / $2, FILENAME
