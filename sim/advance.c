@@ -1,5 +1,6 @@
 /*
  * Moving all of a machine's clocks together, so that timers fire in order of deadline, then CPU.
+ * Linux has no counterpart: its time passes by itself.
  */
 #include "sim/machine.h"
 

@@ -2,6 +2,7 @@
  * All of the library's memory comes from here, zeroed. Linux: kzalloc() and kfree().
  */
 #include "sim/alloc.h"
+#include "sim/options.h"
 #include "sim/thread.h"
 
 #include <perfsim/cpu.h>

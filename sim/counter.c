@@ -1,6 +1,7 @@
 /*
  * Which counters a CPU has, what each event code is wired to, and rdpmc.
  * The codes are those of Intel's Skylake and of Arm's common events.
+ * Linux has no counterpart: this is the hardware behind its MSRs.
  */
 #include "sim/counter.h"
 #include "sim/alloc.h"

@@ -1,5 +1,6 @@
 /*
  * Which thread runs which CPU.
+ * Linux has no counterpart, but for might_sleep().
  */
 #include "sim/frontend.h"
 #include "sim/machine.h"

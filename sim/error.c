@@ -1,6 +1,5 @@
 /*
- * Failing with a reason, reporting misuse, and reading a caller's options.
- * Linux: WARN_ON() and copy_struct_from_user().
+ * Failing with a reason, and reporting misuse. Linux: WARN_ON().
  */
 #include "sim/error.h"
 #include "sim/thread.h"
@@ -9,10 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-	REASON_SIZE = 256,
-	MAX_OPTIONS_SIZE = 4096
-};
+#define REASON_SIZE 256
 
 static __thread char reason[REASON_SIZE];
 static __thread uint32_t reasons_given;
@@ -80,21 +76,4 @@ void perfsim_set_misuse_handler(perfsim_misuse_fn *handler, void *data)
 uint64_t perfsim_misuse_count(void)
 {
 	return READ_ONCE(misuse_count);
-}
-
-int options_copy(void *to, size_t size, const void *from)
-{
-	const size_t given = from ? *(const size_t *)from : 0;
-
-	if (from && (given < sizeof(size_t) || given > MAX_OPTIONS_SIZE))
-		return refuse(EINVAL, "the options' size is %zu: set it to the size of the struct",
-			      given);
-	for (size_t at = size; at < given; at++)
-		if (((const char *)from)[at])
-			return refuse(E2BIG, "an option is set that this version does not have");
-
-	memset(to, 0, size);
-	if (from)
-		memcpy(to, from, min_u64(size, given));
-	return 0;
 }

@@ -1,6 +1,5 @@
 /*
- * Failing with a reason, reporting misuse, and reading a caller's options.
- * Linux: WARN_ON() and copy_struct_from_user().
+ * Failing with a reason, and reporting misuse. Linux: WARN_ON().
  */
 #ifndef SIM_ERROR_H
 #define SIM_ERROR_H
@@ -24,13 +23,5 @@ uint32_t error_mark(void);
 
 /* As refuse(), but the misuse handler hears of it too, as @name. */
 #define misuse(error, name, ...) (error_report_misuse(name, __VA_ARGS__), -(error))
-
-/**
- * Copy the caller's options @from, which start with their size and may be NULL, into @to.
- * Members that the caller does not know of are zero.
- *
- * @return 0, -EINVAL if the size is not set, or -E2BIG if a member that we do not know of is.
- */
-int options_copy(void *to, size_t size, const void *from);
 
 #endif

@@ -5,6 +5,7 @@
 #include "sim/machine.h"
 #include "sim/alloc.h"
 #include "sim/frontend.h"
+#include "sim/options.h"
 #include "sim/profile.h"
 
 #include <perfsim/memory.h>

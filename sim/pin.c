@@ -1,6 +1,7 @@
 /*
  * Binding a CPU's thread to a host CPU. hwloc is loaded only for this, because loading it would
  * cost every test several times what the rest of its start-up does.
+ * Linux has no counterpart.
  */
 #include "sim/cpu.h"
 #include "sim/frontend.h"

@@ -1,5 +1,6 @@
 /*
  * Named points. One mechanism serves the observer, the injector and the scheduler.
+ * Linux has no counterpart; its fault injection comes nearest.
  */
 #include "sim/machine.h"
 

@@ -7,6 +7,7 @@
  */
 #include "sim/alloc.h"
 #include "sim/machine.h"
+#include "sim/options.h"
 
 #include <perfsim/storm.h>
 #include <pthread.h>

@@ -5,6 +5,7 @@
  * There is one interrupt a run: with one at every instruction, a retry loop would never end.
  */
 #include "sim/explore/search.h"
+#include "sim/options.h"
 #include "sim/step.h"
 #include "sim/symbol.h"
 

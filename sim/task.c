@@ -3,6 +3,7 @@
  */
 #include "sim/alloc.h"
 #include "sim/machine.h"
+#include "sim/options.h"
 
 #include <stdio.h>
 #include <string.h>

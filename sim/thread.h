@@ -1,5 +1,6 @@
 /*
  * What the simulator knows about a host thread.
+ * Linux: struct thread_info, and the per-CPU base register.
  */
 #ifndef SIM_THREAD_H
 #define SIM_THREAD_H

@@ -5,6 +5,7 @@
  * that. So the next overflow or timer is found by a division, and the CPU jumps straight to it.
  */
 #include "sim/counter.h"
+#include "sim/options.h"
 
 #include <perfsim/work.h>
 #include <string.h>

@@ -9,6 +9,7 @@
  * A struct that you allocate stays valid in later versions, in one of three ways. It starts with
  * its own size, and 0 is each member's default; or it ends in reserved words, which you leave 0;
  * or it never changes. A struct that only the library allocates may gain members at its end.
+ * A member that is set, but which this version of the library does not have, gives -E2BIG.
  */
 #ifndef PERFSIM_BASE_H
 #define PERFSIM_BASE_H

@@ -96,13 +96,13 @@ struct perfsim_call {
 	 * callers and registers. The arguments and the result replace their own registers.
 	 */
 	const struct perfsim_frame *from;
-	uint64_t internal[PERFSIM_MAX_KRETPROBES];
+	uint64_t internal[PERFSIM_MAX_KRETPROBES]; /**< the library's */
 };
 
 /**
  * Enter a function on this CPU, and fire its kprobes. Any context.
  *
- * @return 0, -ENXIO or -EINVAL.
+ * @return 0, -ENXIO, -EINVAL or -E2BIG.
  */
 PERFSIM_API int perfsim_call_enter(struct perfsim_call *call);
 
@@ -110,7 +110,7 @@ PERFSIM_API int perfsim_call_enter(struct perfsim_call *call);
  * Return @result from @call, and fire the kretprobes that saw its entry. The task may have slept
  * or migrated meanwhile. Any context.
  *
- * @return 0, -ENXIO or -EINVAL.
+ * @return as perfsim_call_enter().
  */
 PERFSIM_API int perfsim_call_return(struct perfsim_call *call, uint64_t result);
 

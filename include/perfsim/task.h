@@ -77,7 +77,7 @@ PERFSIM_API int perfsim_task_set_comm(const char *comm);
 
 /**
  * Rename @thread, as pthread_setname_np() does. As on Linux, the COMM record goes to the events of
- * the current task. Also -EINVAL for a thread of another process.
+ * the current task. Also -EINVAL for a thread of another process, -ESRCH if it has exited.
  */
 PERFSIM_API int perfsim_task_set_thread_comm(struct perfsim_task *thread, const char *comm);
 

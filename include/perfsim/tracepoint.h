@@ -93,7 +93,11 @@ static inline void perfsim_tracepoint_fire(const struct perfsim_tracepoint *trac
 		perfsim_tracepoint_hit(tracepoint, record, size);
 }
 
-/** Free what perfsim_tracepoint_define() made. @return 0, or -EBUSY while a machine has it. */
+/**
+ * Free what perfsim_tracepoint_define() made. NULL is allowed.
+ *
+ * @return 0, -EBUSY while a machine has it, or -EINVAL if it was defined some other way.
+ */
 PERFSIM_API int perfsim_tracepoint_free(struct perfsim_tracepoint *tracepoint);
 
 /**

@@ -4,6 +4,7 @@
  */
 #include "sim/explore/run.h"
 #include "sim/alloc.h"
+#include "sim/options.h"
 
 #include <string.h>
 

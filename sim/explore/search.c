@@ -2,6 +2,7 @@
  * perfsim_explore(): read the options and the environment, then search or replay.
  */
 #include "sim/explore/search.h"
+#include "sim/options.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -6,6 +6,7 @@
 #define SIM_TRACE_UNIT_ENCODE_H
 
 #include "sim/compiler.h"
+#include "sim/trace_unit/stream.h"
 
 #include <perfsim/trace_unit.h>
 
@@ -46,8 +47,6 @@ static inline uint64_t op_next_ip(const struct perfsim_op *op)
 int op_check(const struct perfsim_op *op);
 
 /* bts.c */
-#define BTS_RECORD_SIZE 24
-
 void bts_encode(const struct perfsim_op *op, struct packets *out);
 
 /* pt.c */
@@ -69,19 +68,11 @@ struct pt_encoder {
 
 void pt_encode(struct pt_encoder *pt, const struct perfsim_op *op, uint64_t now,
 	       struct packets *out);
-/* Send the branch bits that are waiting for a packet to fill. */
-void pt_flush(struct pt_encoder *pt, struct packets *out);
 /* Execution has left what is traced. */
 void pt_disable(struct pt_encoder *pt, struct packets *out);
 
 /* etm.c */
 #define ETM_FRAME_SIZE 16
-#define ETM_TRACE_IDS 48
-
-static inline uint8_t etm_trace_id(unsigned int cpu)
-{
-	return 0x10 + 2 * (cpu % ETM_TRACE_IDS);
-}
 
 struct etm_encoder {
 	uint8_t trace_id; /* a setting */

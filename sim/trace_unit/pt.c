@@ -18,7 +18,8 @@ enum {
 	TNT_BITS = 6,
 };
 
-void pt_flush(struct pt_encoder *pt, struct packets *out)
+/* Send the branch bits that are waiting for a packet to fill. */
+static void pt_flush(struct pt_encoder *pt, struct packets *out)
 {
 	if (!pt->tnt_count)
 		return;

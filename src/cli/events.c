@@ -4,6 +4,7 @@
  */
 #include "src/cli/events.h"
 #include "src/cli/names.h"
+#include "src/cli/terms.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

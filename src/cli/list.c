@@ -4,6 +4,7 @@
  */
 #include "src/cli/names.h"
 #include "src/cli/request.h"
+#include "src/cli/terms.h"
 #include "src/cli/workloads/kernel.h"
 
 #include <fnmatch.h>

@@ -6,8 +6,6 @@
 
 #include "src/cli/cli.h"
 
-#define PMU_FOLDER "/sys/bus/event_source/devices/"
-
 /* An event that has a fixed name. */
 struct named_event {
 	char name[32];
@@ -21,17 +19,6 @@ bool named_event_at(size_t index, struct named_event *event);
 
 /* Set the type and config of @attr by a fixed @name or a raw one, such as r1c0, if it is either. */
 bool name_resolve(const char *name, struct perf_event_attr *attr);
-
-/**
- * Set up @attr by what stands between the slashes of "@pmu/@terms/", or end with a usage error.
- *
- * @return what the term "name" calls the event, which lies in @terms; or NULL.
- */
-const char *terms_resolve(struct perfsim_machine *machine, const char *pmu, char *terms,
-			  struct perf_event_attr *attr);
-
-/* The same for the terms after an event's name, as in "cycles/period=1000/". */
-const char *terms_apply(char *terms, struct perf_event_attr *attr);
 
 /* Aim a hardware, cache or raw @attr at the PMU of @type. */
 void attr_aim(struct perf_event_attr *attr, uint32_t type);

@@ -200,7 +200,7 @@ void session_run(struct session *session, void (*yield)(void *data), void *data)
 		for_all_handles(session, perfsim_event_enable);
 	if (session->request->gated)
 		for_all_handles(session, perfsim_event_gate_after_exec);
-	kernel_switch(session->child, TASK_SLEEPING);
+	kernel_switch_to(session->child, TASK_SLEEPING);
 	cli_check(perfsim_task_exec(workload->name));
 	if (session->program)
 		map_program(workload_image(workload, host.arch), session->program);
@@ -208,7 +208,7 @@ void session_run(struct session *session, void (*yield)(void *data), void *data)
 
 	cli_check(perfsim_machine_advance(session->machine, 0));
 	cli_check(perfsim_cpu_enter(session->machine, 0));
-	kernel_switch(session->tool, TASK_RUNNABLE);
+	kernel_switch_to(session->tool, TASK_RUNNABLE);
 	for_all_handles(session, perfsim_event_disable);
 	session->elapsed = perfsim_now() - start;
 	host.yield(data);

@@ -4,7 +4,7 @@
  */
 #include "sim/frontend.h"
 #include "src/kernel/events/event.h"
-#include "src/kernel/events/hardware.h"
+#include "src/kernel/hardware/driver.h"
 #include "src/kernel/history/design.h"
 #include "src/kernel/history/gallery.h"
 #include "src/kernel/path.h"
@@ -101,6 +101,7 @@ int perfsim_machine_create(const struct perfsim_machine_options *options,
 {
 	if (!machine)
 		return refuse_null("the place for the machine");
+
 	static const struct machine_sizes sizes = { .machine = sizeof(struct kernel),
 						    .cpu = sizeof(struct kernel_cpu),
 						    .task = sizeof(struct kernel_task) };

@@ -1,5 +1,6 @@
 /*
  * Today's algorithms with nothing added: the path that is benchmarked, and the way into any path.
+ * Linux: __DO_TRACE() and perf_tp_event(), by way of trace/hit.h.
  */
 #include "src/kernel/steps.h"
 

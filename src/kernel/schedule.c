@@ -4,6 +4,7 @@
  */
 #include "sim/alloc.h"
 #include "sim/machine.h"
+#include "sim/options.h"
 
 #include <perfsim/schedule.h>
 
@@ -141,21 +142,23 @@ static int take_turn(struct schedule *schedule, struct cpu *cpu)
 	return after_step(schedule, seat, cpu->number, step);
 }
 
-static int check_job(const struct perfsim_machine *machine, const struct perfsim_job *given)
+static int check_job(const struct perfsim_machine *machine, const struct perfsim_job *job)
 {
-	struct perfsim_job job;
-	const int error = options_copy(&job, sizeof(job), given);
+	if (!job)
+		return refuse_null("a job");
+
+	const int error = options_check(job, size_through(struct perfsim_job, cpu), sizeof(*job));
 
 	if (error)
 		return error;
-	if (job.size < sizeof(job) || !job.step || !job.task || job.task->machine != machine ||
-	    task_is_idle(job.task))
-		return refuse(EINVAL, "a job needs its size, a step, and a task of this machine");
-	if (job.task->exited)
-		return refuse(ESRCH, "task %d has exited", job.task->tid);
-	if (job.task->cpu >= 0 && job.task != this_thread.cpu->current)
-		return refuse(EBUSY, "task %d is running on CPU %d", job.task->tid, job.task->cpu);
-	return job.bound ? machine_check_cpu(machine, job.cpu) : 0;
+	if (!job->step || !job->task || job->task->machine != machine || task_is_idle(job->task))
+		return refuse(EINVAL, "a job needs a step, and a task of this machine");
+	if (job->task->exited)
+		return refuse(ESRCH, "task %d has exited", job->task->tid);
+	if (job->task->cpu >= 0 && job->task != this_thread.cpu->current)
+		return refuse(EBUSY, "task %d is running on CPU %d", job->task->tid,
+			      job->task->cpu);
+	return job->bound ? machine_check_cpu(machine, job->cpu) : 0;
 }
 
 /* Take every job off its CPU, and give the caller its own back. */

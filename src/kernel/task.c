@@ -3,6 +3,7 @@
  * Linux: perf_event_init_task(), perf_event_exec(), perf_event_exit_task() and their callers.
  */
 #include "sim/alloc.h"
+#include "sim/options.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/gate.h"
 #include "src/kernel/events/inherit.h"

@@ -2,7 +2,7 @@
  * The smallest ELF file from which perf takes symbols and instructions: one loadable segment,
  * .text and a symbol table. Linux: tools/perf/util/genelf.c.
  */
-#include "sim/error.h"
+#include "sim/options.h"
 #include "src/user/output.h"
 
 #include <elf.h>

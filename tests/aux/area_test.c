@@ -198,6 +198,20 @@ TEST(snapshot_mode_ignores_the_tail_and_wakes_nobody)
 	ck_assert(!was_woken());
 }
 
+TEST_LOOP(only_a_snapshot_has_a_head_of_the_drivers_choice, 2)
+{
+	open_feed(RIG(), 0);
+	map_area(1, _i ? SNAPSHOT : FULL);
+	perfsim_irq_disable();
+	ck_assert_int_eq(perfsim_aux_end_at(event, 64, 32), -EINVAL);
+	assert_ok(perfsim_aux_begin(event));
+	assert_ok(perfsim_aux_write(event, "abc", 3));
+	assert_ok(perfsim_aux_end_at(event, 64, 32));
+	perfsim_irq_enable();
+	ck_assert_uint_eq(page->aux_head, _i ? 64 : 3);
+	assert_aux_records(page, _i ? "AUX(64,32,O)" : "AUX(0,3)");
+}
+
 TEST(the_audit_knows_padding_until_it_is_overwritten)
 {
 	struct perfsim_aux_reader *reader;

@@ -261,3 +261,73 @@ TEST(a_refusal_by_a_users_driver_names_the_driver)
 			 -ERANGE);
 	ck_assert_ptr_nonnull(strstr(perfsim_error(), "fussy refused the filter"));
 }
+
+/* A user's driver with a counter that a reader can see, and that takes groups of at most two. */
+static int pair_init(struct perfsim_event *event)
+{
+	const struct perfsim_event *leader = perfsim_event_next_member(event, NULL);
+
+	return leader && perfsim_event_next_member(event, leader) ? -EINVAL : 0;
+}
+
+static uint32_t register_pair(void)
+{
+	return assert_ok(perfsim_pmu_register(
+		RIG(),
+		PERFSIM_OPTIONS(pmu, .name = "pair", .counter_bits = 32, .event_init = pair_init,
+				.add = add_nothing, .del = delete_nothing)));
+}
+
+TEST(a_users_driver_sees_the_group_that_an_event_would_join)
+{
+	struct perf_event_attr *attr = PERFSIM_ATTR(.type = register_pair());
+	struct perfsim_event *leader = open_self(attr);
+
+	ck_assert_int_eq(try_open(attr, 0, -1, leader, 0), 0);
+	open_sibling(attr, leader);
+	ck_assert_int_eq(try_open(attr, 0, -1, leader, 0), -EINVAL);
+}
+
+TEST(a_users_driver_publishes_its_counter_in_the_page)
+{
+	struct perfsim_event *event = open_self(PERFSIM_ATTR(.type = register_pair()));
+	const struct perf_event_mmap_page *page = map_pages(event, 0);
+	const uint32_t lock = page->lock;
+
+	perfsim_irq_disable();
+	perfsim_event_add_count(event, 500);
+	perfsim_event_hw(event)->index = 3;
+	perfsim_event_hw(event)->prev_count = 120;
+	perfsim_event_update_page(event);
+	perfsim_irq_enable();
+	ck_assert_uint_eq(page->index, 3);
+	ck_assert_int_eq(page->offset, 500 - 120);
+	ck_assert_uint_eq(page->lock, lock + 2);
+}
+
+TEST(a_users_driver_reports_overflows_until_it_is_told_to_stop)
+{
+	struct perf_event_attr *attr =
+		PERFSIM_ATTR(.type = register_pair(), .sample_period = 7, .disabled = 1,
+			     .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD);
+	const struct perfsim_overflow overflow = {
+		.period = 7, .access = &(struct perfsim_access){ .addr = 0x7000 }
+	};
+	struct perfsim_event *event = open_self(attr);
+	struct perf_event_mmap_page *page = map_pages(event, 1);
+
+	assert_ok(perfsim_task_set_frame(PERFSIM_OPTIONS(frame, .ip = 0x1234)));
+	assert_ok(perfsim_event_ioctl(event, PERF_EVENT_IOC_REFRESH, 2));
+	assert_misuse("wrong-context", perfsim_event_overflow(event, &overflow));
+	perfsim_irq_disable();
+	ck_assert(!perfsim_event_overflow(event, &overflow));
+	ck_assert(perfsim_event_overflow(event, &overflow));
+	perfsim_irq_enable();
+	ck_assert_int_eq(perfsim_event_get_state(event), PERFSIM_EVENT_OFF);
+	for (int i = 0; i < 2; i++) {
+		const struct perfsim_sample sample = take_record(page, attr);
+
+		ck_assert(sample.ip == 0x1234 && sample.addr == 0x7000 && sample.period == 7);
+	}
+	ck_assert_uint_eq(page->data_tail, page->data_head);
+}

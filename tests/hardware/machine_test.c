@@ -122,6 +122,17 @@ static int take_step(struct perfsim_job *job)
 	PERFSIM_OPTIONS(job, .task = fork_process(NULL), .step = take_step, \
 			.data = &(struct script){ steps, PERFSIM_STEP_##between }, __VA_ARGS__)
 
+TEST(a_job_that_is_missing_or_cut_short_is_refused)
+{
+	RIG();
+	struct perfsim_job *jobs[] = { JOB(1, CONTINUE), NULL };
+
+	ck_assert_int_eq(perfsim_schedule(jobs, 2, 0), -EINVAL);
+	jobs[0]->size = offsetof(struct perfsim_job, cpu);
+	ck_assert_int_eq(perfsim_schedule(jobs, 1, 0), -EINVAL);
+	ck_assert_str_eq(trail, "");
+}
+
 TEST(jobs_take_slices_in_turn)
 {
 	RIG();

@@ -2,6 +2,7 @@
  * Options structs of other versions, and the reasons for failures.
  */
 #include "sim/error.h"
+#include "sim/options.h"
 #include "tests/support/test.h"
 
 struct old_options {

@@ -183,6 +183,21 @@ TEST(filters_and_exclusion_apply_as_to_any_tracepoint)
 	assert_counts(id, 1, 0, 0);
 }
 
+TEST(a_call_from_a_later_version_is_refused_only_for_what_it_sets)
+{
+	struct {
+		struct perfsim_call call;
+		uint64_t later;
+	} newer = { .call = { .size = sizeof(newer), .function = FUNCTION } };
+
+	RIG();
+	assert_ok(perfsim_call_enter(&newer.call));
+	newer.later = 1;
+	ck_assert_int_eq(perfsim_call_enter(&newer.call), -E2BIG);
+	newer.call.size = offsetof(struct perfsim_call, internal);
+	ck_assert_int_eq(perfsim_call_enter(&newer.call), -EINVAL);
+}
+
 TEST(a_callchain_starts_at_the_function_and_its_caller)
 {
 	start();

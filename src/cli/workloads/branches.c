@@ -30,7 +30,7 @@ static void run_branches(const struct workload_host *host)
 		if (turn % BRANCHY_SNAPSHOT_TURNS == 0)
 			host->snapshot(host->data);
 	}
-	kernel_switch(NULL, TASK_DEAD);
+	kernel_switch_to(NULL, TASK_DEAD);
 }
 
 const struct workload branches_workload = {

@@ -32,10 +32,10 @@ static void start_tasks(struct perfsim_task **tasks)
 		cli_check(perfsim_task_fork(NULL, &tasks[i]));
 	/* Each names itself, which is what gives perf a COMM record. */
 	for (int i = 1; i < TASKS; i++) {
-		kernel_switch(tasks[i], TASK_SLEEPING);
+		kernel_switch_to(tasks[i], TASK_SLEEPING);
 		cli_check(perfsim_task_set_comm(names[i]));
 	}
-	kernel_switch(NULL, TASK_SLEEPING);
+	kernel_switch_to(NULL, TASK_SLEEPING);
 }
 
 static void compute(uint64_t ns)
@@ -51,16 +51,16 @@ static void run_pair(struct perfsim_task *const pair[2], int turn)
 	static const enum task_state reasons[] = { TASK_RUNNABLE, TASK_SLEEPING,
 						   TASK_WAITING_FOR_IO };
 
-	kernel_switch(pair[0], TASK_RUNNABLE);
+	kernel_switch_to(pair[0], TASK_RUNNABLE);
 	for (int slice = 1; slice <= SLICES; slice++) {
 		const int step = turn + slice;
 
 		compute(SLICE_NS + step % 7 * (SLICE_NS / 8));
 		kernel_interrupt(&devices[step % ARRAY_SIZE(devices)], step % NMI_EVERY == 0);
 		if (slice < SLICES)
-			kernel_switch(pair[slice % 2], reasons[step % ARRAY_SIZE(reasons)]);
+			kernel_switch_to(pair[slice % 2], reasons[step % ARRAY_SIZE(reasons)]);
 	}
-	kernel_switch(NULL, TASK_SLEEPING);
+	kernel_switch_to(NULL, TASK_SLEEPING);
 }
 
 static void run_demo(const struct workload_host *host)
@@ -81,8 +81,8 @@ static void run_demo(const struct workload_host *host)
 	cli_check(perfsim_machine_advance(host->machine, IDLE_NS));
 	cli_check(perfsim_cpu_enter(host->machine, 0));
 	for (int i = TASKS - 1; i >= 0; i--) {
-		kernel_switch(tasks[i], TASK_RUNNABLE);
-		kernel_switch(NULL, TASK_DEAD);
+		kernel_switch_to(tasks[i], TASK_RUNNABLE);
+		kernel_switch_to(NULL, TASK_DEAD);
 	}
 }
 

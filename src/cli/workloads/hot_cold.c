@@ -2,14 +2,12 @@
  * The workload "hot-cold": one second of a loop that spends three quarters of its cycles in hot()
  * and the rest in cold(). Every round is the same, so a counter's scaled value can be checked.
  */
+#include "src/cli/workloads/functions.h"
 #include "src/cli/workloads/kernel.h"
 #include "src/cli/workloads/workload.h"
 
 enum {
-	TEXT = 0x401000,
-	FUNCTION_SIZE = 0x100,
 	CALL_AT = 0x20, /* in each function, where its callee returns to */
-	INSTRUCTION_SIZE = 4,
 	HEAP = 0x600000,
 	HEAP_PAGES = 64,
 	/* A prime, so that no round sampling period keeps landing in one place. */
@@ -26,26 +24,11 @@ enum function {
 	HOT,
 	TIDY,
 	COLD_FUNCTION,
-	FUNCTIONS,
 };
 
-#define ADDRESS(function) (TEXT + (function)*FUNCTION_SIZE)
-
-static const struct perfsim_symbol symbols[FUNCTIONS] = {
-	{ "_start", ADDRESS(START), FUNCTION_SIZE },
-	{ "main", ADDRESS(MAIN), FUNCTION_SIZE },
-	{ "compute", ADDRESS(COMPUTE), FUNCTION_SIZE },
-	{ "hot", ADDRESS(HOT), FUNCTION_SIZE },
-	{ "tidy", ADDRESS(TIDY), FUNCTION_SIZE },
-	{ "cold", ADDRESS(COLD_FUNCTION), FUNCTION_SIZE },
-};
-
-static const struct perfsim_image image = {
-	.size = sizeof(image),
-	.address = TEXT,
-	.code_size = (size_t)FUNCTIONS * FUNCTION_SIZE,
-	.symbols = symbols,
-	.symbol_count = FUNCTIONS,
+static const struct perfsim_symbol symbols[] = {
+	FUNCTION(START, "_start"), FUNCTION(MAIN, "main"), FUNCTION(COMPUTE, "compute"),
+	FUNCTION(HOT, "hot"),	   FUNCTION(TIDY, "tidy"), FUNCTION(COLD_FUNCTION, "cold"),
 };
 
 /* hot() computes in the cache. cold() waits for memory, and so has most of the misses. */
@@ -89,21 +72,16 @@ static const struct perfsim_work cold = {
 
 static void call(enum function caller, enum function function, const struct perfsim_work *counts)
 {
-	const uint64_t callers[] = { ADDRESS(caller) + CALL_AT, ADDRESS(MAIN) + CALL_AT,
-				     ADDRESS(START) + CALL_AT };
-	struct perfsim_work work = *counts;
+	const uint64_t callers[] = { FUNCTION_ADDRESS(caller) + CALL_AT,
+				     FUNCTION_ADDRESS(MAIN) + CALL_AT,
+				     FUNCTION_ADDRESS(START) + CALL_AT };
 
-	work.size = sizeof(work);
-	work.frame = PERFSIM_OPTIONS(frame, .ip = ADDRESS(function), .callers = callers,
-				     .caller_count = ARRAY_SIZE(callers));
-	work.ip_step = INSTRUCTION_SIZE;
-	work.loop_length = FUNCTION_SIZE / INSTRUCTION_SIZE;
-	cli_check(perfsim_run(&work));
+	function_run(function, *counts, callers, ARRAY_SIZE(callers));
 }
 
 static void run_hot_cold(const struct workload_host *host)
 {
-	cli_check(perfsim_task_set_frame(PERFSIM_OPTIONS(frame, .ip = ADDRESS(MAIN))));
+	cli_check(perfsim_task_set_frame(PERFSIM_OPTIONS(frame, .ip = FUNCTION_ADDRESS(MAIN))));
 	for (uint64_t page = 0; page < HEAP_PAGES; page++)
 		cli_check(perfsim_page_fault(HEAP + page * PERFSIM_PAGE_SIZE, false));
 	for (int round = 1; round <= ROUNDS; round++) {
@@ -112,13 +90,13 @@ static void run_hot_cold(const struct workload_host *host)
 		if (round % ROUNDS_BETWEEN_YIELDS == 0)
 			host->yield(host->data);
 	}
-	kernel_switch(NULL, TASK_DEAD);
+	kernel_switch_to(NULL, TASK_DEAD);
 }
 
 const struct workload hot_cold_workload = {
 	.name = "hot-cold",
 	.summary = "one task, with 75% of its cycles in hot() and 25% in cold()",
 	.cpus = 1,
-	.image = &image,
+	.image = FUNCTIONS_IMAGE(symbols),
 	.run = run_hot_cold,
 };

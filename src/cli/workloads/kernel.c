@@ -89,7 +89,7 @@ void kernel_enter_cpu(int nth)
 	cli_check(perfsim_cpu_enter(machine, cpu));
 }
 
-void kernel_switch(struct perfsim_task *next, enum task_state state)
+void kernel_switch_to(struct perfsim_task *next, enum task_state state)
 {
 	const struct perfsim_task *previous = perfsim_current_task();
 	char idle_name[PERFSIM_COMM_SIZE];

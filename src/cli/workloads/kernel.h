@@ -34,7 +34,7 @@ struct perfsim_machine *kernel_boot(struct perfsim_machine_options *options);
 void kernel_enter_cpu(int nth);
 
 /* Run @next on this CPU, or the idle task if it is NULL. Fires sched:sched_switch. */
-void kernel_switch(struct perfsim_task *next, enum task_state state);
+void kernel_switch_to(struct perfsim_task *next, enum task_state state);
 
 /* Take @device's interrupt, then its softirq, and fire irq:*. An NMI can land in the handler. */
 void kernel_interrupt(const struct device *device, bool with_nmi);

@@ -2,44 +2,27 @@
  * The workload "regions": a program that marks the one region of it that is worth measuring.
  * With --disabled only that region counts. Without, its prctl calls are Linux's, and do nothing.
  */
+#include "src/cli/workloads/functions.h"
 #include "src/cli/workloads/kernel.h"
 #include "src/cli/workloads/workload.h"
 
 #include <sys/prctl.h>
 
-enum {
-	TEXT = 0x401000,
-	FUNCTION_SIZE = 0x100,
-	INSTRUCTION_SIZE = 4,
-};
-
 enum function {
 	SET_UP,
 	REGION,
 	TEAR_DOWN,
-	FUNCTIONS,
 };
 
-static const struct perfsim_symbol symbols[FUNCTIONS] = {
-	{ "set_up", TEXT + FUNCTION_SIZE *SET_UP, FUNCTION_SIZE },
-	{ "region", TEXT + FUNCTION_SIZE *REGION, FUNCTION_SIZE },
-	{ "tear_down", TEXT + FUNCTION_SIZE *TEAR_DOWN, FUNCTION_SIZE },
-};
-
-static const struct perfsim_image image = {
-	.size = sizeof(image),
-	.address = TEXT,
-	.code_size = (size_t)FUNCTIONS * FUNCTION_SIZE,
-	.symbols = symbols,
-	.symbol_count = FUNCTIONS,
+static const struct perfsim_symbol symbols[] = {
+	FUNCTION(SET_UP, "set_up"),
+	FUNCTION(REGION, "region"),
+	FUNCTION(TEAR_DOWN, "tear_down"),
 };
 
 static void call(const struct workload_host *host, enum function function, uint64_t instructions)
 {
-	cli_check(perfsim_run(
-		PERFSIM_OPTIONS(work, .instructions = instructions, .ip_step = INSTRUCTION_SIZE,
-				.loop_length = FUNCTION_SIZE / INSTRUCTION_SIZE,
-				.frame = PERFSIM_OPTIONS(frame, .ip = symbols[function].address))));
+	function_run(function, (struct perfsim_work){ .instructions = instructions }, NULL, 0);
 	host->yield(host->data);
 }
 
@@ -50,13 +33,13 @@ static void run_regions(const struct workload_host *host)
 	call(host, REGION, 1000000);
 	cli_check(perfsim_task_prctl(PR_TASK_PERF_EVENTS_DISABLE));
 	call(host, TEAR_DOWN, 2000000);
-	kernel_switch(NULL, TASK_DEAD);
+	kernel_switch_to(NULL, TASK_DEAD);
 }
 
 const struct workload regions_workload = {
 	.name = "regions",
 	.summary = "one task, which marks 1,000,000 of its 8,000,000 instructions for --disabled",
 	.cpus = 1,
-	.image = &image,
+	.image = FUNCTIONS_IMAGE(symbols),
 	.run = run_regions,
 };

@@ -184,7 +184,6 @@ void event_enable(struct perfsim_event *event);
 void event_disable(struct perfsim_event *event);
 /* The same, for a caller that the context belongs to. */
 void event_disable_here(struct perfsim_event *event, void *unused);
-enum priority event_priority(const struct perfsim_event *event);
 
 /* time.c: these run where the event's context belongs. */
 
@@ -213,7 +212,9 @@ size_t event_read_own(struct perfsim_event *event, uint64_t now, uint64_t *words
 
 int event_set_output(struct perfsim_event *event, struct perfsim_event *output);
 void event_unmap(struct perfsim_event *event);
-void event_write_page(struct perfsim_event *event, uint64_t now); /* where its context belongs */
+
+/* page.c: this runs where the event's context belongs. */
+void event_write_page(struct perfsim_event *event, uint64_t now);
 
 /* overflow.c: these run on the event's CPU, with interrupts masked. */
 

@@ -5,7 +5,7 @@
  */
 #include "src/kernel/events/event.h"
 
-enum priority event_priority(const struct perfsim_event *event)
+static enum priority event_priority(const struct perfsim_event *event)
 {
 	if (event->leader->attr.pinned)
 		return event->context->task ? TASK_PINNED : CPU_PINNED;

@@ -1,49 +1,10 @@
 /*
- * Mapping a ring, sharing one between events, and the counter values in its first page.
- * Linux: perf_mmap(), perf_mmap_close(), perf_event_set_output() and perf_event_update_userpage().
+ * Which ring an event writes to: mapping one, sharing it between events, and unmapping it.
+ * Linux: perf_mmap(), perf_event_set_output() and perf_mmap_close().
  */
 #include "src/kernel/events/aux.h"
 
 #include <sys/mman.h>
-
-static void write_fields(struct perf_event_mmap_page *page, const struct perfsim_event *event,
-			 uint64_t now)
-{
-	const struct event_times times = event_times(event, now);
-	const uint32_t index = event->state == PERFSIM_EVENT_ACTIVE && !event->hw.stopped &&
-					       event->pmu->ops.counter_bits
-				       ? event->hw.index
-				       : 0;
-
-	/* With an index, the reader adds what rdpmc gives, so take away what is counted already. */
-	WRITE_ONCE(page->index, index);
-	WRITE_ONCE(page->offset, READ_ONCE(event->count) + READ_ONCE(event->child_count) -
-					 (index ? event->hw.prev_count : 0));
-	WRITE_ONCE(page->time_enabled, times.enabled + READ_ONCE(event->child_enabled));
-	WRITE_ONCE(page->time_running, times.running + READ_ONCE(event->child_running));
-}
-
-void event_write_page(struct perfsim_event *event, uint64_t now)
-{
-	if (!READ_ONCE(event->ring))
-		return;
-	rcu_read_begin(&event->kernel->sim);
-
-	const struct ring *ring = load_acquire(event->ring);
-
-	/* A reader that sees the same even lock before and after has a whole set of values. */
-	if (ring) {
-		__atomic_add_fetch(&ring->page->lock, 1, __ATOMIC_ACQ_REL);
-		write_fields(ring->page, event, now);
-		__atomic_add_fetch(&ring->page->lock, 1, __ATOMIC_RELEASE);
-	}
-	rcu_read_end(&event->kernel->sim);
-}
-
-void perfsim_event_update_page(struct perfsim_event *event)
-{
-	event_write_page(event, perfsim_now());
-}
 
 static void write_page_here(struct perfsim_event *event, void *unused UNUSED)
 {
@@ -142,6 +103,7 @@ int perfsim_event_map(struct perfsim_event *event, size_t data_pages,
 {
 	if (!page)
 		return refuse_null("the place for the page");
+
 	void *address;
 	const int error =
 		data_pages >= SIZE_MAX / SIM_PAGE_SIZE

@@ -4,6 +4,7 @@
  */
 #include "sim/alloc.h"
 #include "sim/local.h"
+#include "sim/options.h"
 #include "src/kernel/events/event.h"
 
 #include <string.h>

@@ -1,6 +1,7 @@
 /*
  * The engine's public calls: parse, optimise, match. Linux: create_filter().
  */
+#include "sim/options.h"
 #include "src/kernel/filter/tree.h"
 
 #define DEFAULT_CPUS 4

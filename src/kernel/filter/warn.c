@@ -1,5 +1,6 @@
 /*
  * Warnings about filters that Linux accepts, but that cannot mean what was typed.
+ * Linux has no counterpart.
  */
 #include "sim/error.h"
 #include "src/kernel/filter/explain.h"

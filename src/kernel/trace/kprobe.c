@@ -5,6 +5,7 @@
 #include "src/kernel/trace/kprobe.h"
 #include "sim/alloc.h"
 #include "sim/memory.h"
+#include "sim/options.h"
 #include "src/kernel/trace/format.h"
 
 #define LEAST_DEFAULT_MAXACTIVE 10

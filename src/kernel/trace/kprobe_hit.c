@@ -2,6 +2,7 @@
  * A function is entered or returns, and its probes fire their tracepoints.
  * Linux: kprobe_ftrace_handler(), pre_handler_kretprobe() and kprobe_perf_func().
  */
+#include "sim/options.h"
 #include "src/kernel/trace/kprobe.h"
 
 /* The deepest callchain that PERFSIM_MAX_STACK allows. */
@@ -74,8 +75,8 @@ static void fire(const struct site *site, struct kprobe *kprobe)
 	count(&kprobe->counts.hits);
 
 	words[0] = 0;
-	memcpy(&words[1], addresses,
-	       sizeof(addresses)); /* a kprobe's fields overwrite the second */
+	/* A kprobe's fields overwrite the second address. */
+	memcpy(&words[1], addresses, sizeof(addresses));
 
 	const size_t size = fetch_store(kprobe->fetches, kprobe->fetch_count, &state, (char *)words,
 					kprobe->fixed_size);
@@ -158,13 +159,16 @@ static int pass(const char *name, void (*action)(const struct site *site),
 
 	if (!cpu)
 		return cpu_missing(name);
-	if (!call || call->size != sizeof(*call))
-		return refuse(EINVAL, "%s needs a call with its size set", name);
+	if (!call)
+		return refuse_null("the call");
 
 	struct site site = { kernel_cpu_of(cpu), call, { .size = sizeof(site.from) }, result };
+	int error = options_check(call, size_through(struct perfsim_call, internal), sizeof(*call));
 
-	if (call->from && frame_copy(&site.from, call->from))
-		return -EINVAL;
+	if (!error && call->from)
+		error = frame_copy(&site.from, call->from);
+	if (error)
+		return error;
 	cpu_use_begin(cpu);
 	rcu_read_begin(cpu->machine);
 	action(&site);

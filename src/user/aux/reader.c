@@ -5,6 +5,7 @@
 #include "src/user/aux/reader.h"
 
 #include "sim/alloc.h"
+#include "sim/options.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -3,6 +3,7 @@
  * scores of the built-in rules. Linux has no counterpart.
  */
 #include "sim/alloc.h"
+#include "sim/options.h"
 
 #include <perfsim/snapshot.h>
 #include <string.h>

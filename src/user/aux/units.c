@@ -2,7 +2,10 @@
  * What a tool knows of each trace unit.
  * Linux: the recording_init functions in tools/perf/arch/.
  */
-#include "sim/trace_unit/encode.h"
+#include "sim/compiler.h"
+#include "sim/trace_unit/stream.h"
+
+#include <perfsim/trace_unit.h>
 
 #define READER(...) PERFSIM_OPTIONS(aux_reader_options, __VA_ARGS__)
 

@@ -3,9 +3,10 @@
  * Linux: tools/perf/util/auxtrace.c, and each unit's info_fill function.
  */
 #include "sim/alloc.h"
-#include "sim/trace_unit/encode.h"
+#include "sim/trace_unit/stream.h"
 #include "src/user/perf_data/data.h"
 
+#include <perfsim/trace_unit.h>
 #include <string.h>
 
 #define ETM_V4_MAGIC 0x4040404040404040

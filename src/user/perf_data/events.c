@@ -3,6 +3,7 @@
  * Linux: evlist__valid_sample_type() in tools/perf/util/evlist.c.
  */
 #include "sim/alloc.h"
+#include "sim/options.h"
 #include "src/user/perf_data/data.h"
 
 #include <inttypes.h>

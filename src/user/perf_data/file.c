@@ -3,6 +3,7 @@
  * Linux: perf_session__write_header() in tools/perf/util/header.c.
  */
 #include "sim/alloc.h"
+#include "sim/options.h"
 #include "src/user/perf_data/data.h"
 
 #define MAGIC 0x32454c4946524550 /* "PERFILE2", which also tells the byte order */

@@ -2,7 +2,7 @@
  * The records of a perf.data file: those from a ring, and those made up for what was there before.
  * Linux: tools/perf/util/synthetic-events.c.
  */
-#include "sim/error.h"
+#include "sim/options.h"
 #include "src/user/decode.h"
 #include "src/user/perf_data/data.h"
 

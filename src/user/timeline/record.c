@@ -3,6 +3,7 @@
  * one atomic addition, so that any thread or handler can add one, inside a search too.
  */
 #include "sim/alloc.h"
+#include "sim/options.h"
 #include "src/user/timeline/timeline.h"
 
 #include <perfsim/perfsim.h>

@@ -1,4 +1,5 @@
 /*
+ * gated-switch: a switch to a gated task leaves the last task's events counting.
  * Linux: perf_event_task_sched_out(), as task gating was posted in 2011.
  */
 #include "src/kernel/history/gallery.h"

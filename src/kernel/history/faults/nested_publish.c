@@ -1,4 +1,5 @@
 /*
+ * nested-publish: a nested writer publishes a record that is not written yet.
  * Linux: perf_output_put_handle(), without its test of the nesting count.
  */
 #include "src/kernel/history/gallery.h"
@@ -16,14 +17,14 @@ static const struct steps path_steps = { .points = true, .publish = publish_at_a
 #include "src/kernel/define_path.h"
 
 const struct fault nested_publish = {
-.about = {
-.name = "nested-publish",
-.mistake = "A nested writer publishes the head too. That shows the reader the record"
-" of the writer that it interrupted, which is not written yet.",
-.scenario = "A task, an IRQ and an NMI each fire the tracepoint once. A reader looks "
-"at the ring after each interrupt, and at the end.",
-.mend = "Let only the outermost writer publish.",
-},
-.path = &(const struct path){ PATH_FUNCTIONS },
-.scenario = &hit_under_interrupts,
+	.about = {
+		.name = "nested-publish",
+		.mistake = "A nested writer publishes the head too. That shows the reader the "
+			   "record of the writer that it interrupted, which is not written yet.",
+		.scenario = "A task, an IRQ and an NMI each fire the tracepoint once. A reader "
+			    "looks at the ring after each interrupt, and at the end.",
+		.mend = "Let only the outermost writer publish.",
+	},
+	.path = &(const struct path){ PATH_FUNCTIONS },
+	.scenario = &hit_under_interrupts,
 };

@@ -1,4 +1,5 @@
 /*
+ * no-grace-period: the last close frees what a hit is still reading.
  * Linux: perf_trace_destroy(), as the per-CPU lists were first posted in May 2010.
  */
 #include "src/kernel/history/gallery.h"
@@ -13,14 +14,15 @@ static const struct steps path_steps = { .points = true, .await_readers = await_
 #include "src/kernel/define_path.h"
 
 const struct fault no_grace_period = {
-.about = {
-.name = "no-grace-period",
-.mistake = "The last close removes the probe and frees the lists and buffers at "
-"once. A hit that has already found the probe goes on to use them.",
-.scenario = "CPU 0 closes a tracepoint's only event while CPU 1 fires the tracepoint.",
-.mend = "Wait for a grace period between removing the probe and freeing what it "
-"uses.",
-},
-.path = &(const struct path){ PATH_FUNCTIONS },
-.scenario = &close_against_hit,
+	.about = {
+		.name = "no-grace-period",
+		.mistake = "The last close removes the probe and frees the lists and buffers at "
+			   "once. A hit that has already found the probe goes on to use them.",
+		.scenario = "CPU 0 closes a tracepoint's only event while CPU 1 fires the "
+			    "tracepoint.",
+		.mend = "Wait for a grace period between removing the probe and freeing what it "
+			"uses.",
+	},
+	.path = &(const struct path){ PATH_FUNCTIONS },
+	.scenario = &close_against_hit,
 };

@@ -1,4 +1,5 @@
 /*
+ * no-head-recheck: the outermost writer misses an NMI's record as it leaves.
  * Linux: perf_output_put_handle(), without its second look at the head.
  */
 #include "src/kernel/history/gallery.h"
@@ -19,14 +20,14 @@ static const struct steps path_steps = { .points = true, .publish = publish_once
 #include "src/kernel/define_path.h"
 
 const struct fault no_head_recheck = {
-.about = {
-.name = "no-head-recheck",
-.mistake = "The outermost writer publishes the head that it read, and leaves. An NMI"
-" in between finds itself nested, so nobody publishes its record.",
-.scenario = "A task, an IRQ and an NMI each fire the tracepoint once. A reader looks "
-"at the ring after each interrupt, and at the end.",
-.mend = "After leaving, read the head again, and publish again if it has moved.",
-},
-.path = &(const struct path){ PATH_FUNCTIONS },
-.scenario = &hit_under_interrupts,
+	.about = {
+		.name = "no-head-recheck",
+		.mistake = "The outermost writer publishes the head that it read, and leaves. An "
+			   "NMI in between finds itself nested, so nobody publishes its record.",
+		.scenario = "A task, an IRQ and an NMI each fire the tracepoint once. A reader "
+			    "looks at the ring after each interrupt, and at the end.",
+		.mend = "After leaving, read the head again, and publish again if it has moved.",
+	},
+	.path = &(const struct path){ PATH_FUNCTIONS },
+	.scenario = &hit_under_interrupts,
 };

@@ -1,4 +1,5 @@
 /*
+ * oprofile-leak: a start of OProfile that fails keeps its counters.
  * Linux: op_create_counter(), op_perf_start() and op_perf_stop(), as first posted in 2010.
  */
 #include "src/kernel/history/gallery.h"

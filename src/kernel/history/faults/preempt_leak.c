@@ -1,4 +1,5 @@
 /*
+ * preempt-leak: a dropped software event leaves preemption disabled.
  * Linux: __perf_sw_event(), as the per-CPU lists were first posted in May 2010.
  */
 #include "src/kernel/events/software.h"
@@ -15,14 +16,14 @@ static const struct steps path_steps = { .points = true, .drop_software = drop_a
 #include "src/kernel/define_path.h"
 
 const struct fault preempt_leak = {
-.about = {
-.name = "preempt-leak",
-.mistake = "A software event that the recursion guard drops returns early, with "
-"preemption still disabled.",
-.scenario = "A task and an IRQ each take a page fault. The profiler that samples it "
-"takes another.",
-.mend = "Enable preemption again on every way out.",
-},
-.path = &(const struct path){ PATH_FUNCTIONS },
-.scenario = &fault_inside_fault,
+	.about = {
+		.name = "preempt-leak",
+		.mistake = "A software event that the recursion guard drops returns early, with "
+			   "preemption still disabled.",
+		.scenario = "A task and an IRQ each take a page fault. The profiler that samples "
+			    "it takes another.",
+		.mend = "Enable preemption again on every way out.",
+	},
+	.path = &(const struct path){ PATH_FUNCTIONS },
+	.scenario = &fault_inside_fault,
 };

@@ -1,7 +1,7 @@
 /*
  * Which of a frame's branches go into a sample. Linux: intel_pmu_lbr_filter().
  */
-#include "src/kernel/events/hardware.h"
+#include "src/kernel/hardware/driver.h"
 
 #define SELECTS(name) PERF_SAMPLE_BRANCH_##name
 

@@ -2,7 +2,7 @@
  * The driver of the CPUs' counters: hardware, cache and raw events.
  * Linux: the struct pmu of arch/x86/events/core.c, and its NMI handler.
  */
-#include "src/kernel/events/hardware.h"
+#include "src/kernel/hardware/driver.h"
 #include "sim/alloc.h"
 #include "sim/local.h"
 #include "sim/profile.h"

@@ -2,7 +2,7 @@
  * From an attr to an event code, and from events to counters.
  * Linux: x86_setup_perfctr() and perf_assign_events() in arch/x86/events/core.c.
  */
-#include "src/kernel/events/hardware.h"
+#include "src/kernel/hardware/driver.h"
 
 static int look_up(const struct architecture *architecture, const struct perf_event_attr *attr)
 {

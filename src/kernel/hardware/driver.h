@@ -2,8 +2,8 @@
  * The driver of the CPUs' counters, and what it needs to know of each architecture.
  * Linux: struct x86_pmu and struct arm_pmu.
  */
-#ifndef KERNEL_EVENTS_HARDWARE_H
-#define KERNEL_EVENTS_HARDWARE_H
+#ifndef KERNEL_HARDWARE_DRIVER_H
+#define KERNEL_HARDWARE_DRIVER_H
 
 #include "sim/counter.h"
 

@@ -2,7 +2,7 @@
  * An Intel core PMU: its events, its rules and its sysfs files.
  * Linux: x86_pmu_hw_config(), and the tables of arch/x86/events/intel/core.c.
  */
-#include "src/kernel/events/hardware.h"
+#include "src/kernel/hardware/driver.h"
 
 #define REF_CYCLES 0x0300
 #define REF_CYCLES_COUNTER 2

@@ -2,7 +2,7 @@
  * An Armv8 core PMU: its events, its rules and its sysfs files.
  * Linux: drivers/perf/arm_pmu.c and arm_pmuv3.c.
  */
-#include "src/kernel/events/hardware.h"
+#include "src/kernel/hardware/driver.h"
 
 /* precise_ip is accepted, and changes nothing. */
 static int check(const struct perfsim_machine_options *options UNUSED,
