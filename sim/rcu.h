@@ -46,8 +46,10 @@ struct rcu_queue {
 #ifdef __clang_analyzer__
 #undef urcu_bp_read_lock
 #undef urcu_bp_read_unlock
+#undef urcu_bp_read_ongoing
 void urcu_bp_read_lock(void);
 void urcu_bp_read_unlock(void);
+int urcu_bp_read_ongoing(void);
 #endif
 
 /* A read section that passes no point, and so cannot be switched away from by a scheduler. */
