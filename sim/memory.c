@@ -19,6 +19,8 @@ struct region {
 struct perfsim_memory {
 	struct region *readable[PERFSIM_SPACE_USER + 1];
 	struct region *symbols;
+	perfsim_read_user_fn *read_user;
+	void *read_user_data;
 };
 
 int perfsim_memory_create(struct perfsim_memory **memory)
@@ -112,6 +114,16 @@ int perfsim_memory_declare(struct perfsim_memory *memory, enum perfsim_space spa
 		      (struct memory_symbol){ .start = address, .size = size }, bytes);
 }
 
+int perfsim_memory_on_user_read(struct perfsim_memory *memory, perfsim_read_user_fn *read,
+				void *data)
+{
+	if (!memory)
+		return refuse_null("the address space");
+	memory->read_user = read;
+	memory->read_user_data = data;
+	return 0;
+}
+
 int perfsim_memory_add_symbol(struct perfsim_memory *memory, const char *name, uint64_t start,
 			      uint64_t size)
 {
@@ -129,6 +141,26 @@ static const struct region *region_at(struct region *const *list, uint64_t addre
 	return region;
 }
 
+/* Copy from one range, or what the caller supplies. Returns how many bytes that was. */
+static size_t copy_piece(const struct perfsim_memory *memory, enum perfsim_space space,
+			 uint64_t address, char *to, size_t size, bool stop_at_nul)
+{
+	const struct region *region = region_at(&memory->readable[space], address);
+
+	if (!region)
+		return space == PERFSIM_SPACE_USER && memory->read_user
+			       ? memory->read_user(address, to, size, memory->read_user_data)
+			       : 0;
+
+	const size_t skip = address - region->span.start;
+
+	size = min_u64(size, region->span.size - skip);
+	if (stop_at_nul)
+		size = min_u64(size, strnlen(region->bytes + skip, size) + 1);
+	memcpy(to, region->bytes + skip, size);
+	return size;
+}
+
 /* Copies across neighbouring ranges. Returns the number of bytes before the NUL, or @size. */
 static ssize_t copy_out(const struct perfsim_memory *memory, enum perfsim_space space,
 			uint64_t address, char *to, size_t size, bool stop_at_nul)
@@ -136,18 +168,15 @@ static ssize_t copy_out(const struct perfsim_memory *memory, enum perfsim_space 
 	size_t done = 0;
 
 	while (done < size) {
-		const struct region *region =
-			memory ? region_at(&memory->readable[space], address + done) : NULL;
-		size_t skip, room, length;
+		const size_t piece = memory ? copy_piece(memory, space, address + done, to + done,
+							 size - done, stop_at_nul)
+					    : 0;
+		const size_t length = stop_at_nul ? strnlen(to + done, piece) : piece;
 
-		if (!region)
+		if (!piece)
 			return -EFAULT;
-		skip = address + done - region->span.start;
-		room = min_u64(size - done, region->span.size - skip);
-		length = stop_at_nul ? strnlen(region->bytes + skip, room) : room;
-		memcpy(to + done, region->bytes + skip, length);
 		done += length;
-		if (length < room)
+		if (length < piece)
 			break;
 	}
 	return done;

@@ -40,6 +40,22 @@ PERFSIM_API int perfsim_memory_declare(struct perfsim_memory *memory, enum perfs
 				       uint64_t address, const void *bytes, size_t size);
 
 /**
+ * Copy up to @size bytes at user @address of the current task to @to. Any context.
+ *
+ * @return how many it copied: 0 if @address is unreadable.
+ */
+typedef size_t perfsim_read_user_fn(uint64_t address, void *to, size_t size, void *data);
+
+/**
+ * Have @read supply the user memory that is not declared, or none if it is NULL. Nothing may be
+ * using @memory meanwhile.
+ *
+ * @return 0, or -EINVAL if @memory is NULL.
+ */
+PERFSIM_API int perfsim_memory_on_user_read(struct perfsim_memory *memory,
+					    perfsim_read_user_fn *read, void *data);
+
+/**
  * Give the @size bytes at kernel address @start a @name, which is copied. They need not be
  * readable. Two names for exactly the same bytes are aliases.
  *

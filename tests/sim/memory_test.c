@@ -5,6 +5,7 @@
 #include "tests/support/test.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #define KERNEL PERFSIM_SPACE_KERNEL
 #define USER PERFSIM_SPACE_USER
@@ -33,6 +34,36 @@ TEST(reads_cross_neighbouring_ranges_but_not_gaps_or_spaces)
 	ck_assert_int_eq(memory_read(memory, KERNEL, 0xfff, text, 2), -EFAULT);
 	ck_assert_int_eq(memory_read(memory, KERNEL, UINT64_MAX, text, 2), -EFAULT);
 	ck_assert_int_eq(memory_read(NULL, KERNEL, 0x1000, text, 1), -EFAULT);
+	perfsim_memory_destroy(memory);
+}
+
+/* It has a string at 0x2000, and gives two bytes at a time. */
+static size_t read_user(uint64_t address, void *to, size_t size, void *text)
+{
+	const size_t skip = address - 0x2000, length = strlen(text) + 1;
+
+	if (skip >= length)
+		return 0;
+	size = min_u64(min_u64(size, 2), length - skip);
+	memcpy(to, (char *)text + skip, size);
+	return size;
+}
+
+TEST(a_callback_supplies_the_user_memory_that_is_not_declared)
+{
+	char text[16];
+
+	assert_ok(perfsim_memory_create(&memory));
+	assert_ok(perfsim_memory_declare(memory, USER, 0x1ffe, "ab", 2));
+	assert_ok(perfsim_memory_on_user_read(memory, read_user, "cdefg"));
+	ck_assert_int_eq(memory_read_string(memory, USER, 0x1ffe, text, sizeof(text)), 7);
+	ck_assert_str_eq(text, "abcdefg");
+	ck_assert_int_eq(memory_read(memory, USER, 0x2000, text, 7), -EFAULT);
+	ck_assert_int_eq(memory_read(memory, KERNEL, 0x2000, text, 1), -EFAULT);
+
+	assert_ok(perfsim_memory_on_user_read(memory, NULL, NULL));
+	ck_assert_int_eq(memory_read(memory, USER, 0x2000, text, 1), -EFAULT);
+	ck_assert_int_eq(perfsim_memory_on_user_read(NULL, read_user, NULL), -EINVAL);
 	perfsim_memory_destroy(memory);
 }
 
