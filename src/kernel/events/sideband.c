@@ -168,9 +168,21 @@ static void tell_mmap(struct perfsim_event *event, const void *given)
 		sideband_write(event, &record);
 }
 
+/* Linux's nr_mmap_events leaves out mmap2, so that bit alone hears only when others listen. */
+static bool anyone_wants_mappings(const struct kernel *kernel)
+{
+	const struct perfsim_event *event;
+
+	cds_list_for_each_entry(event, &kernel->events, node)
+		if (event->attr.mmap || event->attr.mmap_data)
+			return true;
+	return false;
+}
+
 void sideband_mmap(struct kernel_cpu *cpu, const struct perfsim_mapping *mapping)
 {
-	tell_all(cpu, tell_mmap, mapping);
+	if (anyone_wants_mappings(kernel_of(cpu->sim.machine)))
+		tell_all(cpu, tell_mmap, mapping);
 }
 
 static void tell_cgroup(struct perfsim_event *event, const void *record)
