@@ -16,7 +16,8 @@
 enum {
 	WRAPPED = 0x70657200, /* no errno is near it */
 	CODE_MASK = 0xff,
-	TRAP_IS_LATE = 1, /* TRAP_PERF_FLAG_ASYNC: the signal was blocked when it was sent */
+	LARGE_FILE = 0x8000, /* O_LARGEFILE, which open() adds and glibc defines as 0 */
+	TRAP_IS_LATE = 1,    /* TRAP_PERF_FLAG_ASYNC: the signal was blocked when it was sent */
 };
 
 /* The fields of a TRAP_PERF signal, from si_addr on, which glibc does not name. */
@@ -96,8 +97,8 @@ static void send_io(const struct descriptor *descriptor, int code)
 		return;
 	}
 	LIST_FOREACH(tracee, &tracees, node)
-	if (tracee->tid == tracee->process->pid && getpgid(tracee->tid) == owner)
-		send_io_to(tracee, descriptor, code);
+		if (tracee->tid == tracee->process->pid && getpgid(tracee->tid) == owner)
+			send_io_to(tracee, descriptor, code);
 }
 
 static void send_trap(const struct descriptor *descriptor, const struct perfsim_signal *signal)
@@ -161,8 +162,8 @@ static void leave_fcntl(struct tracee *tracee)
 		return;
 	switch ((int)call->args[1]) {
 	case F_GETFL:
-		call_set_result(tracee,
-				call->result | O_RDWR | (descriptor->is_async ? O_ASYNC : 0));
+		call_set_result(tracee, (call->result & ~LARGE_FILE) | O_RDWR |
+						(descriptor->is_async ? O_ASYNC : 0));
 		break;
 	case F_SETFL:
 		async_set(descriptor, arg & O_ASYNC, fd);

@@ -7,8 +7,11 @@
 #include "src/cli/run/tracee.h"
 
 #include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum {
 	CALL_NUMBERS = 512,
@@ -168,6 +171,7 @@ void call_leave(struct tracee *tracee)
 		restore_registers(tracee);
 	if (call->injected)
 		ptrace(PTRACE_SETSIGMASK, tracee->tid, sizeof(uint64_t), &call->signal_mask);
+	tracee->here.regs[PERF_REG_X86_AX] = call->result;
 	if (call->native)
 		perfsim_syscall_exit(call->number, call->result);
 	free(call->saved);
@@ -232,18 +236,30 @@ long call_inject(struct tracee *tracee, int number, const uint64_t args[PERFSIM_
 	return (long)regs.rax;
 }
 
-/* The thread makes the file, since it may have lost the right to open one of ours. */
-long call_inject_memfd(struct tracee *tracee, unsigned int flags, int *own)
+long call_share_file(struct tracee *tracee, long fd, int flags, int *own)
 {
-	static const char name[] = "perfsim";
-	const long fd =
-		INJECT(tracee, memfd_create, tracee_lend(tracee, name, sizeof(name)), flags);
-
 	if (fd < 0)
 		return fd;
-	*own = tracee_open(tracee, O_RDWR, "fd/%ld", fd);
+	*own = tracee_open(tracee, flags, "fd/%ld", fd);
 	if (*own >= 0)
 		return fd;
 	INJECT(tracee, close, fd);
 	return *own;
+}
+
+/* The thread makes the file, since it may have lost the right to open one of ours. */
+long call_inject_memfd(struct tracee *tracee, const char *name, unsigned int flags, int *own)
+{
+	const uint64_t address = tracee_lend(tracee, name, strlen(name) + 1);
+
+	return call_share_file(tracee, INJECT(tracee, memfd_create, address, flags), O_RDWR, own);
+}
+
+long call_inject_open(struct tracee *tracee, int own, int flags)
+{
+	char path[PROC_PATH_SIZE];
+	const int length = snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), own);
+
+	return INJECT(tracee, openat, (uint64_t)AT_FDCWD, tracee_lend(tracee, path, length + 1),
+		      flags);
 }

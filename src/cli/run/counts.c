@@ -162,7 +162,9 @@ void counts_at_exit(struct tracee *tracee)
 		cli_check(perfsim_run(
 			PERFSIM_OPTIONS(work, .ns = FIXED_KERNEL_NS, .frame = &in_kernel)));
 	}
+	cli_check(perfsim_task_set_frame(&in_kernel));
 	take_faults(tracee);
+	cli_check(perfsim_task_set_frame(&tracee->here.frame));
 }
 
 /* A child's first stop is its return from the call that made it, which ptrace does not show. */
@@ -180,10 +182,13 @@ void counts_at_interrupt(struct tracee *tracee)
 		start(tracee);
 	if (run_options.counts != COUNTS_CPU_TIME)
 		return;
-	move_to(tracee, &tracee->sampled, &tracee->regs);
-	run_for(tracee, take_cpu_time(tracee, NULL), NULL);
+
 	/* A thread that is on its way out of a call was not found at random. */
-	if ((long)tracee->regs.orig_rax < 0)
+	const bool is_random = (long)tracee->regs.orig_rax < 0;
+
+	move_to(tracee, is_random ? &tracee->sampled : &tracee->here, &tracee->regs);
+	run_for(tracee, take_cpu_time(tracee, NULL), NULL);
+	if (is_random)
 		tracee->usage.sampled_at = tracee->usage.ns;
 	take_faults(tracee);
 }

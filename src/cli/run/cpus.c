@@ -7,17 +7,11 @@
  */
 #include "src/cli/run/tasks.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-/* A thread that has been in one system call for this long is taken to be asleep. */
-#define ASLEEP_AFTER_NS 1000000
-
-static struct {
-	struct tracee *tracee;
-	uint64_t seen_at; /* its last stop, on the host's clock */
-} cpus[PERFSIM_MAX_CPUS];
-
+static struct tracee *on_cpu[PERFSIM_MAX_CPUS];
 static cpu_set_t online, on_host;
 static uint64_t started_at, latest_time, turns;
 
@@ -74,22 +68,24 @@ static void pass_idle_time(void)
 static void vacate(int cpu, bool asleep)
 {
 	go_to(cpu);
-	if (cpus[cpu].tracee)
-		cli_check(asleep ? perfsim_task_block(NULL) : perfsim_task_switch(NULL));
-	cpus[cpu].tracee = NULL;
+	if (!on_cpu[cpu])
+		return;
+	cli_check(asleep ? perfsim_task_block(NULL) : perfsim_task_switch(NULL));
+	on_cpu[cpu]->call.slept |= asleep;
+	on_cpu[cpu] = NULL;
 }
 
 static bool is_in_call(int cpu)
 {
-	return cpus[cpu].tracee && cpus[cpu].tracee->call.active;
+	return on_cpu[cpu] && on_cpu[cpu]->call.active;
 }
 
 /* Lower is better: an idle CPU, then the one whose thread has been longest in a system call. */
 static uint64_t cost_of(int cpu)
 {
-	if (!cpus[cpu].tracee)
+	if (!on_cpu[cpu])
 		return 0;
-	return is_in_call(cpu) ? cpus[cpu].tracee->turn : UINT64_MAX;
+	return is_in_call(cpu) ? on_cpu[cpu]->turn : UINT64_MAX;
 }
 
 static int choose_cpu(const struct tracee *tracee)
@@ -104,7 +100,7 @@ static int choose_cpu(const struct tracee *tracee)
 
 static bool has_cpu(const struct tracee *tracee)
 {
-	return tracee->cpu >= 0 && cpus[tracee->cpu].tracee == tracee;
+	return tracee->cpu >= 0 && on_cpu[tracee->cpu] == tracee;
 }
 
 void cpus_enter(struct tracee *tracee)
@@ -120,15 +116,16 @@ void cpus_enter(struct tracee *tracee)
 		vacate(tracee->cpu, is_in_call(tracee->cpu));
 		pass_idle_time();
 		cli_check(perfsim_task_switch(tracee->task));
-		cpus[tracee->cpu].tracee = tracee;
+		on_cpu[tracee->cpu] = tracee;
 	}
 	go_to(tracee->cpu);
 	tracee->turn = ++turns;
-	cpus[tracee->cpu].seen_at = host_time(CLOCK_MONOTONIC);
 }
 
 void cpus_sleep(struct tracee *tracee)
 {
+	if (tracee->call.slept)
+		return;
 	vacate(tracee->cpu, true);
 	cpus_enter(tracee);
 }
@@ -147,7 +144,7 @@ void cpus_exit(struct tracee *tracee)
 {
 	cpus_enter(tracee);
 	cli_check(perfsim_task_exit());
-	cpus[tracee->cpu].tracee = NULL;
+	on_cpu[tracee->cpu] = NULL;
 	tracee->task = NULL;
 }
 
@@ -156,14 +153,26 @@ void cpus_enter_idle(void)
 	vacate(choose_cpu(&(struct tracee){ .cpu = -1, .affinity = online }), false);
 }
 
+static bool is_asleep_on_host(const struct tracee *tracee)
+{
+	char text[128], state = 0;
+
+	tracee_read_file(tracee, "stat", text, sizeof(text));
+	sscanf(strrchr(text, ')') ?: "", ") %c", &state);
+	return state == 'S' || state == 'D';
+}
+
 void cpus_catch_up(int cpu)
 {
+	const struct perfsim_task *caller = perfsim_current_task();
+
+	for (int each = 0; each < perfsim_machine_cpus(run_machine); each++)
+		if (is_in_call(each) && on_cpu[each]->task != caller &&
+		    is_asleep_on_host(on_cpu[each]))
+			vacate(each, true);
 	if (perfsim_cpu_is_online(run_machine, cpu)) {
-		if (is_in_call(cpu) &&
-		    host_time(CLOCK_MONOTONIC) - cpus[cpu].seen_at > ASLEEP_AFTER_NS)
-			vacate(cpu, true);
 		go_to(cpu);
-		if (!cpus[cpu].tracee)
+		if (!on_cpu[cpu])
 			pass_idle_time();
 	}
 	if (perfsim_current_cpu() >= 0)

@@ -38,6 +38,7 @@ static void add_demand(const struct perf_event_attr *attr, int step)
 	demand.callers += step * !!(attr->sample_type & PERF_SAMPLE_CALLCHAIN);
 	demand.code_maps += step * (attr->mmap || attr->mmap2);
 	demand.data_maps += step * attr->mmap_data;
+	demand.build_ids += step * attr->build_id;
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
 		demand.stacks += step;
 		demand.stack_size = max_u64(demand.stack_size, attr->sample_stack_user);
@@ -110,8 +111,8 @@ void descriptors_flush(void)
 		return;
 	any_is_stale = false;
 	LIST_FOREACH(descriptor, &descriptors, node)
-	if (descriptor->is_stale)
-		show(descriptor, perfsim_event_peek(descriptor->event));
+		if (descriptor->is_stale)
+			show(descriptor, perfsim_event_peek(descriptor->event));
 }
 
 static void mark_stale(struct perfsim_event *event UNUSED, void *descriptor)
@@ -124,7 +125,7 @@ void descriptors_touch(void)
 	struct descriptor *descriptor;
 
 	LIST_FOREACH(descriptor, &descriptors, node)
-	mark_stale(NULL, descriptor);
+		mark_stale(NULL, descriptor);
 }
 
 int descriptor_poll(struct descriptor *descriptor)
@@ -137,21 +138,34 @@ int descriptor_poll(struct descriptor *descriptor)
 	return ready;
 }
 
-/* Returns the thread's end of a new pipe, and gives ours as @own. */
-static long inject_pipe(struct tracee *tracee, bool close_on_exec, int *own)
+/* With one descriptor left the thread cannot make a pipe, but it can open one of ours. */
+static long lend_pipe(struct tracee *tracee, int flags)
+{
+	int ends[2];
+
+	if (pipe(ends))
+		return -EMFILE;
+
+	const long fd = call_inject_open(tracee, ends[0], O_RDONLY | flags);
+
+	close(ends[0]);
+	close(ends[1]);
+	return fd < 0 ? -EMFILE : fd;
+}
+
+/* Returns the thread's end of it, or -errno. */
+static long make_pipe(struct tracee *tracee, int flags)
 {
 	int ends[2] = { -1, -1 };
 	const uint64_t address = tracee_lend(tracee, ends, sizeof(ends));
-	const long error = INJECT(tracee, pipe2, address, close_on_exec ? O_CLOEXEC : 0);
+	const long error = INJECT(tracee, pipe2, address, flags);
 
+	if (error == -EMFILE)
+		return lend_pipe(tracee, flags);
 	if (error || tracee_read(tracee, address, ends, sizeof(ends)))
 		return error ?: -EFAULT;
 	INJECT(tracee, close, ends[1]);
-	*own = tracee_open(tracee, O_PATH, "fd/%d", ends[0]);
-	if (*own >= 0)
-		return ends[0];
-	INJECT(tracee, close, ends[0]);
-	return *own;
+	return ends[0];
 }
 
 long descriptor_create(struct tracee *tracee, struct perfsim_event *event,
@@ -159,7 +173,8 @@ long descriptor_create(struct tracee *tracee, struct perfsim_event *event,
 {
 	struct stat status;
 	int own = -1;
-	const long fd = inject_pipe(tracee, close_on_exec, &own);
+	const long fd = call_share_file(tracee, make_pipe(tracee, close_on_exec ? O_CLOEXEC : 0),
+					O_PATH, &own);
 
 	if (fd < 0 || fstat(own, &status)) {
 		perfsim_event_close(event);

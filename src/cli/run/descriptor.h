@@ -9,13 +9,15 @@
 
 #include <fcntl.h>
 
+#define EVENT_FILE_NAME "anon_inode:[perf_event]"
+
 /* What the open events need from the supervisor. Each member but the last counts events. */
 struct demand {
 	int events;
 	int work; /* counters and clocks */
 	int faults;
 	int callers, stacks;
-	int code_maps, data_maps;
+	int code_maps, data_maps, build_ids;
 	uint32_t stack_size;
 };
 
@@ -76,6 +78,17 @@ bool async_unwrap(siginfo_t *info);
 
 void *rings_allocate(size_t length, void *unused);
 void rings_release(void *memory, size_t length, void *unused);
-void rings_unmap_all(struct process *process);
+
+/* ---- views.c ---- */
+
+/* The mmap() that @tracee is in has put the library's @memory at @start. */
+void views_add(struct tracee *tracee, struct descriptor *descriptor, void *memory, uint64_t start);
+void views_unmap_all(struct process *process);
+
+/* Make one of the host's mappings what Linux would have. Returns false if it would have none. */
+bool views_correct(const struct process *process, struct perfsim_mapping *mapping);
+
+/* Returns whether the signal is for a write to a ring's data, and has been made Linux's. */
+bool views_take_fault(const struct tracee *tracee, siginfo_t *info);
 
 #endif

@@ -69,10 +69,8 @@ static long open_event(struct tracee *tracee, struct perf_event_attr *attr)
 	/* The host's cgroups are not the machine's: no descriptor names one. */
 	if ((flags & PERF_FLAG_PID_CGROUP) && pid != -1)
 		pid = 0;
-	if (pid == -1) {
-		cpus_catch_up(cpu);
-		cpus_enter(tracee);
-	}
+	cpus_catch_up(pid == -1 ? cpu : -1);
+	cpus_enter(tracee);
 
 	const int error = perfsim_event_open(run_machine, attr, pid, cpu,
 					     group ? group->event : NULL, flags, &event);

@@ -138,9 +138,9 @@ static void pass_on(const siginfo_t *info)
 		return;
 	}
 	LIST_FOREACH(tracee, &tracees, node)
-	if (tracee->tid == tracee->process->pid &&
-	    !(from_terminal && getpgid(tracee->tid) == getpgrp()))
-		kill(tracee->tid, info->si_signo);
+		if (tracee->tid == tracee->process->pid &&
+		    !(from_terminal && getpgid(tracee->tid) == getpgrp()))
+			kill(tracee->tid, info->si_signo);
 }
 
 static void take_signal(const siginfo_t *info)

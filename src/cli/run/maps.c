@@ -6,9 +6,21 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
+
+/* Exec makes its mappings in this order, wherever it puts them. */
+enum part {
+	STACK,
+	PROGRAM,
+	INTERPRETER,
+	VDSO, /* and the data that goes with it */
+};
+
+typedef void visit_fn(struct tracee *tracee, struct perfsim_mapping *mapping, void *data);
 
 static bool parse_mapping(char *line, struct perfsim_mapping *mapping)
 {
@@ -34,7 +46,9 @@ static bool parse_mapping(char *line, struct perfsim_mapping *mapping)
 	return true;
 }
 
-void maps_report(const struct tracee *tracee, uint64_t start, uint64_t end)
+/* Visit the mappings that overlap a range, if any event asks for records of them. */
+static void walk(struct tracee *tracee, uint64_t start, uint64_t length, visit_fn *visit,
+		 void *data)
 {
 	const int fd =
 		demand.code_maps || demand.data_maps ? tracee_open(tracee, O_RDONLY, "maps") : -1;
@@ -47,50 +61,134 @@ void maps_report(const struct tracee *tracee, uint64_t start, uint64_t end)
 
 	FILE *file = cli_allocated(fdopen(fd, "r"));
 
-	while (getline(&line, &size, file) > 0 && parse_mapping(line, &mapping) &&
-	       mapping.start < end) {
-		if (mapping.start + mapping.length <= start)
-			continue;
-		if (perfsim_task_mmap(&mapping)) {
-			mapping.path = "//toolong";
-			perfsim_task_mmap(&mapping);
-		}
-	}
+	while (length && getline(&line, &size, file) > 0 && parse_mapping(line, &mapping) &&
+	       mapping.start < start + length)
+		if (mapping.start + mapping.length > start &&
+		    views_correct(tracee->process, &mapping))
+			visit(tracee, &mapping, data);
 	free(line);
 	fclose(file);
 }
 
-/* mmap() and mprotect() have their length and protection in the same places. */
-static void report_call(const struct tracee *tracee, uint64_t start)
+/* To open a device can have effects. */
+static void add_build_id(struct perfsim_mapping *mapping)
 {
-	const struct call *call = &tracee->call;
+	struct stat status;
 
-	if (!is_failure(call->result) && (demand.data_maps || (call->args[2] & PROT_EXEC)))
-		maps_report(tracee, start, start + call->args[1]);
+	if (!mapping->path || stat(mapping->path, &status) || !S_ISREG(status.st_mode))
+		return;
+
+	const int fd = open(mapping->path, O_RDONLY | O_NONBLOCK);
+
+	if (fd >= 0) {
+		build_id_read(fd, mapping);
+		close(fd);
+	}
+}
+
+static void report(struct tracee *tracee UNUSED, struct perfsim_mapping *mapping,
+		   void *unused UNUSED)
+{
+	if (demand.build_ids)
+		add_build_id(mapping);
+	if (perfsim_task_mmap(mapping)) {
+		mapping->path = "//toolong";
+		perfsim_task_mmap(mapping);
+	}
+}
+
+static enum part part_of(const struct tracee *tracee, const struct perfsim_mapping *mapping)
+{
+	const char *path = mapping->path ?: "";
+	char link[PROC_PATH_SIZE], program[PATH_MAX] = "";
+
+	if (strcmp(path, "[stack]") == 0)
+		return STACK;
+	if (strncmp(path, "[v", 2) == 0)
+		return VDSO;
+	snprintf(link, sizeof(link), "/proc/%d/exe", tracee->tid);
+	return readlink(link, program, sizeof(program) - 1) > 0 && strcmp(path, program) == 0
+		       ? PROGRAM
+		       : INTERPRETER;
+}
+
+static void report_part(struct tracee *tracee, struct perfsim_mapping *mapping, void *part)
+{
+	if (part_of(tracee, mapping) == *(enum part *)part)
+		report(tracee, mapping, NULL);
+}
+
+void maps_report_program(struct tracee *tracee)
+{
+	for (enum part part = STACK; part <= VDSO; part++)
+		walk(tracee, 0, INT64_MAX, report_part, &part);
+}
+
+/* mmap() and mprotect() have their length and protection in the same places. */
+static bool is_wanted(const struct call *call)
+{
+	return demand.data_maps || (call->args[2] & PROT_EXEC);
+}
+
+static void report_new(struct tracee *tracee, struct perfsim_mapping *mapping, void *unused UNUSED)
+{
+	mapping->flags |= tracee->call.args[3] & (MAP_LOCKED | MAP_HUGETLB);
+	report(tracee, mapping, NULL);
 }
 
 static void leave_mmap(struct tracee *tracee)
 {
-	report_call(tracee, tracee->call.result);
+	const struct call *call = &tracee->call;
+
+	if (!is_failure(call->result) && is_wanted(call))
+		walk(tracee, call->result, call->args[1], report_new, NULL);
+}
+
+static void note_change(struct tracee *tracee, struct perfsim_mapping *mapping, void *unused UNUSED)
+{
+	const uint32_t prot = tracee->call.args[2] & (PROT_READ | PROT_WRITE | PROT_EXEC);
+
+	if (mapping->prot != (prot ?: (uint32_t)PERFSIM_NONE))
+		tracee->call.reprotects = true;
+}
+
+/* One that changes nothing has no record. */
+static void enter_mprotect(struct tracee *tracee)
+{
+	const struct call *call = &tracee->call;
+
+	if (is_wanted(call))
+		walk(tracee, call->args[0], call->args[1], note_change, NULL);
 }
 
 static void leave_mprotect(struct tracee *tracee)
 {
-	report_call(tracee, tracee->call.args[0]);
+	const struct call *call = &tracee->call;
+
+	if (!call->result && call->reprotects)
+		walk(tracee, call->args[0], call->args[1], report, NULL);
+}
+
+static void leave_shmat(struct tracee *tracee)
+{
+	if (!is_failure(tracee->call.result))
+		walk(tracee, tracee->call.result, 1, report, NULL);
 }
 
 static void leave_brk(struct tracee *tracee)
 {
-	const uint64_t end = tracee->call.result;
+	const uint64_t end = tracee->call.result, before = tracee->process->heap_end;
 
-	if (demand.data_maps && end == tracee->call.args[0])
-		maps_report(tracee, end - 1, end);
+	tracee->process->heap_end = end;
+	if (demand.data_maps && end == tracee->call.args[0] && end > round_up(before, PAGE_SIZE))
+		walk(tracee, end - 1, 1, report, NULL);
 }
 
 const struct hook map_hooks[] = {
 	{ SYS_mmap, NULL, leave_mmap },
-	{ SYS_mprotect, NULL, leave_mprotect },
-	{ SYS_pkey_mprotect, NULL, leave_mprotect },
+	{ SYS_mprotect, enter_mprotect, leave_mprotect },
+	{ SYS_pkey_mprotect, enter_mprotect, leave_mprotect },
+	{ SYS_shmat, NULL, leave_shmat },
 	{ SYS_brk, NULL, leave_brk },
 	{ 0 },
 };

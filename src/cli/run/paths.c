@@ -36,7 +36,7 @@ static long answer_open(struct tracee *tracee, const struct node *node, const ui
 		return node->text ? -EACCES : -EISDIR;
 
 	const long fd = call_inject_memfd(
-		tracee, MFD_ALLOW_SEALING | (flags & O_CLOEXEC ? MFD_CLOEXEC : 0), &own);
+		tracee, "perfsim", MFD_ALLOW_SEALING | (flags & O_CLOEXEC ? MFD_CLOEXEC : 0), &own);
 
 	if (fd < 0)
 		return fd;

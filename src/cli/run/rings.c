@@ -1,27 +1,20 @@
 /*
  * Mapping a ring into the program. Its memory is a memfd, which the supervisor maps too.
- * Linux: the callers of perf_mmap() and perf_mmap_close().
+ * Linux: the callers of perf_mmap().
  */
 #include "src/cli/run/descriptor.h"
 
+#include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#define USER_SPACE_END (1ULL << 47)
 
 struct ring_file {
 	void *memory;
 	int fd;
 	LIST_ENTRY(ring_file) node;
-};
-
-/* One mmap() of an event. Linux never lets it be split. */
-struct view {
-	uint64_t start, end;
-	struct descriptor *descriptor;
-	void *memory;
-	LIST_ENTRY(view) node;
 };
 
 static LIST_HEAD(, ring_file) ring_files;
@@ -65,74 +58,27 @@ void rings_release(void *memory, size_t length, void *unused UNUSED)
 	free(file);
 }
 
-static struct view *view_at(const struct process *process, uint64_t address)
+/* The machine has one limit for all processes, so it takes that of whichever is mapping. */
+static void adopt_lock_limit(const struct tracee *tracee)
 {
-	struct view *view;
+	char limits[PAGE_SIZE];
+	uint64_t bytes = UINT64_MAX;
 
-	LIST_FOREACH(view, &process->views, node)
-	if (address >= view->start && address < view->end)
-		break;
-	return view;
-}
-
-static bool is_inside_view(const struct process *process, uint64_t address)
-{
-	const struct view *view = view_at(process, address);
-
-	return view && view->start != address;
-}
-
-static bool splits_view(const struct process *process, uint64_t start, uint64_t length)
-{
-	return length && (is_inside_view(process, start) ||
-			  is_inside_view(process, start + round_up(length, PAGE_SIZE)));
-}
-
-static void unmap(struct process *process, uint64_t start, uint64_t length)
-{
-	for (struct view *view = LIST_FIRST(&process->views), *next; view; view = next) {
-		next = LIST_NEXT(view, node);
-		if (view->start < start || view->start - start >= length)
-			continue;
-		LIST_REMOVE(view, node);
-		perfsim_event_munmap(view->descriptor->event, view->memory);
-		view->descriptor->mappings--;
-		descriptor_collect(view->descriptor);
-		descriptors_touch();
-		free(view);
-	}
-}
-
-static void place_view(struct process *process, struct view *view, uint64_t start, uint64_t length)
-{
-	unmap(process, start, length);
-	view->start = start;
-	view->end = start + round_up(length, PAGE_SIZE);
-	LIST_INSERT_HEAD(&process->views, view, node);
-}
-
-void rings_unmap_all(struct process *process)
-{
-	unmap(process, 0, INT64_MAX);
-}
-
-static long inject_open(struct tracee *tracee, const struct ring_file *file)
-{
-	char path[PROC_PATH_SIZE];
-	const int length = snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), file->fd);
-
-	return INJECT(tracee, openat, (uint64_t)AT_FDCWD, tracee_lend(tracee, path, length + 1),
-		      O_RDWR | O_CLOEXEC);
+	tracee_read_file(tracee, "limits", limits, sizeof(limits));
+	sscanf(strstr(limits, "Max locked") ?: "", "Max locked memory %" SCNu64, &bytes);
+	cli_check(perfsim_machine_set(run_machine, PERFSIM_MEMLOCK_KB,
+				      (int)min_u64(bytes / 1024, INT_MAX)));
 }
 
 /* Returns the thread's descriptor for the ring's file, or -errno with nothing mapped. */
 static long map_in_library(struct tracee *tracee, struct perfsim_event *event, void **memory)
 {
 	const uint64_t *args = tracee->call.args;
-	long fd = call_inject_memfd(tracee, MFD_CLOEXEC, &offered);
+	long fd = call_inject_memfd(tracee, EVENT_FILE_NAME, MFD_CLOEXEC, &offered);
 
 	if (fd < 0)
 		return fd;
+	adopt_lock_limit(tracee);
 
 	const int error =
 		perfsim_event_mmap(event, args[1], (int)args[2], (int)args[3], args[5], memory);
@@ -144,7 +90,7 @@ static long map_in_library(struct tracee *tracee, struct perfsim_event *event, v
 	INJECT(tracee, close, fd);
 	if (error)
 		return error;
-	fd = inject_open(tracee, file_of(*memory));
+	fd = call_inject_open(tracee, file_of(*memory)->fd, O_RDWR | O_CLOEXEC);
 	if (fd < 0)
 		perfsim_event_munmap(event, *memory);
 	return fd;
@@ -168,12 +114,7 @@ static long map_event(struct tracee *tracee, struct descriptor *descriptor)
 		return address;
 	}
 	INJECT(tracee, madvise, address, length, MADV_DONTFORK);
-
-	struct view *view = cli_allocated(malloc(sizeof(*view)));
-
-	*view = (struct view){ .descriptor = descriptor, .memory = memory };
-	descriptor->mappings++;
-	place_view(tracee->process, view, address, length);
+	views_add(tracee, descriptor, memory, address);
 	return address;
 }
 
@@ -183,70 +124,11 @@ static void enter_mmap(struct tracee *tracee)
 	struct descriptor *descriptor =
 		args[3] & MAP_ANONYMOUS ? NULL : descriptor_of_fd(tracee, (int)args[4]);
 
-	if ((args[3] & MAP_FIXED) && splits_view(tracee->process, args[0], args[1]))
-		call_answer(tracee, -EINVAL);
-	else if (descriptor)
+	if (descriptor)
 		call_answer(tracee, map_event(tracee, descriptor));
 }
 
-static void leave_mmap(struct tracee *tracee)
-{
-	const struct call *call = &tracee->call;
-
-	if (!call->answered && (call->args[3] & MAP_FIXED) && !is_failure(call->result))
-		unmap(tracee->process, call->result, call->args[1]);
-}
-
-/* Not at the exit, when another thread may have mapped a ring at the same address. */
-static void enter_munmap(struct tracee *tracee)
-{
-	const uint64_t start = tracee->call.args[0], length = tracee->call.args[1];
-
-	if (splits_view(tracee->process, start, length))
-		call_answer(tracee, -EINVAL);
-	else if (start % PAGE_SIZE == 0 && start < USER_SPACE_END &&
-		 length < USER_SPACE_END - start)
-		unmap(tracee->process, start, length);
-}
-
-/* A ring can move, but only whole. */
-static void enter_mremap(struct tracee *tracee)
-{
-	const uint64_t *args = tracee->call.args;
-	const struct process *process = tracee->process;
-
-	if (view_at(process, args[0]) &&
-	    round_up(args[2], PAGE_SIZE) > round_up(args[1], PAGE_SIZE))
-		call_answer(tracee, -EFAULT);
-	else if (splits_view(process, args[0], args[1]) || splits_view(process, args[0], args[2]))
-		call_answer(tracee, -EINVAL);
-}
-
-static void leave_mremap(struct tracee *tracee)
-{
-	const struct call *call = &tracee->call;
-	struct view *view = view_at(tracee->process, call->args[0]);
-
-	if (is_failure(call->result))
-		return;
-	if (view) {
-		LIST_REMOVE(view, node);
-		place_view(tracee->process, view, call->result, call->args[2]);
-	} else {
-		unmap(tracee->process, call->result, call->args[2]);
-	}
-}
-
-static void enter_mprotect(struct tracee *tracee)
-{
-	if (splits_view(tracee->process, tracee->call.args[0], tracee->call.args[1]))
-		call_answer(tracee, -EINVAL);
-}
-
 const struct hook ring_hooks[] = {
-	{ SYS_mmap, enter_mmap, leave_mmap },
-	{ SYS_munmap, enter_munmap, NULL },
-	{ SYS_mremap, enter_mremap, leave_mremap },
-	{ SYS_mprotect, enter_mprotect, NULL },
+	{ SYS_mmap, enter_mmap, NULL },
 	{ 0 },
 };

@@ -19,6 +19,13 @@ static uint64_t read_clock(int id, void *unused UNUSED)
 	return host_time(id);
 }
 
+static size_t read_user(uint64_t address, void *to, size_t size, void *unused UNUSED)
+{
+	const struct tracee *tracee = tracee_find(perfsim_task_tid(perfsim_current_task()));
+
+	return tracee ? tracee_read_some(tracee, address, to, size) : 0;
+}
+
 static void create_machine(void)
 {
 	const enum perfsim_profile profile = run_options.profile;
@@ -32,10 +39,13 @@ static void create_machine(void)
 				.map_ring = rings_allocate, .unmap_ring = rings_release),
 		&run_machine));
 	cli_check(perfsim_syscalls_register(run_machine));
+	cli_check(
+		perfsim_memory_on_user_read(perfsim_machine_memory(run_machine), read_user, NULL));
 	if (run_options.unprivileged)
 		cli_check(perfsim_machine_set(run_machine, PERFSIM_PARANOID, run_options.paranoid));
 	cli_check(perfsim_task_exit()); /* "main", whose id a real thread may have */
 	cpus_init();
+	tasks_init();
 }
 
 static void resume(struct tracee *tracee, int signal)
@@ -78,7 +88,7 @@ static void at_syscall(struct tracee *tracee)
 }
 
 /* Returns the signal to deliver. */
-static int at_signal(struct tracee *tracee, int signal, const struct user_regs_struct *before)
+static int at_signal(struct tracee *tracee, const struct user_regs_struct *before)
 {
 	siginfo_t info;
 
@@ -86,9 +96,9 @@ static int at_signal(struct tracee *tracee, int signal, const struct user_regs_s
 	if (ptrace(PTRACE_GETSIGINFO, tracee->tid, 0, &info) ||
 	    steps_take_signal(tracee, &info, before))
 		return 0;
-	if (async_unwrap(&info))
+	if (async_unwrap(&info) || views_take_fault(tracee, &info))
 		ptrace(PTRACE_SETSIGINFO, tracee->tid, 0, &info);
-	return signal;
+	return info.si_signo;
 }
 
 static pid_t event_message(pid_t tid)
@@ -119,7 +129,7 @@ static void at_stop(struct tracee *tracee, int status)
 		tracee->interrupted = false;
 		counts_at_interrupt(tracee);
 	} else if (!event) {
-		deliver = at_signal(tracee, signal, &before);
+		deliver = at_signal(tracee, &before);
 	} else if (event != PTRACE_EVENT_EXEC) {
 		tasks_fork(tracee, event_message(tracee->tid));
 	}
@@ -151,8 +161,8 @@ static void adopt_strays(void)
 	if (!stops_first_held())
 		return;
 	LIST_FOREACH(tracee, &tracees, node)
-	if (may_be_forking(tracee))
-		return;
+		if (may_be_forking(tracee))
+			return;
 	for (pid_t tid; (tid = stops_first_held());)
 		tasks_adopt(tid);
 }
@@ -182,8 +192,7 @@ static void interrupt_running_threads(void)
 {
 	struct tracee *tracee;
 
-	LIST_FOREACH(tracee, &tracees, node)
-	{
+	LIST_FOREACH(tracee, &tracees, node) {
 		if (!tracee->in_user_mode || tracee->stepping || tracee->interrupted ||
 		    tracee->must_enter)
 			continue;
@@ -197,8 +206,8 @@ static bool any_thread_runs(void)
 	const struct tracee *tracee;
 
 	LIST_FOREACH(tracee, &tracees, node)
-	if (tracee->in_user_mode)
-		return true;
+		if (tracee->in_user_mode)
+			return true;
 	return false;
 }
 
@@ -230,7 +239,7 @@ int supervise(char **argv)
 {
 	static const struct hook *const tables[] = {
 		affinity_hooks, event_hooks, descriptor_hooks, disguise_hooks, async_hooks,
-		poll_hooks,	ring_hooks,  map_hooks,	       task_hooks,
+		poll_hooks,	map_hooks,   view_hooks,       ring_hooks,     task_hooks,
 	};
 	const pid_t pid = job_start(argv);
 

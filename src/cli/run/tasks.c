@@ -10,6 +10,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#define INIT_PID 1
+
+static struct perfsim_task *supervisor;
+
 /* The user who started the program is the machine's administrator. Any other is not. */
 static void set_user(struct tracee *tracee, uid_t uid)
 {
@@ -31,15 +35,26 @@ static struct tracee *add_child_of_current(pid_t tid, struct process *process)
 	return child;
 }
 
-void tasks_adopt(pid_t pid)
+static struct perfsim_task *add_sleeper(pid_t pid, const char *name)
 {
-	static struct perfsim_task *supervisor;
+	struct perfsim_task *task;
 
 	cpus_enter_idle();
-	if (!supervisor)
-		cli_check(perfsim_task_fork(
-			PERFSIM_OPTIONS(task_options, .tid = getpid(), .comm = "perfsim"),
-			&supervisor));
+	cli_check(
+		perfsim_task_fork(PERFSIM_OPTIONS(task_options, .tid = pid, .comm = name), &task));
+	return task;
+}
+
+void tasks_init(void)
+{
+	if (getpid() != INIT_PID)
+		add_sleeper(INIT_PID, "init");
+	supervisor = add_sleeper(getpid(), "perfsim");
+}
+
+void tasks_adopt(pid_t pid)
+{
+	cpus_enter_idle();
 	cli_check(perfsim_task_switch(supervisor));
 
 	struct tracee *child = add_child_of_current(pid, NULL);
@@ -59,6 +74,7 @@ void tasks_fork(struct tracee *parent, pid_t tid)
 
 	child->affinity = parent->affinity;
 	child->process->uid = parent->process->uid;
+	child->process->heap_end = parent->process->heap_end;
 	child->process->folder = parent->process->folder;
 	child->call.native = parent->call.native;
 	child->call.number = parent->call.number;
@@ -84,7 +100,7 @@ struct tracee *tasks_exec(struct tracee *leader, pid_t former)
 	}
 	tracee->call.changed = false; /* the registers are the new program's */
 	tracee->usage.sampled_at = 0;
-	rings_unmap_all(tracee->process);
+	views_unmap_all(tracee->process);
 	descriptors_collect();
 
 	cpus_enter(tracee);
@@ -95,7 +111,7 @@ struct tracee *tasks_exec(struct tracee *leader, pid_t former)
 	}
 	read_name(tracee, name);
 	cli_check(perfsim_task_exec(name));
-	maps_report(tracee, 0, INT64_MAX);
+	maps_report_program(tracee);
 	return tracee;
 }
 
@@ -106,7 +122,7 @@ void tasks_reap(struct tracee *tracee)
 	if (tracee->task)
 		cpus_exit(tracee);
 	if (is_last)
-		rings_unmap_all(tracee->process);
+		views_unmap_all(tracee->process);
 	tracee_remove(tracee);
 	if (is_last)
 		descriptors_collect();

@@ -10,6 +10,9 @@
 
 /* ---- tasks.c ---- */
 
+/* Add init and the supervisor, which can be watched but never run anything. */
+void tasks_init(void);
+
 /* Add a process whose parent is the supervisor: the first, or one whose parent was killed. */
 void tasks_adopt(pid_t pid);
 void tasks_fork(struct tracee *parent, pid_t tid);
@@ -20,8 +23,13 @@ void tasks_reap(struct tracee *tracee);
 
 /* ---- maps.c ---- */
 
-/* Report the mappings of the current task that overlap a range, to the events that ask. */
-void maps_report(const struct tracee *tracee, uint64_t start, uint64_t end);
+/* Report the mappings that exec has made for the current task, to the events that ask. */
+void maps_report_program(struct tracee *tracee);
+
+/* ---- build_id.c ---- */
+
+/* Give @mapping the build id of the ELF file that is open as @fd, if it has one. */
+void build_id_read(int fd, struct perfsim_mapping *mapping);
 
 /* ---- cpus.c ---- */
 
@@ -35,7 +43,7 @@ cpu_set_t cpus_first_affinity(void);
 /* Make @tracee's task the current one, on a CPU that it may use. */
 void cpus_enter(struct tracee *tracee);
 
-/* The current task has slept. */
+/* The call that the current task is returning from has slept. */
 void cpus_sleep(struct tracee *tracee);
 
 /* Let the current task sleep until a tick, so that its later ticks fall in the same places. */
@@ -47,7 +55,8 @@ void cpus_exit(struct tracee *tracee);
 /* Enter the idle task of some CPU. */
 void cpus_enter_idle(void);
 
-/* Let the time pass that @cpu has spent idle, before its events are used. It leaves on no CPU. */
+/* Due before an event is used: notice who has gone to sleep, and let the time pass that @cpu,
+ * unless it is -1, has spent idle. It leaves on no CPU. */
 void cpus_catch_up(int cpu);
 
 uint64_t host_time(clockid_t clock);

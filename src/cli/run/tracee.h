@@ -27,6 +27,7 @@ struct process {
 	pid_t pid;
 	unsigned int threads;
 	uid_t uid;
+	uint64_t heap_end;	   /* as brk() last gave it */
 	const struct node *folder; /* the working directory, if it is one of the machine's */
 	LIST_HEAD(, view) views;   /* the rings that it has mapped */
 };
@@ -51,7 +52,9 @@ struct call {
 	bool changed;  /* registers were changed for it, and are put back at its exit */
 	bool repeat;   /* at its exit, the thread goes back and makes it again */
 	bool injected; /* other calls ran in its place, and the thread is at the last one's exit */
+	bool slept;    /* the machine has seen it go to sleep */
 	uint64_t signal_mask; /* the thread's, while they run */
+	bool reprotects;      /* it gives some mapping another protection */
 	ino_t closing;	      /* the event whose descriptor it closes */
 	void *saved;	      /* what an entry hook keeps for its exit hook; freed afterwards */
 };
@@ -155,7 +158,7 @@ struct hook {
 };
 
 extern const struct hook affinity_hooks[], async_hooks[], descriptor_hooks[], disguise_hooks[],
-	event_hooks[], map_hooks[], poll_hooks[], ring_hooks[], task_hooks[];
+	event_hooks[], map_hooks[], poll_hooks[], ring_hooks[], task_hooks[], view_hooks[];
 
 void calls_add_hooks(const struct hook *table);
 
@@ -180,8 +183,15 @@ long call_inject(struct tracee *tracee, int number, const uint64_t args[PERFSIM_
 #define INJECT(tracee, name, ...) \
 	call_inject(tracee, SYS_##name, (const uint64_t[PERFSIM_SYSCALL_ARGUMENTS]){ __VA_ARGS__ })
 
+/* Open here, as @own, the file that an injected call gave as @fd. Returns @fd, or -errno without
+ * it. */
+long call_share_file(struct tracee *tracee, long fd, int flags, int *own);
+
+/* Have the thread open the file of our descriptor @own. Returns its descriptor or -errno. */
+long call_inject_open(struct tracee *tracee, int own, int flags);
+
 /* Inject memfd_create(), and open the same file here as @own. Returns the thread's fd or -errno. */
-long call_inject_memfd(struct tracee *tracee, unsigned int flags, int *own);
+long call_inject_memfd(struct tracee *tracee, const char *name, unsigned int flags, int *own);
 
 static inline bool is_failure(long result)
 {

@@ -34,6 +34,8 @@ static const struct {
 	{ "/sys/devices/cpu", EVENT_SOURCE "/devices/cpu" },
 	{ "/sys/devices/cpu_core", EVENT_SOURCE "/devices/cpu_core" },
 	{ "/sys/devices/cpu_atom", EVENT_SOURCE "/devices/cpu_atom" },
+	{ "/sys/devices/software", EVENT_SOURCE "/devices/software" },
+	{ "/sys/devices/tracepoint", EVENT_SOURCE "/devices/tracepoint" },
 	{ "/proc/self/mounts", MOUNTS },
 };
 
