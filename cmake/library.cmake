@@ -12,9 +12,6 @@ add_library(perfsim_private INTERFACE)
 target_include_directories(perfsim_private INTERFACE
 	${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(perfsim_private INTERFACE _LGPL_SOURCE) # inlines the RCU read side
-if(PERFSIM_SANITIZE MATCHES thread)
-	target_compile_definitions(perfsim_private INTERFACE PERFSIM_TSAN)
-endif()
 target_link_libraries(perfsim_private INTERFACE PkgConfig::PERFSIM_DEPS)
 
 add_library(perfsim_objects OBJECT ${library_sources})

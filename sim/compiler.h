@@ -16,6 +16,15 @@
 #define UNUSED __attribute__((unused))
 #define PRINTF(string, first) __attribute__((format(printf, string, first)))
 
+/* Whether ThreadSanitizer is on, as gcc and then clang say it. */
+#if defined(__SANITIZE_THREAD__)
+#define PERFSIM_TSAN
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define PERFSIM_TSAN
+#endif
+#endif
+
 #define CACHE_LINE 64
 #define SIM_PAGE_SIZE 4096UL /* the simulated machine's, whatever the host's is */
 

@@ -89,6 +89,7 @@ ALWAYS_INLINE void rcu_read_lock_unfenced(void)
 
 ALWAYS_INLINE void rcu_read_unlock_unfenced(void)
 {
+	tsan_reader_done();
 	barrier();
 	local_add((void *)URCU_TLS(urcu_bp_reader), -URCU_BP_GP_COUNT);
 	barrier();
