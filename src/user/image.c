@@ -153,7 +153,7 @@ int perfsim_image_write(const char *path, const struct perfsim_image *image)
 	struct output out;
 	int error = options_copy(&copy, sizeof(copy), image) ?: check_image(&copy);
 
-	error = error ?: output_open(&out, path);
+	error = error ?: output_open(&out, path, 0666);
 	if (error)
 		return error;
 	output_zeros(&out, PERFSIM_IMAGE_CODE_OFFSET);

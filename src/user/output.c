@@ -26,25 +26,29 @@ int output_status(const struct output *out)
 }
 
 /* A descriptor, or -1 and errno. */
-static int open_temporary(struct output *out)
+static int open_temporary(struct output *out, mode_t mode)
 {
 	const char *slash = strrchr(out->path, '/');
 	const int folder = slash ? (int)(slash + 1 - out->path) : 0;
 	char name[PATH_MAX];
+	unsigned int random;
 
-	if (snprintf(name, sizeof(name), "%.*s.perfsim-XXXXXX", folder, out->path) >= PATH_MAX) {
+	if (getentropy(&random, sizeof(random)) != 0)
+		return -1;
+	if (snprintf(name, sizeof(name), "%.*s.perfsim-%08x", folder, out->path, random) >=
+	    PATH_MAX) {
 		errno = ENAMETOOLONG;
 		return -1;
 	}
 
-	const int descriptor = mkostemp(name, O_CLOEXEC);
+	const int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 
 	if (descriptor >= 0)
 		memcpy(out->temporary, name, sizeof(name));
 	return descriptor;
 }
 
-int output_open(struct output *out, const char *path)
+int output_open(struct output *out, const char *path, mode_t mode)
 {
 	struct stat status = { .st_mode = S_IFREG };
 
@@ -63,8 +67,8 @@ int output_open(struct output *out, const char *path)
 		return output_status(out);
 
 	/* A device, such as /dev/null, must not be renamed over. */
-	const int descriptor =
-		S_ISREG(status.st_mode) ? open_temporary(out) : open(path, O_WRONLY | O_CLOEXEC);
+	const int descriptor = S_ISREG(status.st_mode) ? open_temporary(out, mode)
+						       : open(path, O_WRONLY | O_CLOEXEC);
 
 	out->file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
 	check(out, out->file);

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 struct output {
 	FILE *file;
@@ -17,7 +18,7 @@ struct output {
 };
 
 /* 0 or a negative errno. After success, end with output_commit() or output_discard(). */
-int output_open(struct output *out, const char *path);
+int output_open(struct output *out, const char *path, mode_t mode);
 
 void output_bytes(struct output *out, const void *bytes, size_t size);
 void output_zeros(struct output *out, size_t size);

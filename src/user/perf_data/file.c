@@ -32,7 +32,7 @@ int perfsim_data_create(const char *path, const struct perfsim_data_options *opt
 
 	if (!error && (unsigned int)data->options.arch > PERFSIM_ARCH_AARCH64)
 		error = refuse(EINVAL, "unknown architecture %d", data->options.arch);
-	error = error ?: output_open(&data->out, path);
+	error = error ?: output_open(&data->out, path, 0600);
 	if (error) {
 		sim_free(data);
 		return error;

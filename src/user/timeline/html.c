@@ -78,7 +78,7 @@ int perfsim_timeline_write_html(const struct perfsim_timeline *timeline, const c
 {
 	const char *start = (const char *)page, *mark = strstr(start, RUN_MARK);
 	struct output out;
-	int error = timeline ? output_open(&out, path) : refuse_null("the timeline");
+	int error = timeline ? output_open(&out, path, 0666) : refuse_null("the timeline");
 
 	if (error)
 		return error;
