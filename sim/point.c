@@ -53,45 +53,46 @@ static void inject(struct cpu *cpu, const char *name)
 					    perfsim_error());
 }
 
-void point_pass(struct perfsim_machine *machine, const char *name, const void *object, uint64_t a,
-		uint64_t b)
+static void pass(struct perfsim_machine *machine, struct perfsim_point *passed)
 {
 	struct cpu *cpu = machine_this_cpu(machine);
 	const struct points *points = &machine->points;
-	const struct perfsim_point passed = {
-		.name = name,
-		.object = object,
-		.a = a,
-		.b = b,
-		.cpu = cpu ? cpu->number : -1,
-		.context = cpu ? cpu->context : PERFSIM_TASK,
-	};
 
 	if (this_thread.observing)
 		return;
+	passed->cpu = cpu ? cpu->number : -1;
+	passed->context = cpu ? cpu->context : PERFSIM_TASK;
 	if (cpu)
 		cpu->point_depth++;
 	if (points->observer) {
 		this_thread.observing = true;
-		points->observer(&passed, points->observer_data);
+		points->observer(passed, points->observer_data);
 		this_thread.observing = false;
 	}
 	if (this_thread.scheduler)
-		this_thread.scheduler->point(&passed);
+		this_thread.scheduler->point(passed);
 	if (!cpu)
 		return;
 	if (READ_ONCE(points->waiting))
-		inject(cpu, name);
+		inject(cpu, passed->name);
 	cpu->point_depth--;
 	cpu_poll(cpu);
 }
 
+void point_pass(struct perfsim_machine *machine, const char *name, const void *object, uint64_t a,
+		uint64_t b)
+{
+	pass(machine, &(struct perfsim_point){ .name = name, .object = object, .a = a, .b = b });
+}
+
 void perfsim_pass_point(const char *name, const void *object, uint64_t a, uint64_t b)
 {
-	if (!this_thread.cpu)
+	struct perfsim_point passed = { name, object, a, b, .is_yours = true };
+
+	if (!this_thread.cpu || !this_thread.cpu->machine->options.points)
 		return;
 	library_enter();
-	point(this_thread.cpu->machine, name, object, a, b);
+	pass(this_thread.cpu->machine, &passed);
 	library_leave();
 }
 

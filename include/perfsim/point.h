@@ -20,6 +20,7 @@ struct perfsim_point {
 	uint64_t a, b;	    /**< two values, whose meaning depends on the point */
 	int cpu;	    /**< -1 for a thread that is on no CPU of the machine */
 	enum perfsim_context context;
+	bool is_yours; /**< it came from perfsim_pass_point(), whatever its name */
 };
 
 /** Runs at the point, on its thread. Points that the observer itself passes are not reported. */

@@ -89,6 +89,19 @@ TEST(own_points_have_numbered_objects)
 			 "   4  cpu0  task    The task passes queue.idle (0, 0).\n");
 }
 
+TEST(own_points_may_have_the_kernels_names)
+{
+	const char byte = 0;
+
+	start(NULL);
+	perfsim_pass_point("lock.acquired", &byte, 1, 2);
+	perfsim_pass_point("run.begin", NULL, 0, 0);
+	ck_assert_str_eq(
+		finish(),
+		"   1  cpu0  task    The task passes your lock.acquired (1, 2) with object 1.\n"
+		"   2  cpu0  task    The task passes your run.begin (0, 0).\n");
+}
+
 TEST(a_ring_at_a_reused_address_is_another_ring)
 {
 	static const char *const names[] = { "ring.attached", "ring.attached", "ring.detached",
@@ -96,7 +109,8 @@ TEST(a_ring_at_a_reused_address_is_another_ring)
 
 	start(NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		perfsim_pass_point(names[i], names, i + 1, 4096);
+		perfsim_timeline_observe(
+			&(struct perfsim_point){ names[i], names, i + 1, .b = 4096 }, timeline);
 
 	const char *text = finish();
 
@@ -321,6 +335,13 @@ TEST(pages_have_the_same_bytes_on_every_run)
 		"lesson\\ 7 lesson\\ 8 explore\\ nested-publish; do "
 		"perfsim $run --html a.html && perfsim $run --html b.html && cmp a.html b.html || exit 1; done");
 	test_shell(1, "grep -E 'https?://' a.html | grep -v www.w3.org/2000/svg");
+}
+
+TEST(a_page_is_as_readable_as_the_umask_allows)
+{
+	test_enter_scratch_folder();
+	test_shell(0, "umask 027 && perfsim lesson 1 --html a.html");
+	ck_assert_str_eq(test_shell(0, "stat -c %%a a.html"), "640\n");
 }
 
 TEST(commands_refuse_what_they_cannot_do)

@@ -62,8 +62,13 @@ ALWAYS_INLINE int check_transaction(const struct perfsim_event *event, const cha
 /* A driver may call from outside the library, and a point may be passed only inside. */
 ALWAYS_INLINE void aux_point(const struct aux_area *area, const char *name, uint64_t a, uint64_t b)
 {
-	if (unlikely(area->ring->machine->options.points))
-		perfsim_pass_point(name, area, a, b);
+	struct perfsim_machine *machine = area->ring->machine;
+
+	if (unlikely(machine->options.points)) {
+		library_enter();
+		point_pass(machine, name, area, a, b);
+		library_leave();
+	}
 }
 
 /* Moving aux_tail does not undo this: the reader has to enable the event again. */

@@ -146,18 +146,27 @@ static void describe_object(struct timeline_step *step)
 	}
 }
 
+/* Whether a user's point has the name of one of ours, other than those meant for a reader. */
+static bool is_namesake(const struct perfsim_point *point)
+{
+	return point->is_yours && strncmp(point->name, "reader.", strlen("reader.")) != 0 &&
+	       *phrase_of(point->name)->point;
+}
+
 void perfsim_timeline_observe(const struct perfsim_point *point, void *data)
 {
 	struct perfsim_timeline *timeline = data;
 
-	if (strcmp(point->name, "run.begin") == 0)
+	if (!point->is_yours && strcmp(point->name, "run.begin") == 0)
 		perfsim_timeline_clear(timeline);
 
 	struct timeline_step *step = add_step(timeline, point);
 
 	if (!step)
 		return;
-	step->phrase = phrase_of(point->name);
+	if (is_namesake(point))
+		snprintf(step->name, sizeof(step->name), "your %s", point->name);
+	step->phrase = phrase_of(step->name);
 	if (point->object)
 		describe_object(step);
 }
