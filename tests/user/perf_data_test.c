@@ -10,7 +10,8 @@
 
 enum {
 	TRACEPOINT = 9,
-	CODE = 0x400000
+	CODE = 0x400000,
+	PID = 5000000, /* no host has it, so perf cannot look for files in another's namespace */
 };
 
 #define COMMON (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
@@ -58,8 +59,8 @@ static int write_sample(struct perfsim_data *data, uint64_t id, uint64_t ip, uin
 	} sample = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, common_type ? 56 : 40 },
 		     id,
 		     ip,
-		     7,
-		     7,
+		     PID,
+		     PID,
 		     1000,
 		     12,
 		     { .common_type = common_type },
@@ -76,9 +77,9 @@ static void record(const char *path, enum perfsim_arch arch)
 	assert_ok(perfsim_image_write(
 		"program", PERFSIM_OPTIONS(image, .arch = arch, .address = CODE, .code_size = 63,
 					   .symbols = symbols, .symbol_count = 2)));
-	assert_ok(perfsim_data_write_comm(data, 7, 7, "a-very-long-task-name"));
+	assert_ok(perfsim_data_write_comm(data, PID, PID, "a-very-long-task-name"));
 	assert_ok(perfsim_data_write_mmap(
-		data, PERFSIM_OPTIONS(data_mapping, .pid = 7, .start = CODE, .length = 4096,
+		data, PERFSIM_OPTIONS(data_mapping, .pid = PID, .start = CODE, .length = 4096,
 				      .offset = PERFSIM_IMAGE_CODE_OFFSET, .path = "./program")));
 	assert_ok(write_sample(data, 11, CODE + 40, 0));
 	assert_ok(write_sample(data, 2, CODE + 1, TRACEPOINT));
