@@ -9,7 +9,7 @@ show() {
 	eval "$*"
 }
 
-need_packages "${library_packages[@]}" linux-perf
+need_packages "${library_packages[@]}" check linux-perf
 cmake -S . -B build >/dev/null
 cmake --build build --parallel "$(nproc)" --target perfsim_command example-first >/dev/null
 

@@ -1,7 +1,10 @@
 # Each DIR/NAME_test.c is one Check program: the target DIR-NAME_test, and the test DIR-NAME.
 # A folder with other kinds of test has a tests.cmake.
 
-pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+pkg_check_modules(CHECK IMPORTED_TARGET check)
+if(NOT CHECK_FOUND)
+	message(FATAL_ERROR "The tests need Check (in Debian: check). -DPERFSIM_TESTS=OFF leaves them out.")
+endif()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
