@@ -45,15 +45,29 @@ static void make_record(char *record, const struct perfsim_format *format, size_
 	}
 }
 
-struct records records_make(const struct perfsim_format *format)
+/* As a C struct, whose tail padding a record must have too. */
+static size_t fixed_size(const struct perfsim_format *format)
 {
-	size_t fixed = sizeof(struct perfsim_trace_header), dynamic = 0;
-	uint64_t seed = 1;
+	size_t end = sizeof(struct perfsim_trace_header), align = sizeof(uint32_t);
 
 	for (size_t i = 0; i < format->field_count; i++) {
-		fixed = max_u64(fixed, format->fields[i].offset + format->fields[i].size);
-		dynamic += is_dynamic(&format->fields[i]) ? DYNAMIC_SIZE : 0;
+		const struct perfsim_field *field = &format->fields[i];
+
+		end = max_u64(end, field->offset + field->size);
+		if (field->size / (field->length ?: 1) == 8 && field->offset % 8 == 0)
+			align = 8;
 	}
+	return round_up(end, align);
+}
+
+struct records records_make(const struct perfsim_format *format)
+{
+	const size_t fixed = fixed_size(format);
+	size_t dynamic = 0;
+	uint64_t seed = 1;
+
+	for (size_t i = 0; i < format->field_count; i++)
+		dynamic += is_dynamic(&format->fields[i]) ? DYNAMIC_SIZE : 0;
 
 	struct records records = { .size = fixed + dynamic,
 				   .stride = round_up(fixed + dynamic, sizeof(uint64_t)),

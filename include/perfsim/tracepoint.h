@@ -84,7 +84,8 @@ PERFSIM_API int perfsim_tracepoint_define(const struct perfsim_format *format,
  * Fire a tracepoint that was defined at run time. @record is laid out as its format says, dynamic
  * data included; its first eight bytes are not read. Any context.
  *
- * A record shorter than the format's fields is the misuse "short-record".
+ * A record shorter than a C struct of the format's fields, with the padding at its end, is the
+ * misuse "short-record".
  */
 static inline void perfsim_tracepoint_fire(const struct perfsim_tracepoint *tracepoint,
 					   const void *record, size_t size)

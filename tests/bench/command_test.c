@@ -58,6 +58,19 @@ TEST(a_format_file_gives_the_record)
 	assert_contains(test_shell(1, BENCH "--format none"), "cannot read none");
 }
 
+TEST_LOOP(a_record_has_the_padding_of_its_struct, 2)
+{
+	static const char *const fields[] = {
+		"field:u8 a; offset:8; size:1; signed:0;",
+		"field:u64 a; offset:8; size:8; signed:0;\nfield:u32 b; offset:16; size:4; signed:0;",
+	};
+
+	begin();
+	test_shell(0, "{ head -n 8 " FIELDS "; echo '%s'; echo 'print fmt: \"\"'; } >f",
+		   fields[_i]);
+	test_shell(0, BENCH "--format f --sample raw");
+}
+
 TEST(bad_options_are_refused_by_name)
 {
 	static const char *const rows[][2] = {
