@@ -129,8 +129,9 @@ TEST(what_perf_could_not_read_is_refused)
 	ck_assert_int_eq(write_sample(data, 3, CODE, 0), -EBADMSG);
 	ck_assert_int_eq(write_sample(data, 2, CODE, 0), -EBADMSG);
 	ck_assert_int_eq(write_sample(data, 2, CODE, TRACEPOINT + 1), -EBADMSG);
+	assert_ok(add(data, &cycles, 3)); /* a refused record is not the first */
 	assert_ok(write_sample(data, 1, CODE, 0));
-	ck_assert_int_eq(add(data, &cycles, 3), -EBUSY);
+	ck_assert_int_eq(add(data, &cycles, 4), -EBUSY);
 	perfsim_data_discard(data);
 }
 

@@ -116,13 +116,14 @@ int perfsim_data_add_trace_unit(struct perfsim_data *data, enum perfsim_trace_un
 	struct aux_info info = {
 		.header = { RECORD_AUXTRACE_INFO, 0, offsetof(struct aux_info, words) },
 	};
-	const int error = check_unit(data, unit, pmu_type) ?: data_begin_record(data);
+	const int error = check_unit(data, unit, pmu_type) ?: data_check_ready(data);
 
 	if (error)
 		return error;
 	data->aux = (struct data_aux){ .present = true, .unit = unit, .snapshot = snapshot };
 	info.decoder = decoders[unit].number;
 	decoders[unit].describe(&info, data, pmu_type);
+	data_begin_record(data);
 	output_bytes(&data->out, &clock, sizeof(clock));
 	output_bytes(&data->out, &info, info.header.size);
 	return output_status(&data->out);

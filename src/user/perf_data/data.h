@@ -50,8 +50,11 @@ struct perfsim_data {
 	struct data_aux aux;
 };
 
-/* file.c: get ready to append a record straight to @data->out. 0 or a negative errno. */
-int data_begin_record(struct perfsim_data *data);
+/* file.c: whether @data can take a record. 0 or a negative errno. */
+int data_check_ready(const struct perfsim_data *data);
+
+/* Call this before appending a record to @data->out. No event can be added afterwards. */
+void data_begin_record(struct perfsim_data *data);
 
 /* auxtrace.c */
 bool data_has_aux(const struct perfsim_data *data);

@@ -42,17 +42,21 @@ int perfsim_data_create(const char *path, const struct perfsim_data_options *opt
 	return 0;
 }
 
-int data_begin_record(struct perfsim_data *data)
+int data_check_ready(const struct perfsim_data *data)
 {
 	if (!data)
 		return refuse_null("the recording");
 	if (!data->events)
 		return refuse(EINVAL, "the recording has no event: add one first");
+	return output_status(&data->out);
+}
+
+void data_begin_record(struct perfsim_data *data)
+{
 	if (!data->records_offset) {
 		data_write_attrs(data);
 		data->records_offset = data->out.size;
 	}
-	return output_status(&data->out);
 }
 
 static void release(struct perfsim_data *data)

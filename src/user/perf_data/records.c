@@ -48,10 +48,11 @@ int perfsim_data_write(struct perfsim_data *data, const struct perf_event_header
 	if (!record)
 		return refuse_null("the record");
 
-	const int error = data_begin_record(data) ?: check_record(data, record);
+	const int error = data_check_ready(data) ?: check_record(data, record);
 
 	if (error)
 		return error;
+	data_begin_record(data);
 	output_bytes(&data->out, record, record->size);
 	return output_status(&data->out);
 }
@@ -61,7 +62,7 @@ ssize_t perfsim_data_drain(struct perfsim_data *data, struct perfsim_reader *rea
 	const struct perf_event_header *record;
 	ssize_t samples = 0;
 	/* Before the ring gives up a record that could not be kept. */
-	int result = data_begin_record(data);
+	int result = data_check_ready(data);
 
 	while (result >= 0 && (result = perfsim_reader_next(reader, &record)) > 0) {
 		result = perfsim_data_write(data, record);
@@ -74,7 +75,7 @@ ssize_t perfsim_data_drain(struct perfsim_data *data, struct perfsim_reader *rea
 static int synthesize(struct perfsim_data *data, struct perf_event_header header, const void *body,
 		      size_t body_size, const char *text, size_t length)
 {
-	const int error = data_begin_record(data);
+	const int error = data_check_ready(data);
 
 	if (error)
 		return error;
@@ -85,6 +86,7 @@ static int synthesize(struct perfsim_data *data, struct perf_event_header header
 			     __builtin_popcountll(trailer) * sizeof(uint64_t);
 
 	header.size = sizeof(header) + body_size + length + zeros;
+	data_begin_record(data);
 	output_bytes(&data->out, &header, sizeof(header));
 	output_bytes(&data->out, body, body_size);
 	output_bytes(&data->out, text, length);
