@@ -237,6 +237,8 @@ static int open_sweep(struct sweep *sweep, const struct machine_builder *builder
 
 	if (!options->body || !options->handler)
 		return refuse(EINVAL, "a sweep needs a body and a handler");
+	if (options->points && (options->first || options->stride > 1 || options->fork))
+		return refuse(EINVAL, "first, stride and fork are for instructions, not points");
 	sweep->options.stride = options->stride ?: 1;
 	return run_open(&sweep->run, builder, &scenario, &search, report);
 }

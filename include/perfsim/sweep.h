@@ -29,7 +29,8 @@ struct perfsim_sweep_options {
 	perfsim_handler_fn *check;	   /**< optional: after the body and the handler */
 	perfsim_handler_fn *teardown;	   /**< optional: last, even after a failure */
 	void *data;
-	bool points; /**< sweep the named points, even where instructions could be */
+	/** Sweep the named points, even where instructions could be. It excludes the next three. */
+	bool points;
 	/** Of the instructions, take @first (from 0) and then every @stride-th; 0 means 1. */
 	uint32_t first, stride;
 	/**

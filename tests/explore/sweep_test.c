@@ -178,6 +178,18 @@ TEST(points_can_be_swept_and_there_must_be_some)
 	assert_result(perfsim_sweep(ADDING(.body = NULL), &report), -EINVAL);
 }
 
+TEST(points_take_none_of_the_options_for_instructions)
+{
+	const struct perfsim_sweep_options *const bad[] = {
+		ADDING(.body = add_with_a_point, .points = true, .first = 1),
+		ADDING(.body = add_with_a_point, .points = true, .stride = 2),
+		ADDING(.body = add_with_a_point, .points = true, .fork = true),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		assert_result(perfsim_sweep(bad[i], &report), -EINVAL);
+}
+
 static void *thread_main(void *data)
 {
 	return data;
