@@ -51,12 +51,17 @@ const char *cpu_atomic_reason(const struct cpu *cpu)
 	return cpu->preempt_depth ? "with preemption disabled" : NULL;
 }
 
-int might_sleep(void)
+const char *cannot_sleep_reason(void)
 {
 	const char *reason = this_thread.cpu ? cpu_atomic_reason(this_thread.cpu) : NULL;
 
-	if (!reason && this_thread.rcu_depth)
-		reason = "in an RCU read section";
+	return !reason && this_thread.rcu_depth ? "in an RCU read section" : reason;
+}
+
+int might_sleep(void)
+{
+	const char *reason = cannot_sleep_reason();
+
 	if (reason)
 		return misuse(EDEADLK, "sleep-in-atomic", "a call that may sleep was made %s",
 			      reason);

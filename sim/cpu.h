@@ -72,6 +72,9 @@ int cpu_set_online(struct cpu *cpu, bool online);
 /* Why @cpu cannot sleep, as in "with interrupts masked", or NULL if it can. */
 const char *cpu_atomic_reason(const struct cpu *cpu);
 
+/* The same for this thread, which may be on no CPU, or in a read section. */
+const char *cannot_sleep_reason(void);
+
 /* Returns 0 if this thread may sleep, or reports the misuse and returns -EDEADLK. */
 int might_sleep(void);
 

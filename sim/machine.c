@@ -145,11 +145,12 @@ void machine_announce_end(const struct perfsim_machine *machine)
 		return;
 	library_enter(); /* another thread may have borrowed this CPU */
 
-	const bool may_sleep = !this_thread.cpu || !cpu_atomic_reason(this_thread.cpu);
+	const struct cpu *own = machine_this_cpu(machine);
+	const bool may_go = !cannot_sleep_reason() && !(own && own->point_depth);
 
 	library_leave();
 	/* Other threads' calls do not count, as the front end waits for its own to finish. */
-	if (may_sleep && !machine->unusable && !has_other_threads(machine, UINT32_MAX))
+	if (may_go && !machine->unusable && !has_other_threads(machine, UINT32_MAX))
 		frontend->ended(machine, true);
 }
 
@@ -182,16 +183,23 @@ int machine_check_usable(const struct perfsim_machine *machine)
 	return 0;
 }
 
-int machine_check_cpu(const struct perfsim_machine *machine, int number)
+int machine_check_possible(const struct perfsim_machine *machine, int number)
 {
 	if (!machine)
 		return refuse_null("the machine");
 	if (number < 0 || number >= machine->cpu_count)
 		return refuse(EINVAL, "there is no CPU %d: the machine has %d", number,
 			      machine->cpu_count);
-	if (!READ_ONCE(machine_cpu(machine, number)->online))
-		return refuse(ENODEV, "CPU %d is offline", number);
 	return 0;
+}
+
+int machine_check_cpu(const struct perfsim_machine *machine, int number)
+{
+	const int error = machine_check_possible(machine, number);
+
+	if (!error && !READ_ONCE(machine_cpu(machine, number)->online))
+		return refuse(ENODEV, "CPU %d is offline", number);
+	return error;
 }
 
 int machine_call_begin(struct perfsim_machine *machine)

@@ -59,7 +59,10 @@ void machine_leave(struct perfsim_machine *machine, struct lock *lock);
 /* Returns 0, -EINVAL for NULL, or -EOWNERDEAD in a forked child that cannot use @machine. */
 int machine_check_usable(const struct perfsim_machine *machine);
 
-/* Returns 0, -EINVAL if there is no such CPU, or -ENODEV if it is offline. */
+/* Returns 0, or -EINVAL if there is no such CPU. */
+int machine_check_possible(const struct perfsim_machine *machine, int number);
+
+/* The same, or -ENODEV if it is offline. */
 int machine_check_cpu(const struct perfsim_machine *machine, int number);
 
 static inline struct cpu *machine_cpu(const struct perfsim_machine *machine, int number)

@@ -87,7 +87,7 @@ void point_pass(struct perfsim_machine *machine, const char *name, const void *o
 
 void perfsim_pass_point(const char *name, const void *object, uint64_t a, uint64_t b)
 {
-	struct perfsim_point passed = { name, object, a, b, .is_yours = true };
+	struct perfsim_point passed = { name ?: "unnamed", object, a, b, .is_yours = true };
 
 	if (!this_thread.cpu || !this_thread.cpu->machine->options.points)
 		return;

@@ -121,8 +121,7 @@ static void catch_up(struct lane *lane)
 {
 	const uint64_t now = host_clock(CLOCK_MONOTONIC);
 
-	for_each_interrupt(context)
-	{
+	for_each_interrupt(context) {
 		struct line *line = &lane->lines[context];
 
 		if (line->has_timer && now > READ_ONCE(line->overdue)) {
@@ -159,8 +158,7 @@ static void on_doorbell(int number)
 
 static int create_timers(struct lane *lane)
 {
-	for_each_interrupt(context)
-	{
+	for_each_interrupt(context) {
 		struct line *line = &lane->lines[context];
 		struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
 					  .sigev_signo = doorbell(context),
@@ -188,8 +186,7 @@ static void weather(struct lane *lane)
 
 	sigemptyset(&doorbells);
 	WRITE_ONCE(this_lane, lane);
-	for_each_interrupt(context)
-	{
+	for_each_interrupt(context) {
 		sigaddset(&doorbells, doorbell(context));
 		if (lane->lines[context].has_timer)
 			arm(&lane->lines[context]);
@@ -215,8 +212,7 @@ static void *lane_main(void *data)
 		WRITE_ONCE(storm->error, error);
 	pass_gate(&storm->start);
 	weather(lane);
-	for_each_interrupt(context)
-	{
+	for_each_interrupt(context) {
 		if (lane->lines[context].has_timer)
 			timer_delete(lane->lines[context].timer);
 	}
@@ -230,8 +226,7 @@ static void send_interrupts(struct storm *storm)
 	uint64_t due = host_clock(CLOCK_MONOTONIC);
 
 	while (!is_over(storm)) {
-		for_each_interrupt(context)
-		{
+		for_each_interrupt(context) {
 			for (int i = 0; i < storm->lane_count; i++) {
 				struct lane *lane = &storm->lanes[i];
 				struct line *line = &lane->lines[context];
@@ -258,8 +253,7 @@ static void start_lane(struct storm *storm, struct cpu *cpu)
 
 	lane->storm = storm;
 	lane->cpu = cpu;
-	for_each_interrupt(context)
-	{
+	for_each_interrupt(context) {
 		lane->lines[context] = (struct line){
 			.work = { .handler = handle, .data = &lane->lines[context] },
 			.lane = lane,
@@ -302,8 +296,7 @@ static void install_doorbells(struct sigaction previous[CONTEXT_COUNT])
 	struct sigaction action = { .sa_handler = on_doorbell, .sa_flags = SA_RESTART };
 
 	sigemptyset(&action.sa_mask);
-	for_each_interrupt(context)
-	{
+	for_each_interrupt(context) {
 		sigaddset(&action.sa_mask, doorbell(context));
 		sigaction(doorbell(context), &action, &previous[context]);
 	}
@@ -313,8 +306,7 @@ static void add_up(const struct storm *storm, struct perfsim_storm_result *resul
 {
 	for (int i = 0; i < storm->lane_count; i++) {
 		result->bodies += storm->lanes[i].bodies;
-		for_each_interrupt(context)
-		{
+		for_each_interrupt(context) {
 			const struct line *line = &storm->lanes[i].lines[context];
 
 			result->raised[context] += line->raised;
@@ -334,14 +326,15 @@ static int run_storm(struct storm *storm, struct perfsim_machine *machine)
 	for_each_cpu(cpu, machine)
 		if (cpu != own && load_acquire(cpu->owner))
 			return refuse(EBUSY, "another thread is on CPU %d", cpu->number);
+	if (own && cpu_check_may_leave())
+		return -EBUSY;
 	if (this_thread.scheduler || pthread_mutex_trylock(&signals_lock))
 		return refuse(EBUSY, "a storm cannot run beside another, or inside a search");
 	if (own)
 		cpu_disown();
 	install_doorbells(previous);
 	rage(storm, machine);
-	for_each_interrupt(context)
-	{
+	for_each_interrupt(context) {
 		sigaction(doorbell(context), &previous[context], NULL);
 	}
 	pthread_mutex_unlock(&signals_lock);

@@ -51,7 +51,10 @@ PERFSIM_API int perfsim_inject_at(struct perfsim_machine *machine, const char *n
 /** Withdraw the injections that are still waiting. Any context. @return how many there were. */
 PERFSIM_API int perfsim_inject_cancel(struct perfsim_machine *machine);
 
-/** Pass a point of your own on this CPU. It does nothing on no CPU, or without points. */
+/**
+ * Pass a point of your own on this CPU. It does nothing on no CPU, or without points. A search's
+ * report may show @name, so that must last until the run ends. NULL is "unnamed".
+ */
 PERFSIM_API void perfsim_pass_point(const char *name, const void *object, uint64_t a, uint64_t b);
 
 PERFSIM_END_DECLS

@@ -116,8 +116,7 @@ void check_handler(struct run *run, perfsim_handler_fn *handler)
 static void describe_wait(struct text *text, struct run *run, const struct actor *waiter)
 {
 	text_printf(text, "%sCPU %d waits for ", text->length ? "; " : "", waiter->number);
-	for_each_actor(holder, run)
-	{
+	for_each_actor(holder, run) {
 		if (find_held(holder, waiter->object) >= 0) {
 			text_printf(text, "the %s lock, which CPU %d holds", waiter->waits_for,
 				    holder->number);
@@ -132,8 +131,7 @@ void fail_deadlocked(struct run *run)
 	char message[sizeof(run->report->message)];
 	struct text text = text_start(message, sizeof(message));
 
-	for_each_actor(actor, run)
-	{
+	for_each_actor(actor, run) {
 		if (actor->ready)
 			describe_wait(&text, run, actor);
 	}

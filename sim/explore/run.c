@@ -106,8 +106,7 @@ static void *actor_main(void *data)
 static void begin_race(struct run *run)
 {
 	PERFSIM_EXPECT_OK(perfsim_cpu_enter(run->machine, 0));
-	for_each_actor(actor, run)
-	{
+	for_each_actor(actor, run) {
 		PERFSIM_EXPECT_OK(machine_check_cpu(run->machine, actor->number));
 		machine_cpu(run->machine, actor->number)->owner = actor->thread;
 		actor->done = false;
@@ -161,8 +160,7 @@ static void play(struct run *run)
 /* Have each thread that is parked part of the way through its body jump back to its start. */
 static void unwind_others(struct run *run)
 {
-	for_each_actor(actor, run)
-	{
+	for_each_actor(actor, run) {
 		if (actor->started && !actor->done) {
 			baton_give(actor);
 			baton_take(this_actor);
@@ -184,8 +182,7 @@ int run_once(struct run *run, struct strategy *strategy)
 	run->strategy = strategy;
 	run->step_count = run->unraised = run->trail = 0;
 	run->failed = false;
-	for_each_actor(actor, run)
-	{
+	for_each_actor(actor, run) {
 		actor->started = false;
 		actor->done = true;
 		actor->held_count = 0;
@@ -245,8 +242,7 @@ static int cast_actors(struct run *run)
 
 static int start_threads(struct run *run)
 {
-	for_each_actor(actor, run)
-	{
+	for_each_actor(actor, run) {
 		if (actor->thread)
 			continue;
 

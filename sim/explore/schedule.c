@@ -26,8 +26,7 @@ static uint32_t runnable_actors(struct run *run)
 {
 	uint32_t runnable = 0;
 
-	for_each_actor(actor, run)
-	{
+	for_each_actor(actor, run) {
 		if (!actor->done && (!actor->ready || actor->ready(actor->object)))
 			runnable |= 1U << actor->number;
 	}
@@ -49,8 +48,7 @@ static uint32_t waiting_actors(struct run *run, bool (*awaits)(const struct acto
 {
 	uint32_t actors = 0;
 
-	for_each_actor(actor, run)
-	{
+	for_each_actor(actor, run) {
 		if (actor->ready && awaits(actor))
 			actors |= 1U << actor->number;
 	}
@@ -187,8 +185,7 @@ struct actor *schedule_successor(struct run *run)
 {
 	bool any_left = false;
 
-	for_each_actor(actor, run)
-	{
+	for_each_actor(actor, run) {
 		any_left |= !actor->done;
 	}
 	if (!any_left || run->failed)
@@ -220,8 +217,7 @@ static void at_grace_period(void)
 {
 	struct readers readers = { 0 };
 
-	for_each_actor(actor, this_actor->run)
-	{
+	for_each_actor(actor, this_actor->run) {
 		if (actor->thread->rcu_depth) {
 			readers.threads[readers.count] = actor->thread;
 			readers.sections[readers.count++] = actor->thread->rcu_sections;

@@ -28,7 +28,7 @@ static void empty_cpu(struct kernel_cpu *cpu)
 
 static int set_online(struct kernel *kernel, int number, bool online)
 {
-	if (machine_check_cpu(&kernel->sim, number) == -EINVAL)
+	if (machine_check_possible(&kernel->sim, number))
 		return -EINVAL;
 
 	struct kernel_cpu *cpu = kernel_cpu(kernel, number);

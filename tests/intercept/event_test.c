@@ -324,14 +324,24 @@ TEST(descriptors_and_mappings_outlive_their_machine)
 	ck_assert(!munmap(page, RING_SIZE) && !close(fd));
 }
 
+static void destroy_at_a_point(void *machine)
+{
+	assert_misuse("moved-at-point", perfsim_machine_destroy(machine));
+}
+
 TEST(a_refused_destroy_leaves_the_descriptors_alone)
 {
-	struct perfsim_machine *machine = RIG();
+	struct perfsim_machine *machine = RIG(.points = true);
 	const int fd = open_fd(MARKS());
 
 	perfsim_preempt_disable();
 	assert_misuse("sleep-in-atomic", perfsim_machine_destroy(machine));
 	perfsim_preempt_enable();
+	perfsim_rcu_read_lock();
+	assert_misuse("sleep-in-atomic", perfsim_machine_destroy(machine));
+	perfsim_rcu_read_unlock();
+	assert_ok(perfsim_inject_at(machine, "here", 1, PERFSIM_TASK, destroy_at_a_point, machine));
+	perfsim_pass_point("here", NULL, 0, 0);
 	ck_assert_uint_eq(read_fd(fd), 0);
 }
 

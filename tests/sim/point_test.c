@@ -90,8 +90,31 @@ TEST(an_observer_that_would_deadlock_is_told)
 	assert_misuse("deadlock", try_open(MARKS(), 0, -1, NULL, 0));
 }
 
+static void keep_name(const struct perfsim_point *point, void *name)
+{
+	*(const char **)name = point->name;
+}
+
+TEST(a_point_needs_no_name)
+{
+	struct perfsim_machine *machine = RIG(.points = true);
+	const char *name = NULL;
+
+	assert_ok(perfsim_observe(machine, keep_name, &name));
+	assert_ok(perfsim_inject_at(machine, "other", 1, PERFSIM_NMI, fire, NULL));
+	perfsim_pass_point(NULL, NULL, 0, 0);
+	ck_assert_pstr_eq(name, "unnamed");
+	ck_assert_int_eq(perfsim_inject_cancel(machine), 1);
+}
+
 static void try_to_move(void *machine)
 {
+	const struct perfsim_storm_options *storm =
+		PERFSIM_OPTIONS(storm_options, .body = fire, .nmi = fire, .interrupts = 1);
+	struct perfsim_storm_result result;
+
+	assert_misuse("moved-at-point",
+		      ck_assert_int_eq(perfsim_storm(machine, storm, &result), -EBUSY));
 	assert_misuse("moved-at-point", ck_assert_int_eq(perfsim_task_migrate(1), -EBUSY));
 	assert_misuse("moved-at-point", ck_assert_int_eq(perfsim_cpu_enter(machine, 1), -EBUSY));
 	assert_misuse("moved-at-point", ck_assert_int_eq(perfsim_cpu_leave(), -EBUSY));

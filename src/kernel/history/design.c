@@ -78,7 +78,7 @@ int perfsim_machine_masking(const struct perfsim_machine *machine, int cpu,
 
 	const struct design_state *state = kernel_of(machine)->design;
 
-	if (cpu != -1 && machine_check_cpu(machine, cpu) == -EINVAL)
+	if (cpu != -1 && machine_check_possible(machine, cpu))
 		return -EINVAL;
 	*masking = (struct perfsim_masking){ 0 };
 	for (int i = 0; state && i < machine->cpu_count; i++) {
