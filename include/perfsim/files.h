@@ -16,7 +16,7 @@ typedef int perfsim_file_fn(const char *path, const char *text, void *data);
 
 /**
  * Pass each file whose absolute path starts with @prefix to @visit, always in the same order.
- * A NULL @prefix means all. @visit may call the library, but not unregister a tracepoint.
+ * A NULL @prefix means all. @visit may call the library.
  *
  * @return 0, what @visit ended the walk with, -EINVAL or -ENOMEM.
  */

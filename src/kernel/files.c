@@ -5,10 +5,10 @@
 #include "sim/alloc.h"
 #include "sim/text.h"
 #include "src/kernel/kernel.h"
+#include "src/kernel/trace/format.h"
 
 #include <limits.h>
 #include <perfsim/files.h>
-#include <perfsim/tracepoint.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -203,45 +203,46 @@ static void walk_sysctls(struct walk *walk)
 				    kernel_setting(kernel_of(walk->machine), sysctls[i].setting));
 }
 
-/* Give the text that @print makes by snprintf()'s rules, however long it is. */
-static void give_printed(struct walk *walk, const void *object, int id,
-			 ssize_t (*print)(const void *object, int id, char *buffer, size_t size))
+/* Give the text that @print makes of @object, however long it is. */
+static void give_printed(struct walk *walk, void (*print)(struct text *text, const void *object),
+			 const void *object)
 {
-	const ssize_t length = print(object, id, NULL, 0);
-	char *text = length < 0 ? NULL : sim_alloc(length + 1);
+	struct text text = text_start(NULL, 0);
 
-	if (text) {
-		print(object, id, text, length + 1);
-		give(walk, text);
-	} else {
-		walk->result = length < 0 ? (int)length : -ENOMEM;
+	print(&text, object);
+	text = text_start(sim_alloc(text.length + 1), text.length + 1);
+	if (!text.buffer) {
+		walk->result = -ENOMEM;
+		return;
 	}
-	sim_free(text);
+	print(&text, object);
+	give(walk, text.buffer);
+	sim_free(text.buffer);
 }
 
-static ssize_t print_format(const void *format, int id, char *buffer, size_t size)
+static void print_format(struct text *text, const void *object)
 {
-	return perfsim_format_print(format, id, buffer, size);
+	const struct trace_call *call = object;
+
+	format_write(text, call->tracepoint->format, call->id);
 }
 
-static ssize_t print_names(const void *object, int id, char *buffer, size_t size)
+static void print_names(struct text *text, const void *object)
 {
-	const struct walk *walk = object;
-	struct text text = text_start(buffer, size);
-	struct perfsim_tracepoint *tracepoint;
+	const struct registry *registry = object;
+	const struct trace_call *call;
 
-	while ((id = perfsim_tracepoint_next(walk->machine, id, &tracepoint)) > 0)
-		text_printf(&text, "%s:%s\n", tracepoint->format->system, tracepoint->format->name);
-	return id ?: (ssize_t)text.length;
+	cds_list_for_each_entry(call, &registry->calls, node)
+		text_printf(text, "%s:%s\n", call->tracepoint->format->system,
+			    call->tracepoint->format->name);
 }
 
-static void walk_tracefs(struct walk *walk)
+static void walk_registry(struct walk *walk, const struct registry *registry)
 {
-	struct perfsim_tracepoint *tracepoint;
-	int id = 0;
+	const struct trace_call *call;
 
 	if (wants(walk, TRACEFS "available_events"))
-		give_printed(walk, walk, 0, print_names);
+		give_printed(walk, print_names, registry);
 	if (wants(walk, TRACEFS "printk_formats"))
 		give(walk, "");
 	if (wants(walk, TRACEFS "saved_cmdlines"))
@@ -250,17 +251,52 @@ static void walk_tracefs(struct walk *walk)
 		give(walk, header_event);
 	if (wants(walk, TRACEFS "events/header_page"))
 		give(walk, header_page);
-	while (!walk->result &&
-	       (id = perfsim_tracepoint_next(walk->machine, id, &tracepoint)) > 0) {
-		const struct perfsim_format *format = tracepoint->format;
+	cds_list_for_each_entry(call, &registry->calls, node) {
+		const struct perfsim_format *format = call->tracepoint->format;
 
 		if (wants(walk, TRACEFS "events/%s/%s/format", format->system, format->name))
-			give_printed(walk, format, id, print_format);
+			give_printed(walk, print_format, call);
 		if (wants(walk, TRACEFS "events/%s/%s/id", format->system, format->name))
-			give_number(walk, id);
+			give_number(walk, call->id);
 	}
-	if (id < 0)
-		walk->result = id;
+}
+
+struct file_copy {
+	struct cds_list_head node;
+	char *text;
+	char path[];
+};
+
+static int keep_copy(const char *path, const char *text, void *copies)
+{
+	struct file_copy *copy = sim_alloc(sizeof(*copy) + strlen(path) + strlen(text) + 2);
+
+	if (!copy)
+		return -ENOMEM;
+	copy->text = stpcpy(copy->path, path) + 1;
+	stpcpy(copy->text, text);
+	list_append(&copy->node, copies);
+	return 0;
+}
+
+/* A tracepoint may be freed as soon as the lock is dropped, so the caller gets copies. */
+static void walk_tracefs(struct walk *walk)
+{
+	struct kernel *kernel = kernel_of(walk->machine);
+	CDS_LIST_HEAD(copies);
+	struct walk copying = { .prefix = walk->prefix, .visit = keep_copy, .data = &copies };
+	struct file_copy *copy, *next;
+
+	walk->result = walk->result ?: registry_enter(kernel);
+	if (walk->result)
+		return;
+	walk_registry(&copying, &kernel->registry);
+	registry_leave(kernel);
+	walk->result = copying.result;
+	cds_list_for_each_entry_safe(copy, next, &copies, node) {
+		walk->result = walk->result ?: walk->visit(copy->path, copy->text, walk->data);
+		sim_free(copy);
+	}
 }
 
 int perfsim_file_walk(struct perfsim_machine *machine, const char *prefix, perfsim_file_fn *visit,

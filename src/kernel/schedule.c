@@ -7,6 +7,7 @@
 #include "sim/options.h"
 
 #include <perfsim/schedule.h>
+#include <stdlib.h>
 
 /* A job that is waiting for a CPU, or for the end of its sleep. */
 struct entry {
@@ -161,6 +162,31 @@ static int check_job(const struct perfsim_machine *machine, const struct perfsim
 	return job->bound ? machine_check_cpu(machine, job->cpu) : 0;
 }
 
+static int compare_tasks(const void *a, const void *b)
+{
+	const pid_t first = ((const struct entry *)a)->job->task->tid;
+
+	return first - ((const struct entry *)b)->job->task->tid;
+}
+
+/* Queue @jobs in their own order, having sorted them once to find a task that has two. */
+static int queue_jobs(struct schedule *schedule, struct perfsim_job *const *jobs,
+		      struct entry *entries, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		entries[i].job = jobs[i];
+	qsort(entries, count, sizeof(*entries), compare_tasks);
+	for (size_t i = 1; i < count; i++)
+		if (entries[i].job->task == entries[i - 1].job->task)
+			return refuse(EINVAL, "task %d has two jobs", entries[i].job->task->tid);
+	CDS_INIT_LIST_HEAD(&schedule->queue);
+	for (size_t i = 0; i < count; i++) {
+		entries[i].job = jobs[i];
+		enqueue(schedule, &entries[i], perfsim_now());
+	}
+	return 0;
+}
+
 /* Take every job off its CPU, and give the caller its own back. */
 static int return_to(struct schedule *schedule, int home, struct perfsim_task *caller)
 {
@@ -217,12 +243,8 @@ int perfsim_schedule(struct perfsim_job *const *jobs, size_t count, uint64_t sli
 		.seats = sim_alloc_array(machine->cpu_count, sizeof(struct seat)),
 	};
 
-	CDS_INIT_LIST_HEAD(&schedule.queue);
-	for (size_t i = 0; entries && i < count; i++) {
-		entries[i].job = jobs[i];
-		enqueue(&schedule, &entries[i], perfsim_now());
-	}
-	error = entries && schedule.seats ? run_jobs(&schedule) : -ENOMEM;
+	error = entries && schedule.seats ? queue_jobs(&schedule, jobs, entries, count) : -ENOMEM;
+	error = error ?: run_jobs(&schedule);
 	sim_free(schedule.seats);
 	sim_free(entries);
 	return error;

@@ -79,6 +79,17 @@ TEST(tracefs_has_each_tracepoint)
 	ck_assert_str_eq(cut, "name");
 }
 
+TEST(using_an_offline_cpu_rightly_keeps_the_last_error)
+{
+	struct perfsim_machine *machine = RIG(.profile = PERFSIM_PROFILE_SPARSE);
+	struct perfsim_masking masking;
+
+	ck_assert_int_eq(perfsim_cpu_set_online(machine, 0, false), -EPERM);
+	assert_ok(perfsim_machine_masking(machine, 2, &masking));
+	assert_ok(perfsim_cpu_set_online(machine, 2, true));
+	ck_assert_str_eq(perfsim_error(), "CPU 0 cannot go offline");
+}
+
 static int read_again(const char *path, const char *text, void *count)
 {
 	ck_assert_pstr_eq(file_text(path), text);
@@ -97,6 +108,55 @@ TEST_LOOP(every_file_of_a_walk_can_be_read, 5)
 				    &of_software));
 	ck_assert_int_gt(all, 20);
 	ck_assert_int_eq(of_software, 2);
+}
+
+static int add_kprobe(struct perfsim_machine *machine)
+{
+	assert_ok(perfsim_memory_add_symbol(perfsim_machine_memory(machine), "f", 0x1000, 16));
+	return (int)assert_ok(
+		perfsim_kprobe_add(machine, PERFSIM_OPTIONS(kprobe_options, .symbol = "f")));
+}
+
+/* At the kprobe's format file, do what another thread may do at any moment. */
+static int remove_kprobe(const char *path, const char *text, void *id)
+{
+	if (*(int *)id) {
+		assert_ok(perfsim_kprobe_remove(perfsim_current_machine(), *(int *)id));
+		*(int *)id = 0;
+		return 0;
+	}
+	ck_assert_str_eq(path, TRACEFS "events/kprobes/p_f_0/id");
+	ck_assert_str_eq(text, "2\n");
+	return 1;
+}
+
+TEST(a_walk_outlasts_a_tracepoint_that_goes)
+{
+	struct perfsim_machine *machine = RIG();
+	int id = add_kprobe(machine);
+
+	ck_assert_int_eq(perfsim_file_walk(machine, TRACEFS "events/kprobes/", remove_kprobe, &id),
+			 1);
+}
+
+static int walk_a_new_machine(void)
+{
+	struct perfsim_machine *machine = NULL;
+	int result = perfsim_machine_create(NULL, &machine);
+	char text[8];
+
+	if (!result)
+		result = perfsim_tracepoint_register(machine, &tracepoint_net_rx);
+	if (result > 0)
+		result = (int)perfsim_file_read(machine, TRACEFS "events/net/rx/format", text,
+						sizeof(text));
+	assert_ok(perfsim_machine_destroy(machine));
+	return result < 0 ? result : 0;
+}
+
+TEST(a_walk_survives_each_failed_allocation)
+{
+	test_fail_each_allocation(walk_a_new_machine);
 }
 
 /* Runs a millisecond at each step, and notes which task did so on which CPU. */
@@ -130,6 +190,16 @@ TEST(a_job_that_is_missing_or_cut_short_is_refused)
 	ck_assert_int_eq(perfsim_schedule(jobs, 2, 0), -EINVAL);
 	jobs[0]->size = offsetof(struct perfsim_job, cpu);
 	ck_assert_int_eq(perfsim_schedule(jobs, 1, 0), -EINVAL);
+	ck_assert_str_eq(trail, "");
+}
+
+TEST(a_task_has_only_one_job)
+{
+	RIG();
+	struct perfsim_job *jobs[] = { JOB(1, CONTINUE), JOB(1, CONTINUE), JOB(1, CONTINUE) };
+
+	jobs[2]->task = jobs[0]->task;
+	ck_assert_int_eq(perfsim_schedule(jobs, 3, 0), -EINVAL);
 	ck_assert_str_eq(trail, "");
 }
 
