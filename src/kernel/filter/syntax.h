@@ -90,7 +90,7 @@ struct filter_syntax {
 
 /* Linux's complaints. parse.c has their words. */
 enum filter_fault {
-	FAULT_UNPARSED, /* none: the failure is ours */
+	FAULT_NONE, /* any failure is ours */
 	FAULT_UNNAMED,
 	FAULT_OPERATOR,
 	FAULT_UNCLOSED,

@@ -54,6 +54,7 @@ static bool trips_the_parser(const struct perfsim_format *format, const char *to
 /* Has the print fmt the shape of a C argument list: brackets paired, no operand missing? */
 static bool is_well_formed(const struct perfsim_format *format)
 {
+	static const char openers[] = "([{?";
 	const char *text = format->print_fmt;
 	char closers[MAX_NESTING];
 	size_t depth = 0;
@@ -63,7 +64,7 @@ static bool is_well_formed(const struct perfsim_format *format)
 		return false;
 	for (size_t tokens = 0; *(text += strspn(text, " \t")); tokens++) {
 		const char *const start = text++;
-		const char *const opener = strchr("([{?", *start);
+		const char *const opener = strchr(openers, *start);
 
 		if (tokens == MAX_TOKENS || trips_the_parser(format, start))
 			return false;
@@ -81,7 +82,7 @@ static bool is_well_formed(const struct perfsim_format *format)
 		} else if (opener) {
 			if (depth == MAX_NESTING || (strchr("[?", *start) && !after_operand))
 				return false;
-			closers[depth++] = ")]}:"[strcspn("([{?", (char[]){ *start, 0 })];
+			closers[depth++] = ")]}:"[opener - openers];
 			after_operand = false;
 		} else if (strchr(")]}:", *start)) {
 			if (!depth || closers[--depth] != *start || !after_operand)

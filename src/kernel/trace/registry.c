@@ -274,7 +274,7 @@ int registry_add_all(struct kernel *kernel, struct perfsim_tracepoint *const *tr
 int registry_add_owned(struct kernel *kernel, struct perfsim_tracepoint *tracepoint)
 {
 	if (!tracepoint)
-		return refuse(EINVAL, "the tracepoint is NULL");
+		return refuse_null("the tracepoint");
 	if (registry_lookup(&kernel->registry, tracepoint))
 		return refuse(EEXIST, "%s is registered already", tracepoint->format->name);
 
