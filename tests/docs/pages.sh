@@ -16,6 +16,7 @@ fail() {
 	exit 1
 }
 
+# shellcheck disable=SC2016
 links_in() {
 	sed -E '/^```/,/^```/d; s/`[^`]*`//g' "$1" | { grep -Eo '\]\([^):#]+' || true; } | cut -c3-
 }
