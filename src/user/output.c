@@ -48,6 +48,16 @@ static int open_temporary(struct output *out, mode_t mode)
 	return descriptor;
 }
 
+/* For a file that does not exist yet: the program may be in another folder when it commits. */
+static void set_absolute_path(struct output *out, const char *path)
+{
+	char folder[PATH_MAX] = "";
+
+	check(out, *path == '/' || getcwd(folder, sizeof(folder)));
+	if (snprintf(out->path, PATH_MAX, "%s%s%s", folder, *folder ? "/" : "", path) >= PATH_MAX)
+		out->error = ENAMETOOLONG;
+}
+
 int output_open(struct output *out, const char *path, mode_t mode)
 {
 	struct stat status = { .st_mode = S_IFREG };
@@ -58,7 +68,7 @@ int output_open(struct output *out, const char *path, mode_t mode)
 	/* Follow links, so that the rename replaces their target and not the link. */
 	if (!realpath(path, out->path)) {
 		check(out, errno == ENOENT);
-		snprintf(out->path, sizeof(out->path), "%s", path);
+		set_absolute_path(out, path);
 	}
 	stat(path, &status);
 	if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))

@@ -7,6 +7,7 @@
 #include <perfsim/perf_data.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum {
 	TRACEPOINT = 9,
@@ -133,6 +134,19 @@ TEST(what_perf_could_not_read_is_refused)
 	assert_ok(write_sample(data, 1, CODE, 0));
 	ck_assert_int_eq(add(data, &cycles, 4), -EBUSY);
 	perfsim_data_discard(data);
+}
+
+TEST(a_recording_stays_in_the_folder_where_it_began)
+{
+	test_enter_scratch_folder();
+	test_shell(0, "mkdir other");
+
+	struct perfsim_data *data = start("perf.data");
+
+	ck_assert_int_eq(chdir("other"), 0);
+	assert_ok(perfsim_data_commit(data));
+	ck_assert_int_eq(chdir(".."), 0);
+	ck_assert_str_eq(test_shell(0, "find . -type f"), "./perf.data\n");
 }
 
 /* The disk fills in the attrs, in the records, or in the last sections. */
