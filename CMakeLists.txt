@@ -18,6 +18,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${PERFSIM_WERROR}>:-Werror>
 	"$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+if(NOT PROJECT_IS_TOP_LEVEL)
+	add_compile_options(-w) # a parent's -pedantic and -Werror are for its own code
+endif()
 if(PERFSIM_SANITIZE)
 	add_compile_options(-fsanitize=${PERFSIM_SANITIZE} -fno-sanitize-recover=all
 		-fno-omit-frame-pointer)

@@ -17,8 +17,9 @@ target_link_libraries(perfsim_private INTERFACE PkgConfig::PERFSIM_DEPS)
 add_library(perfsim_objects OBJECT ${library_sources})
 set_target_properties(perfsim_objects PROPERTIES
 	POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+# Whatever the build asks, these are machine code: objcopy, below, cannot hide a name in anything else.
 target_compile_options(perfsim_objects PRIVATE
-	-ftls-model=initial-exec -fno-semantic-interposition -fno-plt)
+	-ftls-model=initial-exec -fno-semantic-interposition -fno-plt -fno-lto)
 target_compile_definitions(perfsim_objects PRIVATE PERFSIM_BUILD_VERSION="${PROJECT_VERSION}")
 target_include_directories(perfsim_objects PRIVATE ${PERFSIM_HWLOC_INCLUDE_DIRS})
 target_link_libraries(perfsim_objects PRIVATE perfsim_private)

@@ -5,11 +5,12 @@ foreach(source ${example_sources})
 	get_filename_component(name ${source} NAME_WE)
 	add_executable(example-${name} ${source})
 	set_target_properties(example-${name} PROPERTIES OUTPUT_NAME ${name})
-	target_compile_options(example-${name} PRIVATE -UNDEBUG)
 	target_link_libraries(example-${name} PRIVATE perfsim::perfsim)
 	add_test(NAME example-${name} COMMAND example-${name})
 endforeach()
 
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+target_link_libraries(example-check PRIVATE PkgConfig::CHECK)
 target_link_libraries(example-intercept PRIVATE perfsim::intercept)
 
 # GoogleTest is needed for this alone, and so is a C++ compiler.

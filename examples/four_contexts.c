@@ -1,4 +1,5 @@
 /* Fire one tracepoint from each context, and read the kernel's records from the ring. */
+#undef NDEBUG /* the asserts are the test */
 #include <assert.h>
 #include <perfsim/perfsim.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+#undef NDEBUG /* the asserts are the test */
 #include <assert.h>
 #include <perfsim/perfsim.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
 /*
  * A small log that signal handlers write to as well, and a sweep that finds what is wrong with it.
  */
+#undef NDEBUG /* the asserts are the test */
 #include <assert.h>
 #include <perfsim/perfsim.h>
 #include <stdatomic.h>

@@ -18,7 +18,7 @@ skip() {
 }
 
 with_cmake() {
-	cmake -S project -B out "$@"
+	cmake -S project -B out -DCMAKE_C_FLAGS="-DNDEBUG -flto" "$@"
 	cmake --build out
 	out/first
 	out/with_static
@@ -44,6 +44,7 @@ use_prefix() {
 	out/with_jemalloc
 	with_pkg_config first.c perfsim
 	LD_LIBRARY_PATH=$1/$libdir ./program
+	"$CC" "$1/share/doc/perfsim/examples/lesson2_contexts.c" -fsyntax-only -I"$1/include"
 	with_pkg_config intercept.c perfsim perfsim-intercept
 	LD_LIBRARY_PATH=$1/$libdir ./program
 }

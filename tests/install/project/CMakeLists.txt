@@ -3,9 +3,11 @@ cmake_minimum_required(VERSION 3.21)
 project(user C)
 
 if(GIT_URL)
+	add_compile_options(-pedantic-errors -Wconversion -Werror)
 	include(FetchContent)
 	FetchContent_Declare(perfsim GIT_REPOSITORY ${GIT_URL} GIT_TAG ${GIT_TAG})
 	FetchContent_MakeAvailable(perfsim)
+	set_property(DIRECTORY PROPERTY COMPILE_OPTIONS "") # perfsim alone had to bear those
 else()
 	find_package(perfsim 0.1 REQUIRED)
 	add_executable(with_jemalloc main.c)
