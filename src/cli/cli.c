@@ -72,6 +72,37 @@ void *cli_allocated(void *block)
 	return block;
 }
 
+char *cli_format(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+
+	const int length = vasprintf(&text, format, arguments);
+
+	va_end(arguments);
+	return cli_allocated(length < 0 ? NULL : text);
+}
+
+/* Why getopt_long() refused @word: it starts the names of several @options, of one, or of none. */
+static void refuse_long_option(const char *word, const struct option *options)
+{
+	const int length = (int)strcspn(word, "=");
+	const char *found[2] = { NULL };
+
+	for (; options->name; options++)
+		if (strncmp(options->name, word + 2, length - 2) == 0)
+			found[found[0] != NULL] = options->name;
+	/* optopt is set only if the name was understood. */
+	if (optopt)
+		cli_usage_error("%.*s takes no value", length, word);
+	if (found[1])
+		cli_usage_error("%.*s is ambiguous: it could be --%s or --%s", length, word,
+				found[0], found[1]);
+	cli_usage_error("unknown option %s", word);
+}
+
 int cli_next_option(int argc, char **argv, const char *letters, const struct option *options)
 {
 	const bool in_order = *letters == '+';
@@ -93,10 +124,13 @@ int cli_next_option(int argc, char **argv, const char *letters, const struct opt
 
 	if (option == ':')
 		cli_usage_error("%s needs a value", name);
-	if (strcmp(name, "-h") != 0 && strcmp(name, "--help") != 0)
-		cli_usage_error("unknown option %s", name);
-	fputs(current_command->help, stdout);
-	cli_exit(EXIT_SUCCESS);
+	if (strcmp(name, "-h") == 0 || strcmp(name, "--help") == 0) {
+		fputs(current_command->help, stdout);
+		cli_exit(EXIT_SUCCESS);
+	}
+	if (is_long)
+		refuse_long_option(word, options);
+	cli_usage_error("unknown option %s", name);
 }
 
 uint64_t cli_number(const char *option, const char *text, uint64_t least, uint64_t most)
@@ -111,6 +145,13 @@ uint64_t cli_number(const char *option, const char *text, uint64_t least, uint64
 		cli_usage_error("%s needs a number from %" PRIu64 " to %" PRIu64 ", not '%s'",
 				option, least, most, text);
 	return value;
+}
+
+const char *cli_file_name(const char *option, const char *text)
+{
+	if (strcmp(text, "-") == 0)
+		cli_usage_error("%s needs a file: it does not write to a pipe", option);
+	return text;
 }
 
 void cli_exit(int status)

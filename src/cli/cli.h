@@ -45,6 +45,9 @@ long cli_check(long result);
 /* Returns @block, unless it is NULL: then fails for lack of memory. */
 void *cli_allocated(void *block);
 
+/* A new string, which the caller frees. */
+char *cli_format(const char *format, ...) PRINTF(1, 2);
+
 /**
  * getopt_long(), which also answers -h and --help, and refuses bad options. @letters may start
  * with "+", to stop at the first word that is not an option. @options ends with a zeroed row.
@@ -55,6 +58,9 @@ int cli_next_option(int argc, char **argv, const char *letters, const struct opt
 
 /* @text as a decimal or 0x number from @least to @most, or a usage error that names @option. */
 uint64_t cli_number(const char *option, const char *text, uint64_t least, uint64_t most);
+
+/* @text as the name of a file to write, or a usage error that names @option if it is "-". */
+const char *cli_file_name(const char *option, const char *text);
 
 /* End the process with @status, or with a failure if standard output could not be written. */
 void cli_exit(int status) __attribute__((noreturn));

@@ -121,10 +121,12 @@ static const char *add_unmodified(const struct parser *parser, const char *name,
 	return modifiers;
 }
 
-static void refuse_syntax(const struct parser *parser)
+static void refuse_syntax(const struct parser *parser, const char *wanted)
 {
-	cli_usage_error("-e needs event names with commas between, not '%s'", parser->text);
+	cli_usage_error("-e needs %s, not '%s'", wanted, parser->text);
 }
+
+#define A_LIST "event names with commas between"
 
 static bool take(struct parser *parser, char wanted)
 {
@@ -143,8 +145,12 @@ static void take_word(struct parser *parser, char *word)
 
 	for (; *end && (in_terms || !strchr(", {}", *end)); end++)
 		in_terms ^= *end == '/';
-	if (end == start || end - start >= MAX_NAME_SIZE || in_terms)
-		refuse_syntax(parser);
+	if (end == start)
+		refuse_syntax(parser, A_LIST);
+	if (in_terms)
+		refuse_syntax(parser, "a / after an event's terms");
+	if (end - start >= MAX_NAME_SIZE)
+		cli_usage_error("an event can have at most %d characters", MAX_NAME_SIZE - 1);
 	snprintf(word, MAX_NAME_SIZE, "%.*s", (int)(end - start), start);
 	parser->rest = end;
 }
@@ -178,7 +184,7 @@ static void take_group(struct parser *parser)
 		take_event(parser, leader);
 	while (take(parser, ','));
 	if (!take(parser, '}'))
-		refuse_syntax(parser);
+		refuse_syntax(parser, *parser->rest ? A_LIST : "a } at the end of a group");
 	if (take(parser, ':'))
 		take_word(parser, modifiers);
 	for (size_t i = leader; i < parser->list->count; i++)
@@ -192,8 +198,7 @@ static void aim_at(struct event *event, struct perfsim_machine *machine, const c
 	char *rest = event->name, *plain = strsep(&rest, ":/");
 
 	attr_aim(&event->attr, cli_check(perfsim_pmu_find(machine, pmu)));
-	if (asprintf(&event->name, "%s/%s%s%s", pmu, plain, joint, rest ?: "") < 0)
-		cli_fail("out of memory");
+	event->name = cli_format("%s/%s%s%s", pmu, plain, joint, rest ?: "");
 	free(plain);
 	event->is_for_one_core = true;
 }
@@ -234,7 +239,7 @@ void events_parse(struct event_list *list, struct perfsim_machine *machine, cons
 			spread_over_cores(&parser, first);
 	} while (take(&parser, ','));
 	if (!take(&parser, '\0'))
-		refuse_syntax(&parser);
+		refuse_syntax(&parser, A_LIST);
 }
 
 bool machine_is_hybrid(struct perfsim_machine *machine)

@@ -242,7 +242,7 @@ static int run_explore(int argc, char **argv)
 				(int)cli_number("--preemptions", optarg, 0, PERFSIM_MAX_PREEMPTIONS)
 					?: -1;
 		else if (option == 'H')
-			html = optarg;
+			html = cli_file_name("--html", optarg);
 		else
 			token = optarg;
 	}

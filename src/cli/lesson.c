@@ -31,7 +31,7 @@ static int run_lesson(int argc, char **argv)
 
 	for (int option; (option = cli_next_option(argc, argv, "", options)) != -1;) {
 		if (option == 'H')
-			request.html = optarg;
+			request.html = cli_file_name("--html", optarg);
 		request.all |= option == 'a';
 		request.brief |= option == 'b';
 		request.steps_only |= option == 'b' || option == 's';

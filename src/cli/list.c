@@ -99,6 +99,15 @@ static void list_trace_units(struct listing *listing)
 	}
 }
 
+/* As a format file declares it: an array's length comes after its name. */
+static void print_field(const struct perfsim_field *field)
+{
+	const char *length = strstr(field->type, "[]") ? NULL : strchr(field->type, '[');
+
+	length = length ?: strchr(field->type, '\0');
+	printf("      %.*s %s%s\n", (int)(length - field->type), field->type, field->name, length);
+}
+
 static void list_tracepoints(struct listing *listing, bool with_fields)
 {
 	static struct event_list list;
@@ -111,8 +120,7 @@ static void list_tracepoints(struct listing *listing, bool with_fields)
 			continue;
 		printf("  %-50s [Tracepoint event]\n", event->name);
 		for (size_t field = 0; with_fields && field < event->format->field_count; field++)
-			printf("      %s %s\n", event->format->fields[field].type,
-			       event->format->fields[field].name);
+			print_field(&event->format->fields[field]);
 	}
 	events_free(&list);
 }

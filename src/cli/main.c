@@ -5,6 +5,7 @@
 #include "src/cli/cli.h"
 
 #include <perfsim/jemalloc.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -29,9 +30,14 @@ static void print_overview(FILE *stream)
 
 static const struct command *find_command(const char *name)
 {
+	static const char *const readers[] = { "annotate", "diff", "evlist", "report", "script" };
+
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (strcmp(commands[i]->name, name) == 0)
 			return commands[i];
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
+		if (strcmp(readers[i], name) == 0)
+			cli_usage_error("stock perf reads the recordings: use 'perf %s'", name);
 	cli_usage_error("unknown %s '%s'", *name == '-' ? "option" : "command", name);
 }
 
@@ -78,5 +84,9 @@ int main(int argc, char **argv)
 	const bool wants_help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
 
 	current_command = wants_help ? &help_command : find_command(argv[1]);
+	/* A limit on file size is an error like any other. A program that we run would inherit
+	 * this. */
+	if (current_command != &run_command)
+		signal(SIGXFSZ, SIG_IGN);
 	cli_exit(current_command->run(argc - 1, argv + 1));
 }

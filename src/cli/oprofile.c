@@ -77,7 +77,6 @@ static uint64_t raw_code(struct perfsim_machine *machine, const char *name)
 
 	cli_check(perfsim_event_close(event));
 	events_free(&list);
-	list.count = 0;
 	return code;
 }
 

@@ -5,7 +5,6 @@
 #include "src/cli/recording.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 
 enum {
@@ -30,7 +29,7 @@ struct settings {
 	uint64_t fields;    /* of sample_type, that were asked for */
 	bool switches, quiet;
 	size_t pages;
-	struct tracing tracing;
+	struct auxtrace auxtrace;
 };
 
 /* A number of pages, or a size in B, K, M or G. Either is rounded up to a power of two. */
@@ -45,8 +44,9 @@ static size_t parse_pages(const char *text)
 
 	if (*text < '0' || *text > '9' || end[unit != NULL] || !number ||
 	    number > (uint64_t)PERFSIM_MAX_RING_PAGES * PERFSIM_PAGE_SIZE / unit_size)
-		cli_usage_error("-m needs from 1 to %d pages, or a size such as 512K, not '%s'",
-				PERFSIM_MAX_RING_PAGES, text);
+		cli_usage_error(
+			"-m needs from 1 to %d pages, or a size such as 512K up to 1G, not '%s'",
+			PERFSIM_MAX_RING_PAGES, text);
 	while (pages * PERFSIM_PAGE_SIZE < number * unit_size)
 		pages *= 2;
 	if (pages * PERFSIM_PAGE_SIZE != number * unit_size)
@@ -62,7 +62,7 @@ static void parse_sizes(char *text, struct settings *settings)
 	if (*ring || !text)
 		settings->pages = parse_pages(ring);
 	if (text)
-		settings->tracing.pages = parse_pages(text);
+		settings->auxtrace.pages = parse_pages(text);
 }
 
 static void configure(struct event *event, const struct settings *settings)
@@ -102,7 +102,7 @@ static void track_tasks(struct session *session, bool switches)
 static void prepare_unit(struct session *session, struct settings *settings)
 {
 	if (!session->traced) {
-		if (settings->tracing.snapshots || settings->tracing.pages)
+		if (settings->auxtrace.snapshots || settings->auxtrace.pages)
 			cli_usage_error(
 				"-S and -m ,AUX_PAGES need a trace unit, such as -e intel_pt//");
 		return;
@@ -127,7 +127,7 @@ static void prepare_unit(struct session *session, struct settings *settings)
 	if (is_sampled && attr->sample_period % SPE_INTERVAL)
 		cli_warn("%s rounds its period down to a multiple of %d, and takes at least that",
 			 session->traced->name, SPE_INTERVAL);
-	settings->tracing.pages = settings->tracing.pages ?: DEFAULT_AUX_PAGES;
+	settings->auxtrace.pages = settings->auxtrace.pages ?: DEFAULT_AUX_PAGES;
 	session->snapshot = recording_snapshot;
 }
 
@@ -141,6 +141,16 @@ static void report_losses(const struct session *session)
 				 session->list.events[i].name, lost);
 	}
 	session_report_drops(session);
+}
+
+/* As in perf, a trace has no number of samples: its decoder makes them. */
+static void report_size(const struct session *session, size_t size, uint64_t samples)
+{
+	fprintf(stderr, "[ perfsim record: Captured and wrote %.3f MB %s", (double)size / (1 << 20),
+		session->request->output);
+	if (!session->traced)
+		fprintf(stderr, " (%" PRIu64 " samples)", samples);
+	fputs(" ]\n", stderr);
 }
 
 /* Returns whether @option is one of record's own. */
@@ -176,7 +186,7 @@ static bool take_option(struct settings *settings, int option)
 		settings->fields |= PERF_SAMPLE_RAW;
 		return true;
 	case 'S':
-		settings->tracing.snapshots = true;
+		settings->auxtrace.snapshots = true;
 		return true;
 	case OPTION_SWITCH_EVENTS:
 		settings->switches = true;
@@ -187,17 +197,22 @@ static bool take_option(struct settings *settings, int option)
 	}
 }
 
-static int max_sample_rate(const struct session *session)
+/* As in perf, -F is lowered to the machine's limit. */
+static void limit_frequency(const struct session *session, struct settings *settings)
 {
-	int rate;
+	int limit;
 
-	cli_check(perfsim_machine_get(session->machine, PERFSIM_MAX_SAMPLE_RATE, &rate));
-	return rate;
+	cli_check(perfsim_machine_get(session->machine, PERFSIM_MAX_SAMPLE_RATE, &limit));
+	if (settings->frequency > (uint64_t)limit && settings->frequency != HIGHEST_FREQUENCY)
+		cli_warn("-F %" PRIu64 " is lowered to perf_event_max_sample_rate, %d",
+			 settings->frequency, limit);
+	settings->frequency = min_u64(settings->frequency, limit);
 }
 
 static void parse_arguments(int argc, char **argv, struct request *request,
 			    struct settings *settings)
 {
+	static const char letters[] = REQUEST_LETTERS "Bc:F:gm:NPqRST";
 	static const struct option options[] = {
 		REQUEST_OPTIONS,
 		{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
@@ -217,16 +232,14 @@ static void parse_arguments(int argc, char **argv, struct request *request,
 	};
 	int option;
 
-	while ((option = cli_next_option(argc, argv, REQUEST_LETTERS "Bc:F:gm:NPqRST", options)) >=
-	       0)
+	while ((option = cli_next_option(argc, argv, letters, options)) >= 0)
 		if (!take_option(settings, option))
 			request_take_option(request, option);
 	request_finish(request, argc, argv,
 		       request->profile == PERFSIM_PROFILE_NO_PMU ? "cpu-clock" : "cycles");
 	if (settings->period && settings->frequency)
 		cli_usage_error("give a period (-c) or a frequency (-F), not both");
-	if (strcmp(request->output, "-") == 0)
-		cli_usage_error("-o needs a file: perf.data is not written to a pipe");
+	request->output = cli_file_name("-o", request->output);
 }
 
 static int run_record(int argc, char **argv)
@@ -237,30 +250,25 @@ static int run_record(int argc, char **argv)
 	struct settings settings = { .pages = DEFAULT_PAGES };
 
 	parse_arguments(argc, argv, &request, &settings);
-	signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like any other */
-
 	session_create(&session, &request, true);
-	if (settings.frequency == HIGHEST_FREQUENCY)
-		settings.frequency = max_sample_rate(&session);
+	limit_frequency(&session, &settings);
 	prepare_unit(&session, &settings);
 	track_tasks(&session, settings.switches);
 	for (size_t i = 0; i < session.list.count; i++)
 		configure(&session.list.events[i], &settings);
 	if (session.traced)
-		tracing_configure(&settings.tracing, &session);
+		auxtrace_configure(&settings.auxtrace, &session);
 	session_open(&session, false);
 	if (workload_image(request.workload, session_arch(&session)))
 		session.program = program_write(request.workload, session_arch(&session));
-	recording_start(&recording, &session, settings.pages, &settings.tracing, request.output);
+	recording_start(&recording, &session, settings.pages, &settings.auxtrace, request.output);
 	session_run(&session, recording_drain, &recording);
 
 	const size_t size = recording_finish(&recording);
 
 	report_losses(&session);
 	if (!settings.quiet)
-		fprintf(stderr,
-			"[ perfsim record: Captured and wrote %.3f MB %s (%" PRIu64 " samples) ]\n",
-			(double)size / (1 << 20), request.output, recording.samples);
+		report_size(&session, size, recording.samples);
 	session_destroy(&session);
 	request_free(&request);
 	return EXIT_SUCCESS;
@@ -280,7 +288,7 @@ const struct command record_command = {
 		"  -P, --period         put the period in every sample\n"
 		"  -R, --raw-samples    put raw data in every sample, as tracepoints have\n"
 		"      --switch-events  record each switch of tasks\n"
-		"  -q, --quiet          say nothing of a recording that lost nothing\n"
+		"  -q, --quiet          leave out the closing line\n"
 		"  -m, --mmap-pages N   the size of each CPU's ring: pages, or B, K, M or G (128)\n"
 		"  -m [N],AUX           and that of a trace unit's AUX area (1024)\n"
 		"  -S, --snapshot       keep only the trace just before moments that the workload picks\n"

@@ -65,11 +65,11 @@ static void name_task(struct recording *recording, const struct perfsim_task *ta
 }
 
 void recording_start(struct recording *recording, const struct session *session, size_t pages,
-		     struct tracing *tracing, const char *path)
+		     struct auxtrace *auxtrace, const char *path)
 {
 	const int cpus = perfsim_machine_cpus(session->machine);
 
-	*recording = (struct recording){ .session = session, .tracing = tracing };
+	*recording = (struct recording){ .session = session, .auxtrace = auxtrace };
 	map_rings(recording, pages);
 	cli_check(perfsim_data_create(
 		path, PERFSIM_OPTIONS(data_options, .cpus = cpus, .arch = session_arch(session)),
@@ -78,7 +78,7 @@ void recording_start(struct recording *recording, const struct session *session,
 	atexit(discard_unfinished);
 	for (size_t i = 0; i < session->list.count; i++)
 		declare_event(recording, i);
-	tracing_start(tracing, session, recording->file);
+	auxtrace_start(auxtrace, session, recording->file);
 	name_task(recording, session->tool);
 	name_task(recording, session->child);
 }
@@ -97,12 +97,12 @@ void recording_drain(void *data)
 		recording->samples += cli_check(perfsim_data_drain(recording->file, &reader));
 		ring->reported_lost += reader.lost;
 	}
-	tracing_drain(recording->tracing);
+	auxtrace_drain(recording->auxtrace);
 }
 
 void recording_snapshot(void *data)
 {
-	tracing_snapshot(((struct recording *)data)->tracing);
+	auxtrace_snapshot(((struct recording *)data)->auxtrace);
 	recording_drain(data);
 }
 
@@ -142,7 +142,7 @@ size_t recording_finish(struct recording *recording)
 {
 	for (size_t column = 0; column < recording->session->cpu_count; column++)
 		write_last_loss(recording, column);
-	tracing_finish(recording->tracing);
+	auxtrace_finish(recording->auxtrace);
 	unfinished = NULL;
 	return cli_check(perfsim_data_commit(recording->file));
 }

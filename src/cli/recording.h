@@ -4,7 +4,7 @@
 #ifndef CLI_RECORDING_H
 #define CLI_RECORDING_H
 
-#include "src/cli/tracing.h"
+#include "src/cli/auxtrace.h"
 
 struct ring {
 	struct perfsim_event *owner;
@@ -16,13 +16,13 @@ struct recording {
 	const struct session *session;
 	struct perfsim_data *file;
 	struct ring rings[PERFSIM_MAX_CPUS]; /* one for each of the session's CPUs */
-	struct tracing *tracing;
+	struct auxtrace *auxtrace;
 	uint64_t samples;
 };
 
 /* Map rings of @pages and any AUX area for an open @session, and start the file at @path. */
 void recording_start(struct recording *recording, const struct session *session, size_t pages,
-		     struct tracing *tracing, const char *path);
+		     struct auxtrace *auxtrace, const char *path);
 
 /* Move what the rings hold into the file. @data is the recording: this is a session's yield. */
 void recording_drain(void *data);

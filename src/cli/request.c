@@ -4,8 +4,6 @@
  */
 #include "src/cli/request.h"
 
-#include <stdio.h>
-
 static void select_events(struct request *request, const char *text)
 {
 	if (request->selection_count == MAX_EVENTS)
@@ -19,25 +17,24 @@ static void add_filter(struct request *request, const char *filter)
 		cli_usage_error("--filter must come after the -e that it is for");
 
 	struct selection *last = &request->selections[request->selection_count - 1];
-	char *both;
+	char *earlier = last->filter;
 
-	if (!last->filter) {
-		last->filter = cli_allocated(strdup(filter));
-		return;
-	}
-	if (asprintf(&both, "(%s) && (%s)", last->filter, filter) < 0)
-		cli_fail("out of memory");
-	free(last->filter);
-	last->filter = both;
+	last->filter =
+		earlier ? cli_format("(%s) && (%s)", earlier, filter) : cli_format("%s", filter);
+	free(earlier);
+}
+
+/* A name that the library does not know is a mistake in the command line. */
+static int found(int result)
+{
+	if (result < 0)
+		cli_usage_error("%s", perfsim_error());
+	return result;
 }
 
 enum perfsim_profile request_profile(const char *name)
 {
-	const int profile = perfsim_profile_find(name);
-
-	if (profile < 0)
-		cli_usage_error("%s", perfsim_error());
-	return profile;
+	return found(perfsim_profile_find(name));
 }
 
 void request_take_option(struct request *request, int option)
@@ -72,9 +69,7 @@ void request_take_option(struct request *request, int option)
 		request->gated = true;
 		break;
 	case OPTION_DESIGN:
-		if (perfsim_design_find(optarg) < 0)
-			cli_usage_error("%s", perfsim_error());
-		request->design = perfsim_design_find(optarg);
+		request->design = found(perfsim_design_find(optarg));
 		break;
 	case OPTION_FILTER:
 		add_filter(request, optarg);

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -206,8 +205,6 @@ static int run_stat(int argc, char **argv)
 	struct settings settings = { .log_fd = -1 };
 
 	parse_arguments(argc, argv, &request, &settings);
-	signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like any other */
-
 	session_create(&session, &request, false);
 	for (size_t i = 0; i < settings.detail; i++)
 		session_add(&session, &(struct selection){ .text = detailed_events[i] });

@@ -96,6 +96,20 @@ static void set_term(const struct terms *terms, char *term)
 	}
 }
 
+/* Take the value of the term "name" from @rest. As in perf, single quotes let it hold commas. */
+static const char *take_label(char **rest)
+{
+	const bool is_quoted = **rest == '\'';
+
+	*rest += is_quoted;
+
+	const char *label = strsep(rest, is_quoted ? "'" : ",");
+
+	if (!*label || (is_quoted && (!*rest || *strsep(rest, ","))))
+		cli_usage_error("the term 'name' needs a word, or text in single quotes");
+	return label;
+}
+
 /* Returns the text of the term "name", or NULL. */
 static const char *set_terms(const struct terms *terms, char *text)
 {
@@ -103,14 +117,14 @@ static const char *set_terms(const struct terms *terms, char *text)
 	const char *label = NULL;
 
 	for (char *rest = *text ? text : NULL; rest;) {
-		char *term = strsep(&rest, ",");
-
-		if (strncmp(term, label_term, strlen(label_term)) == 0 && term[strlen(label_term)])
-			label = term + strlen(label_term);
-		else if (terms->pmu)
-			set_term(terms, term);
-		else
-			set_field(terms, term);
+		if (strncmp(rest, label_term, strlen(label_term)) == 0) {
+			rest += strlen(label_term);
+			label = take_label(&rest);
+		} else if (terms->pmu) {
+			set_term(terms, strsep(&rest, ","));
+		} else {
+			set_field(terms, strsep(&rest, ","));
+		}
 	}
 	return label;
 }

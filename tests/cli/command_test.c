@@ -46,16 +46,26 @@ static const struct {
 } mistakes[] = {
 	{ "", 2, "Usage" },
 	{ "top", 2, "unknown command 'top'" },
+	{ "report -i perf.data", 2, "use 'perf report'" },
 	{ "--verbose", 2, "unknown option '--verbose'" },
 	{ "list nothing-like-this", 1, "nothing-like-this" },
 	{ "list >/dev/full", 1, "No space left" },
 	{ "stat", 2, "name a workload" },
 	{ "stat ls", 2, "unknown workload 'ls'" },
+	{ "record -a sleep 1", 2, "perfsim run -- perf" },
 	{ "stat demo -a", 2, "'-a' follows the workload" },
 	{ "stat -e", 2, "-e needs a value" },
 	{ "stat --event", 2, "--event needs a value" },
 	{ "stat --all-cpus -Za demo", 2, "unknown option -Z" },
 	{ "stat --colour demo", 2, "unknown option --colour" },
+	{ "stat --all demo", 2, "--all is ambiguous: it could be --all-cpus or" },
+	{ "stat --append=1 demo", 2, "--append takes no value" },
+	{ "stat -e '{cs,faults' demo", 2, "a } at the end" },
+	{ "stat -e cpu/event=1 demo", 2, "a / after" },
+	{ "stat -e $(printf %01024d 0) demo", 2, "at most 1023 characters" },
+	{ "stat -e cs/name=/ demo", 2, "'name' needs a word" },
+	{ "stat -e \"cs/name='a/\" demo", 2, "'name' needs a word" },
+	{ "stat -e \"cs/name='a'b/\" demo", 2, "'name' needs a word" },
 	{ "stat -e '' demo", 2, "commas" },
 	{ "stat -e cs, demo", 2, "commas" },
 	{ "stat -e 'cs faults' demo", 2, "commas" },
@@ -87,6 +97,9 @@ static const struct {
 	{ "record -m 2G demo", 2, "-m needs" },
 	{ "record -m 8KB demo", 2, "-m needs" },
 	{ "record -o - demo", 2, "pipe" },
+	{ "lesson 1 --html -", 2, "pipe" },
+	{ "explore preempt-leak --html -", 2, "pipe" },
+	{ "filter /dev/zero 'a == 1'", 1, "over the limit of 262144 bytes" },
 	{ "record -o . demo", 1, "Is a directory" },
 	{ "record -o missing/file demo", 1, "missing/file" },
 	{ "record -o /dev/full demo", 1, "No space left" },
@@ -98,5 +111,17 @@ TEST(a_mistake_is_named_and_leaves_no_file)
 	for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++)
 		assert_contains(test_shell(mistakes[i].status, "perfsim %s", mistakes[i].arguments),
 				mistakes[i].cause);
+	ck_assert_str_eq(test_shell(0, "ls -A"), "");
+}
+
+TEST(a_limit_on_file_size_is_an_error_and_leaves_no_file)
+{
+	static const char *const writers[] = { "record demo", "lesson 1 --html page",
+					       "explore preempt-leak --html page" };
+
+	test_enter_scratch_folder();
+	for (size_t i = 0; i < ARRAY_SIZE(writers); i++)
+		assert_contains(test_shell(1, "ulimit -f 1; perfsim %s >/dev/null", writers[i]),
+				"File too large");
 	ck_assert_str_eq(test_shell(0, "ls -A"), "");
 }

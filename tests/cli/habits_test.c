@@ -42,9 +42,12 @@ TEST(stat_has_the_defaults_and_names_of_perf)
 			 "cs L1-dcache-loads L1-dcache-load-misses LLC-loads LLC-load-misses\n");
 	ck_assert_str_eq(counted("-e cpu/event=0xc4,name=jumps/,cgroup-switches", "3"),
 			 "jumps cgroup-switches\n");
+	ck_assert_str_eq(counted("-e \"cs/name='a,b',period=1/,cs/name='c'/\"", "3"), "a,b c\n");
 	ck_assert_str_eq(counted("--machine hybrid -e cycles/freq=9/u", "3"),
 			 "cpu_core/cycles,freq=9/u cpu_atom/cycles,freq=9/u\n");
 	assert_contains(test_shell(0, "perfsim list cs"), "context-switches OR cs");
+	assert_contains(test_shell(0, "perfsim list --details sched"), " char prev_comm[16]\n");
+	assert_contains(test_shell(0, "perfsim list --details irq"), " __data_loc char[] name\n");
 	test_shell(0, "test \"$(perfsim list hardware software hwcache)\" = "
 		      "\"$(perfsim list hw sw cache)\" && perfsim version");
 }
@@ -85,4 +88,18 @@ TEST_LOOP(stock_perf_sees_what_record_was_asked_for, ARRAY_SIZE(recordings))
 	ck_assert_str_eq(test_shell(0, "perfsim record -q %s -- demo", recordings[_i].options), "");
 	assert_contains(test_shell(0, "perf </dev/null 2>&1 %s", recordings[_i].perf),
 			recordings[_i].shows);
+}
+
+TEST(record_lowers_a_frequency_to_the_limit)
+{
+	test_enter_scratch_folder();
+	assert_contains(test_shell(0, "perfsim record -F 200000 demo"), "is lowered to");
+	test_shell(0, "perfsim record -F max -o max.data demo && cmp perf.data max.data");
+}
+
+TEST(record_gives_no_number_of_samples_for_a_trace)
+{
+	test_enter_scratch_folder();
+	assert_contains(test_shell(0, "TMPDIR=$PWD perfsim record -e intel_pt// branches"),
+			" MB perf.data ]\n");
 }

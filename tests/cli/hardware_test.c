@@ -112,7 +112,7 @@ static const struct {
 	{ "stat -e '{r1,r2,r3,r4,r5}' demo", 1, "cannot open r5: the group's 5 hardware events" },
 	{ "stat --machine sparse -C 2-3 demo", 1, "is online" },
 	{ "record -c 5 -F 5 demo", 2, "not both" },
-	{ "record -e cycles -F 200000 demo", 1, "perf_event_max_sample_rate" },
+	{ "record -e cycles/freq=200000/ demo", 1, "perf_event_max_sample_rate" },
 	{ "record -e cycles --machine no-pmu demo", 1, "cannot open cycles" },
 };
 

@@ -23,5 +23,7 @@ const struct workload *workload_find(const char *name)
 	}
 	if (!name)
 		cli_usage_error("name a workload last, one of: %s", names);
-	cli_usage_error("unknown workload '%s'; the built-in ones are: %s", name, names);
+	cli_usage_error("unknown workload '%s'; the built-in ones are: %s\n"
+			"To watch a program of your own: perfsim run -- perf stat PROGRAM",
+			name, names);
 }

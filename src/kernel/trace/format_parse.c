@@ -217,7 +217,7 @@ int perfsim_format_parse(const char *system, const char *text, size_t length,
 	if (!text || !out)
 		return refuse(EINVAL, "there is no text, or no place for the format");
 	if (length > PERFSIM_MAX_FORMAT_SIZE)
-		return refuse(E2BIG, "the format has %zu bytes, and the limit is %d", length,
+		return refuse(E2BIG, "the format is over the limit of %d bytes",
 			      PERFSIM_MAX_FORMAT_SIZE);
 	if (memchr(text, '\0', length))
 		return refuse(EINVAL, "the format holds a NUL byte: it is binary, or UTF-16");

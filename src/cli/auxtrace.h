@@ -1,12 +1,12 @@
 /*
  * The AUX area of a recording whose events include a trace unit.
  */
-#ifndef CLI_TRACING_H
-#define CLI_TRACING_H
+#ifndef CLI_AUXTRACE_H
+#define CLI_AUXTRACE_H
 
 #include "src/cli/session.h"
 
-struct tracing {
+struct auxtrace {
 	size_t pages;
 	bool snapshots;
 
@@ -20,19 +20,19 @@ struct tracing {
 };
 
 /* Make the attrs of @session, which has a unit, fit for decoding. */
-void tracing_configure(const struct tracing *tracing, struct session *session);
+void auxtrace_configure(const struct auxtrace *auxtrace, struct session *session);
 
 /* Map the area, once the ring is mapped and @file has its events but no record. */
-void tracing_start(struct tracing *tracing, const struct session *session,
-		   struct perfsim_data *file);
+void auxtrace_start(struct auxtrace *auxtrace, const struct session *session,
+		    struct perfsim_data *file);
 
 /* In full mode, move what the area holds into the file. */
-void tracing_drain(struct tracing *tracing);
+void auxtrace_drain(struct auxtrace *auxtrace);
 
 /* In snapshot mode, take one, and say how it compares with the truth. */
-void tracing_snapshot(struct tracing *tracing);
+void auxtrace_snapshot(struct auxtrace *auxtrace);
 
-/* Warn of lost trace, and release what tracing_start() took. */
-void tracing_finish(struct tracing *tracing);
+/* Warn of lost trace, and release what auxtrace_start() took. */
+void auxtrace_finish(struct auxtrace *auxtrace);
 
 #endif
