@@ -70,7 +70,8 @@ int output_open(struct output *out, const char *path, mode_t mode)
 		check(out, errno == ENOENT);
 		set_absolute_path(out, path);
 	}
-	stat(path, &status);
+	if (stat(path, &status) != 0 && lstat(path, &status) == 0)
+		return refuse(ENOENT, "cannot write '%.160s': it is a link to nothing", path);
 	if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))
 		return refuse(ESPIPE, "cannot write '%.160s': it is a pipe or a socket", path);
 	if (out->error)

@@ -97,6 +97,19 @@ TEST_LOOP(stock_perf_names_the_task_the_events_and_the_functions, 2)
 			 "a-very-long-tas cycles: 400028 cold app:reply: status=-404 400001 hot\n");
 }
 
+TEST(a_link_to_nothing_is_refused_and_kept)
+{
+	struct perfsim_data *data;
+
+	test_enter_scratch_folder();
+	test_shell(0, "ln -s gone perf.data");
+	ck_assert_int_eq(
+		perfsim_data_create("perf.data", PERFSIM_OPTIONS(data_options, .cpus = 2), &data),
+		-ENOENT);
+	assert_contains(perfsim_error(), "a link to nothing");
+	ck_assert_str_eq(test_shell(0, "ls -A; readlink perf.data"), "perf.data\ngone\n");
+}
+
 TEST(the_same_calls_give_the_same_bytes)
 {
 	test_enter_scratch_folder();
