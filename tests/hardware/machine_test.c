@@ -86,6 +86,7 @@ TEST(using_an_offline_cpu_rightly_keeps_the_last_error)
 
 	ck_assert_int_eq(perfsim_cpu_set_online(machine, 0, false), -EPERM);
 	assert_ok(perfsim_machine_masking(machine, 2, &masking));
+	hits_of(open_on(MARKS(), 0, 2), 2);
 	assert_ok(perfsim_cpu_set_online(machine, 2, true));
 	ck_assert_str_eq(perfsim_error(), "CPU 0 cannot go offline");
 }

@@ -68,7 +68,7 @@ static int check_request(const struct kernel *kernel, const struct event_request
 
 	if (request->cpu == -1 && !request->task)
 		return refuse(EINVAL, "an event needs a task, a CPU or both");
-	if (request->cpu != -1 && machine_check_cpu(&kernel->sim, request->cpu) == -EINVAL)
+	if (request->cpu != -1 && machine_check_possible(&kernel->sim, request->cpu))
 		return -EINVAL;
 	if (attr->sigtrap && !request->task)
 		return refuse(EINVAL, "sigtrap needs a task to signal");

@@ -166,7 +166,7 @@ int perfsim_event_hits(const struct perfsim_event *event, int cpu, struct perfsi
 
 	const struct perfsim_machine *machine = &event->kernel->sim;
 
-	if (cpu != -1 && machine_check_cpu(machine, cpu) == -EINVAL)
+	if (cpu != -1 && machine_check_possible(machine, cpu))
 		return -EINVAL;
 	*hits = (struct perfsim_hits){ 0 };
 	for (int each = 0; each < machine->cpu_count; each++) {
