@@ -72,8 +72,8 @@ TEST(stat_shows_six_events_sharing_four_counters)
 	const char *text = test_shell(0, RUN STAT "-e cycles,instructions,branches,branch-misses,"
 						  "cache-references,cache-misses ./hot");
 
-	ck_assert_double_eq_tol(share_of(text, ",cycles"), 66.7, 10);
-	ck_assert_double_eq_tol(share_of(text, ",cache-misses"), 66.7, 10);
+	ck_assert_double_eq_tol(share_of(text, ",cycles"), 66.7, 5);
+	ck_assert_double_eq_tol(share_of(text, ",cache-misses"), 66.7, 5);
 }
 
 TEST(record_and_report_find_the_hot_function_and_its_caller)
@@ -84,7 +84,9 @@ TEST(record_and_report_find_the_hot_function_and_its_caller)
 	const char *text =
 		test_shell(0, RUN "perf report -i perf.data --stdio -g none --sort symbol");
 
-	ck_assert_double_gt(number_before(text, "[.] main"), 50);
+	/* It is 99%, unless the host holds up the supervisor for the whole of the first round. */
+	ck_assert_double_gt(number_before(text, "[.] main"), 75);
+	ck_assert_double_gt(number_before(text, "[.] hot"), 45);
 	ck_assert_double_gt(number_before(text, "[.] hot"), number_before(text, "[.] cold"));
 }
 

@@ -41,6 +41,14 @@ TEST(a_program_may_do_anything_unless_a_paranoid_level_is_given)
 			 "user: ok\nkernel: EACCES\ncpu: EACCES\n");
 }
 
+/* Each of the four CPUs that are online adds 516 KiB to what a user may lock. */
+TEST(a_program_without_privilege_meets_its_own_limit_on_locked_memory)
+{
+	stage_enter();
+	ck_assert_str_eq(test_shell(0, RUN "--machine sparse --paranoid 2 ./monitor lock-limit"),
+			 "4 MiB: EPERM\n2 MiB: ok\n");
+}
+
 TEST(no_call_reaches_the_host)
 {
 	stage_enter();

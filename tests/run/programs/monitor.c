@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -103,6 +104,16 @@ static void permissions(void)
 	say_result("cpu", try_open(COUNTER(CPU_CYCLES), -1, 0));
 }
 
+static void lock_limit(void)
+{
+	const int fd = open_self(COUNTER(CPU_CYCLES));
+	const size_t page = sysconf(_SC_PAGESIZE);
+
+	setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 0 });
+	say_result("4 MiB", (long)mmap(NULL, 1025 * page, PROT_READ, MAP_SHARED, fd, 0));
+	say_result("2 MiB", (long)mmap(NULL, 513 * page, PROT_READ, MAP_SHARED, fd, 0));
+}
+
 static void other_ways(void)
 {
 	say_result("x32", syscall(0x40000000 | SYS_perf_event_open, ATTR(), 0, -1, -1, 0));
@@ -156,6 +167,7 @@ int main(int argc, char **argv)
 		{ "traps", traps },
 		{ "overflow", overflow },
 		{ "permissions", permissions },
+		{ "lock-limit", lock_limit },
 		{ "other-ways", other_ways },
 		{ "churn", churn },
 		{ "nothing", nothing },
