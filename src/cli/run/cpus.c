@@ -162,14 +162,24 @@ static bool is_asleep_on_host(const struct tracee *tracee)
 	return state == 'S' || state == 'D';
 }
 
+void cpus_notice_sleepers(const struct perfsim_task *awake)
+{
+	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++)
+		if (is_in_call(cpu) && on_cpu[cpu]->task != awake && is_asleep_on_host(on_cpu[cpu]))
+			vacate(cpu, true);
+}
+
+bool cpus_may_have_sleepers(void)
+{
+	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++)
+		if (is_in_call(cpu))
+			return true;
+	return false;
+}
+
 void cpus_catch_up(int cpu)
 {
-	const struct perfsim_task *caller = perfsim_current_task();
-
-	for (int each = 0; each < perfsim_machine_cpus(run_machine); each++)
-		if (is_in_call(each) && on_cpu[each]->task != caller &&
-		    is_asleep_on_host(on_cpu[each]))
-			vacate(each, true);
+	cpus_notice_sleepers(perfsim_current_task());
 	if (perfsim_cpu_is_online(run_machine, cpu)) {
 		go_to(cpu);
 		if (!on_cpu[cpu])

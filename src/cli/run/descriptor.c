@@ -29,12 +29,16 @@ static void add_demand(const struct perf_event_attr *attr, int step)
 	const bool counts_faults = is_software && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
 						   attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
 						   attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+	const bool samples_switches = is_software &&
+				      attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES &&
+				      attr->sample_period;
 	const bool counts_work = is_software ? attr->config <= PERF_COUNT_SW_TASK_CLOCK
 					     : attr->type != PERF_TYPE_TRACEPOINT;
 
 	demand.events += step;
 	demand.work += step * (counts_work || counts_faults);
 	demand.faults += step * counts_faults;
+	demand.switches += step * (attr->context_switch || samples_switches);
 	demand.callers += step * !!(attr->sample_type & PERF_SAMPLE_CALLCHAIN);
 	demand.code_maps += step * (attr->mmap || attr->mmap2);
 	demand.data_maps += step * attr->mmap_data;

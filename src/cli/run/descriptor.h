@@ -16,6 +16,7 @@ struct demand {
 	int events;
 	int work; /* counters and clocks */
 	int faults;
+	int switches; /* records or samples of them */
 	int callers, stacks;
 	int code_maps, data_maps, build_ids;
 	uint32_t stack_size;

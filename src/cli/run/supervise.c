@@ -188,6 +188,12 @@ static bool needs_ticks(void)
 	return demand.work && run_options.counts != COUNTS_FIXED;
 }
 
+/* Otherwise a thread's switch out would be written, and stamped, only when it woke. */
+static bool watches_sleepers(void)
+{
+	return demand.switches && run_options.counts == COUNTS_CPU_TIME && cpus_may_have_sleepers();
+}
+
 static void interrupt_running_threads(void)
 {
 	struct tracee *tracee;
@@ -211,6 +217,16 @@ static bool any_thread_runs(void)
 	return false;
 }
 
+static void tick(void)
+{
+	if (needs_ticks())
+		interrupt_running_threads();
+	if (watches_sleepers()) {
+		cpus_notice_sleepers(NULL);
+		descriptors_flush();
+	}
+}
+
 static void run_until_all_have_ended(void)
 {
 	uint64_t next_tick = 0;
@@ -224,13 +240,13 @@ static void run_until_all_have_ended(void)
 
 		if (now >= next_tick) {
 			next_tick = now + TICK_NS;
-			if (needs_ticks())
-				interrupt_running_threads();
+			tick();
 			job_wait(&(struct timespec){ 0 });
 		} else if (!found) {
 			const struct timespec rest = { .tv_nsec = (long)(next_tick - now) };
 
-			job_wait(needs_ticks() && any_thread_runs() ? &rest : NULL);
+			job_wait((needs_ticks() && any_thread_runs()) || watches_sleepers() ? &rest
+											    : NULL);
 		}
 	}
 }
