@@ -33,48 +33,59 @@ struct wide {
 struct filter_block {
 	struct bundle *bundles_end;
 	struct wide *wides, *wides_end;
-	uint64_t *truth;
-	uint64_t first_truth; /* truth[0], one load nearer: all that six clauses need */
+	bool *truth;
 	struct bundle bundles[];
 };
 
-ALWAYS_INLINE uint32_t raise_bundles(const struct filter_block *block, const uint8_t *record,
-				     bool only_words)
+ALWAYS_INLINE lanes raise_bundle(const struct bundle *bundle, const uint8_t *record, uint32_t size)
 {
-	lanes raised = { 0 };
+	const uint32_t value = filter_load(record + bundle->offset, size);
 
-	for (const struct bundle *b = block->bundles; b < block->bundles_end; b++) {
-		const uint32_t value = filter_load(record + b->offset, only_words ? 4 : b->size);
+	return (lanes)((signed_lanes)((value & bundle->mask) - bundle->low) > bundle->span) &
+	       bundle->clause;
+}
 
-		raised |= (lanes)((signed_lanes)((value & b->mask) - b->low) > b->span) & b->clause;
-	}
+ALWAYS_INLINE uint32_t merge_lanes(lanes raised)
+{
 	raised |= __builtin_shufflevector(raised, raised, 2, 3, 0, 1);
 	raised |= __builtin_shufflevector(raised, raised, 1, 0, 3, 2);
 	return raised[0];
 }
 
-ALWAYS_INLINE bool look_up(const struct filter_block *block, uint32_t clauses)
+ALWAYS_INLINE bool test_words(const struct filter_block *block, const uint8_t *record, int count)
 {
-	return block->truth[clauses / 64] >> clauses % 64 & 1;
+	lanes raised = { 0 };
+
+#pragma GCC unroll 8
+	for (int i = 0; i < count; i++)
+		raised |= raise_bundle(&block->bundles[i], record, sizeof(uint32_t));
+	return block->truth[merge_lanes(raised)];
 }
 
-static bool test_few_words(const struct filter_step *step, const uint8_t *record,
-			   size_t size UNUSED, const struct perfsim_filter_env *env UNUSED)
-{
-	return step->block->first_truth >> raise_bundles(step->block, record, true) & 1;
-}
+/* A small block of 32-bit fields, which is the usual kind, gets a test with no loop. */
+#define BUNDLE_COUNTS(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8)
+#define DEFINE_TEST(count)                                                                       \
+	static int test_##count##_bundles(const struct filter_step *step, const uint8_t *record, \
+					  size_t size UNUSED,                                    \
+					  const struct perfsim_filter_env *env UNUSED)           \
+	{                                                                                        \
+		return test_words(step->block, record, count);                                   \
+	}
+BUNDLE_COUNTS(DEFINE_TEST)
 
-static bool test_words(const struct filter_step *step, const uint8_t *record, size_t size UNUSED,
-		       const struct perfsim_filter_env *env UNUSED)
-{
-	return look_up(step->block, raise_bundles(step->block, record, true));
-}
+#define LIST_TEST(count) test_##count##_bundles,
+static filter_test_fn *const word_tests[] = { BUNDLE_COUNTS(LIST_TEST) };
 
-static bool test_mixed(const struct filter_step *step, const uint8_t *record, size_t size UNUSED,
-		       const struct perfsim_filter_env *env UNUSED)
+static int test_any_block(const struct filter_step *step, const uint8_t *record, size_t size UNUSED,
+			  const struct perfsim_filter_env *env UNUSED)
 {
 	const struct filter_block *block = step->block;
-	uint32_t clauses = raise_bundles(block, record, false);
+	lanes raised = { 0 };
+
+	for (const struct bundle *b = block->bundles; b < block->bundles_end; b++)
+		raised |= raise_bundle(b, record, b->size);
+
+	uint32_t clauses = merge_lanes(raised);
 
 	for (const struct wide *w = block->wides; w < block->wides_end; w++) {
 		const uint32_t outside =
@@ -82,7 +93,7 @@ static bool test_mixed(const struct filter_step *step, const uint8_t *record, si
 
 		clauses |= w->clause & -outside;
 	}
-	return look_up(block, clauses);
+	return block->truth[clauses];
 }
 
 /* The walks below recurse, but each level of a block adds a clause, so only that deep. */
@@ -175,6 +186,18 @@ static uint64_t truth_of(struct filter_run run, uint32_t word, int *clauses)
 	return decided ^ flip;
 }
 
+static filter_test_fn *choose_test(const struct filter_block *block)
+{
+	const size_t bundles = block->bundles_end - block->bundles;
+
+	for (size_t i = 0; i < bundles; i++)
+		if (block->bundles[i].size != sizeof(uint32_t))
+			return test_any_block;
+	if (block->wides_end != block->wides || bundles > ARRAY_SIZE(word_tests))
+		return test_any_block;
+	return word_tests[bundles - 1];
+}
+
 int filter_bind_block(struct filter_step *step, struct filter_run run, struct filter_pool *pool)
 {
 	struct census census = { 0 };
@@ -186,7 +209,7 @@ int filter_bind_block(struct filter_step *step, struct filter_run run, struct fi
 	block = pool_alloc(pool, sizeof(*block) + census.narrow * sizeof(*block->bundles));
 	if (!block)
 		return -ENOMEM;
-	block->truth = pool_alloc(pool, words * sizeof(*block->truth));
+	block->truth = pool_alloc(pool, words * 64 * sizeof(*block->truth));
 	block->wides = pool_alloc(pool, census.wide * sizeof(*block->wides));
 	if (!block->truth || !block->wides)
 		return -ENOMEM;
@@ -194,14 +217,14 @@ int filter_bind_block(struct filter_step *step, struct filter_run run, struct fi
 	block->wides_end = block->wides;
 
 	add_ranges(block, run, &(int){ 0 });
-	for (uint32_t word = 0; word < words; word++)
-		block->truth[word] = truth_of(run, word, &(int){ 0 });
-	block->first_truth = block->truth[0];
+	for (uint32_t word = 0; word < words; word++) {
+		const uint64_t rows = truth_of(run, word, &(int){ 0 });
+
+		for (int row = 0; row < 64; row++)
+			block->truth[word * 64 + row] = rows >> row & 1;
+	}
 
 	step->block = block;
-	step->test = census.wide ? test_mixed : words > 1 ? test_words : test_few_words;
-	for (const struct bundle *bundle = block->bundles; bundle < block->bundles_end; bundle++)
-		if (bundle->size != sizeof(uint32_t))
-			step->test = test_mixed;
+	step->test = choose_test(block);
 	return 0;
 }

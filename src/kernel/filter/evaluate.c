@@ -8,8 +8,8 @@
  * Each step but the last leads to the one after it, and to one further on or the end. A branch on
  * which, rather than a computed index, lets the processor start on the next step early.
  */
-static bool test_program(const struct filter_step *entry, const uint8_t *record, size_t size,
-			 const struct perfsim_filter_env *env)
+static int test_program(const struct filter_step *entry, const uint8_t *record, size_t size,
+			const struct perfsim_filter_env *env)
 {
 	const struct filter_step *step = entry->first;
 
@@ -26,27 +26,27 @@ static bool test_program(const struct filter_step *entry, const uint8_t *record,
 	return step->test(step, record, size, env);
 }
 
-static bool test_constant(const struct filter_step *step, const uint8_t *record UNUSED,
-			  size_t size UNUSED, const struct perfsim_filter_env *env UNUSED)
+static int test_constant(const struct filter_step *step, const uint8_t *record UNUSED,
+			 size_t size UNUSED, const struct perfsim_filter_env *env UNUSED)
 {
 	return step->negate;
 }
 
-static bool test_range(const struct filter_step *step, const uint8_t *record, size_t size UNUSED,
-		       const struct perfsim_filter_env *env UNUSED)
+static int test_range(const struct filter_step *step, const uint8_t *record, size_t size UNUSED,
+		      const struct perfsim_filter_env *env UNUSED)
 {
 	return filter_in_range(&step->range, filter_load(record + step->offset, step->size));
 }
 
-static bool test_cpu_range(const struct filter_step *step, const uint8_t *record UNUSED,
-			   size_t size UNUSED, const struct perfsim_filter_env *env)
+static int test_cpu_range(const struct filter_step *step, const uint8_t *record UNUSED,
+			  size_t size UNUSED, const struct perfsim_filter_env *env)
 {
 	return filter_in_range(&step->range, env->cpu);
 }
 
 /* Only the low 32 bits of a field count. The CPU of the hit is a field of no size. */
-static bool test_in_cpus(const struct filter_step *step, const uint8_t *record, size_t size UNUSED,
-			 const struct perfsim_filter_env *env)
+static int test_in_cpus(const struct filter_step *step, const uint8_t *record, size_t size UNUSED,
+			const struct perfsim_filter_env *env)
 {
 	const uint32_t cpu =
 		step->size ? filter_load(record + step->offset, step->size) : (uint32_t)env->cpu;
@@ -70,14 +70,14 @@ ALWAYS_INLINE bool test_cpumask(const struct filter_step *step, const uint8_t *r
 	return (equal ? !found : !!found) != step->negate;
 }
 
-static bool test_cpumask_equals(const struct filter_step *step, const uint8_t *record, size_t size,
-				const struct perfsim_filter_env *env UNUSED)
+static int test_cpumask_equals(const struct filter_step *step, const uint8_t *record, size_t size,
+			       const struct perfsim_filter_env *env UNUSED)
 {
 	return test_cpumask(step, record, size, true);
 }
 
-static bool test_cpumask_meets(const struct filter_step *step, const uint8_t *record, size_t size,
-			       const struct perfsim_filter_env *env UNUSED)
+static int test_cpumask_meets(const struct filter_step *step, const uint8_t *record, size_t size,
+			      const struct perfsim_filter_env *env UNUSED)
 {
 	return test_cpumask(step, record, size, false);
 }

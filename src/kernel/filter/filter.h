@@ -11,8 +11,9 @@
 
 struct filter_step;
 
-typedef bool filter_test_fn(const struct filter_step *step, const uint8_t *record, size_t size,
-			    const struct perfsim_filter_env *env);
+/* Returns 1 or 0. As an int, it lets perfsim_filter_match() end in a jump to it. */
+typedef int filter_test_fn(const struct filter_step *step, const uint8_t *record, size_t size,
+			   const struct perfsim_filter_env *env);
 
 /* Every comparison of numbers is (value & mask) - low <= span, in unsigned arithmetic. */
 struct filter_range {
@@ -83,8 +84,8 @@ ALWAYS_INLINE bool filter_in_range(const struct filter_range *range, uint64_t va
  * Whether @record passes. Any context: no lock, allocation or system call. @size is at least the
  * format's fixed size, and nothing beyond it is read.
  */
-static inline bool filter_match(const struct perfsim_filter *filter, const void *record,
-				size_t size, const struct perfsim_filter_env *env)
+static inline int filter_match(const struct perfsim_filter *filter, const void *record, size_t size,
+			       const struct perfsim_filter_env *env)
 {
 	const struct filter_step *entry = &filter->entry;
 

@@ -79,26 +79,26 @@ ALWAYS_INLINE bool match_probes(const struct filter_step *step, name_vector name
 	return !!(starts << test->tail & (end | ((end - 1) & test->open_end))) != step->negate;
 }
 
-static bool test_array_head(const struct filter_step *step, const uint8_t *record,
-			    size_t size UNUSED, const struct perfsim_filter_env *env UNUSED)
+static int test_array_head(const struct filter_step *step, const uint8_t *record,
+			   size_t size UNUSED, const struct perfsim_filter_env *env UNUSED)
 {
 	return match_head(step, load_name(record + step->offset));
 }
 
-static bool test_array_probes(const struct filter_step *step, const uint8_t *record,
-			      size_t size UNUSED, const struct perfsim_filter_env *env UNUSED)
+static int test_array_probes(const struct filter_step *step, const uint8_t *record,
+			     size_t size UNUSED, const struct perfsim_filter_env *env UNUSED)
 {
 	return match_probes(step, load_name(record + step->offset));
 }
 
-static bool test_comm_head(const struct filter_step *step, const uint8_t *record UNUSED,
-			   size_t size UNUSED, const struct perfsim_filter_env *env)
+static int test_comm_head(const struct filter_step *step, const uint8_t *record UNUSED,
+			  size_t size UNUSED, const struct perfsim_filter_env *env)
 {
 	return match_head(step, load_comm(env));
 }
 
-static bool test_comm_probes(const struct filter_step *step, const uint8_t *record UNUSED,
-			     size_t size UNUSED, const struct perfsim_filter_env *env)
+static int test_comm_probes(const struct filter_step *step, const uint8_t *record UNUSED,
+			    size_t size UNUSED, const struct perfsim_filter_env *env)
 {
 	return match_probes(step, load_comm(env));
 }

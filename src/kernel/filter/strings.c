@@ -19,8 +19,8 @@ static bool match_array(const struct filter_step *step, const char *array, size_
 		     step->pattern->shape == PATTERN_INFIX ? size : strnlen(array, size));
 }
 
-static bool test_array(const struct filter_step *step, const uint8_t *record, size_t size,
-		       const struct perfsim_filter_env *env UNUSED)
+static int test_array(const struct filter_step *step, const uint8_t *record, size_t size,
+		      const struct perfsim_filter_env *env UNUSED)
 {
 	const char *array = (const char *)record + step->offset;
 
@@ -30,8 +30,8 @@ static bool test_array(const struct filter_step *step, const uint8_t *record, si
 	return match_array(step, array, step->size);
 }
 
-static bool test_comm(const struct filter_step *step, const uint8_t *record UNUSED,
-		      size_t size UNUSED, const struct perfsim_filter_env *env)
+static int test_comm(const struct filter_step *step, const uint8_t *record UNUSED,
+		     size_t size UNUSED, const struct perfsim_filter_env *env)
 {
 	return env->comm ? match_array(step, env->comm, FILTER_COMM_SIZE) : match(step, "", 0);
 }
@@ -51,14 +51,14 @@ static bool match_dynamic(const struct filter_step *step, const uint8_t *record,
 	return match_array(step, array, length);
 }
 
-static bool test_data_loc(const struct filter_step *step, const uint8_t *record, size_t size,
-			  const struct perfsim_filter_env *env UNUSED)
+static int test_data_loc(const struct filter_step *step, const uint8_t *record, size_t size,
+			 const struct perfsim_filter_env *env UNUSED)
 {
 	return match_dynamic(step, record, size, 0);
 }
 
-static bool test_rel_loc(const struct filter_step *step, const uint8_t *record, size_t size,
-			 const struct perfsim_filter_env *env UNUSED)
+static int test_rel_loc(const struct filter_step *step, const uint8_t *record, size_t size,
+			const struct perfsim_filter_env *env UNUSED)
 {
 	return match_dynamic(step, record, size, step->offset + step->size);
 }
@@ -74,14 +74,14 @@ static bool match_pointer(const struct filter_step *step, const uint8_t *record,
 	return length < 0 ? step->negate : match(step, copy, length);
 }
 
-static bool test_kernel_pointer(const struct filter_step *step, const uint8_t *record,
-				size_t size UNUSED, const struct perfsim_filter_env *env)
+static int test_kernel_pointer(const struct filter_step *step, const uint8_t *record,
+			       size_t size UNUSED, const struct perfsim_filter_env *env)
 {
 	return match_pointer(step, record, env->memory, PERFSIM_SPACE_KERNEL);
 }
 
-static bool test_user_pointer(const struct filter_step *step, const uint8_t *record,
-			      size_t size UNUSED, const struct perfsim_filter_env *env)
+static int test_user_pointer(const struct filter_step *step, const uint8_t *record,
+			     size_t size UNUSED, const struct perfsim_filter_env *env)
 {
 	return match_pointer(step, record, env->memory, PERFSIM_SPACE_USER);
 }

@@ -7,7 +7,7 @@
 
 #include "src/kernel/filter/filter.h"
 
-/* The most clauses in a block, whose truth table has a bit for each combination of them. */
+/* The most clauses in a block, whose truth table has a row for each combination of them. */
 #define BLOCK_MAX_CLAUSES 12
 
 enum node_kind {

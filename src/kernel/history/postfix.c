@@ -8,8 +8,8 @@
 /* A term and the operator after it take at least five bytes, as in "a<1||". */
 #define MOST_TERMS (PERFSIM_MAX_FILTER_LENGTH / 5 + 1)
 
-static bool run_postfix(const struct filter_step *entry, const uint8_t *record, size_t size,
-			const struct perfsim_filter_env *env)
+static int run_postfix(const struct filter_step *entry, const uint8_t *record, size_t size,
+		       const struct perfsim_filter_env *env)
 {
 	const struct filter_syntax *syntax =
 		&container_of(entry, struct perfsim_filter, entry)->syntax;
