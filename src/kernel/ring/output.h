@@ -65,7 +65,10 @@ ALWAYS_INLINE void copy_bytes(char *to, const char *from, size_t size)
 	}
 	memcpy(to, from, vector);
 	memcpy(to + size - vector, from + size - vector, vector);
-	for (size_t at = vector; at < size - vector; at += vector)
+	if (size <= 2 * vector)
+		return;
+	memcpy(to + vector, from + vector, vector);
+	for (size_t at = 2 * vector; unlikely(at < size - vector); at += vector)
 		memcpy(to + at, from + at, vector);
 }
 

@@ -99,7 +99,7 @@ ALWAYS_INLINE bool event_wants(const struct steps *steps, const struct kernel_cp
 	const struct perfsim_filter *filter = load_acquire(event->filter);
 
 	if (likely(!event->excludes_site) &&
-	    (!filter || filter_match(filter, record, size, &cpu->filter_env)))
+	    (likely(!filter) || filter_match(filter, record, size, &cpu->filter_env)))
 		return true;
 	local_add(&event->tally->filtered, 1);
 	step_point(steps, "event.filtered", event, event->id, 0);
