@@ -45,11 +45,12 @@ ALWAYS_INLINE void sample_hit(uint64_t type, struct perfsim_event *event, const 
 		return;
 	}
 
-	const struct origin origin = origin_on(&cpu->sim, event, type & PERF_SAMPLE_TIME);
+	const uint64_t time = type & PERF_SAMPLE_TIME ? event_clock(event, &cpu->sim) : 0;
 	const size_t size = leading_size(type) + sizeof(uint32_t) + raw_size;
 	struct output output;
 
 	if (likely(output_reserve(&path_steps, &output, root, ring, size, false))) {
+		const struct origin origin = origin_at(&cpu->sim, time);
 		const struct perfsim_overflow overflow =
 			overflow_of_hit(cpu, event, record, raw_size);
 

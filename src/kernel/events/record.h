@@ -28,17 +28,14 @@ ALWAYS_INLINE uint64_t event_clock(const struct perfsim_event *event, const stru
 	return host_clock(event->clock_id);
 }
 
-ALWAYS_INLINE struct origin origin_on(const struct cpu *cpu, const struct perfsim_event *event,
-				      bool with_time)
+ALWAYS_INLINE struct origin origin_at(const struct cpu *cpu, uint64_t time)
 {
-	const uint64_t time = with_time ? event_clock(event, cpu) : 0;
-
 	return (struct origin){ cpu->current->pid, cpu->current->tid, time, cpu->number };
 }
 
 ALWAYS_INLINE struct origin origin_here(const struct perfsim_event *event, bool with_time)
 {
-	return origin_on(this_thread.cpu, event, with_time);
+	return origin_at(this_thread.cpu, with_time ? event_clock(event, this_thread.cpu) : 0);
 }
 
 /* The sample_id_all fields that end every record but a sample. */
