@@ -51,8 +51,9 @@ ALWAYS_INLINE void sample_hit(uint64_t type, struct perfsim_event *event, const 
 
 	if (likely(output_reserve(&path_steps, &output, root, ring, size, false))) {
 		const struct origin origin = origin_at(&cpu->sim, time);
-		const struct perfsim_overflow overflow =
-			overflow_of_hit(cpu, event, record, raw_size);
+		const struct trace_call *call = event->hw.data;
+		const struct perfsim_frame site = { .ip = call->site.ip, .kernel = true };
+		const struct perfsim_overflow overflow = overflow_of_hit(&site, record, raw_size);
 
 		sample_finish(&path_steps, &output, type, size, event, &overflow, &origin, NULL);
 	}

@@ -10,29 +10,15 @@
 #include "src/kernel/events/software.h"
 #include "src/kernel/filter/filter.h"
 
-/* The sampler of any event. path_plain.c has faster ones for the common layouts. */
+/* The sampler of any event. path_plain.c has faster ones for hits from a fixed site. */
 sampler_fn tracepoint_sample;
 
-/* A system call's samples show where the task made it, and a kprobe's the call that it caught. */
-ALWAYS_INLINE const struct perfsim_frame *frame_of_hit(const struct kernel_cpu *cpu,
-						       const struct trace_call *call)
-{
-	if (call->tracepoint->flags & TRACEPOINT_USER_FRAME)
-		return &cpu->sim.current->user_frame;
-	return cpu->kprobe_frame ?: &call->site;
-}
-
-ALWAYS_INLINE struct perfsim_overflow overflow_of_hit(const struct kernel_cpu *cpu,
-						      const struct perfsim_event *event,
+ALWAYS_INLINE struct perfsim_overflow overflow_of_hit(const struct perfsim_frame *frame,
 						      const void *record, uint32_t size)
 {
-	const struct trace_call *call = event->hw.data;
-
-	return (struct perfsim_overflow){ .frame = likely(call->frame) ? call->frame
-								       : frame_of_hit(cpu, call),
-					  .period = 1,
-					  .raw = record,
-					  .raw_size = size };
+	return (struct perfsim_overflow){
+		.frame = frame, .period = 1, .raw = record, .raw_size = size
+	};
 }
 
 /* Each context builds its record in a buffer of its own, so none need mask the others. */

@@ -48,9 +48,21 @@ static int check_access(const struct perfsim_event *event, const struct trace_ca
 	return access_check(event->kernel, ACCESS_RAW_TRACEPOINTS);
 }
 
+/* A system call's samples show where the task made it, and a kprobe's the call that it caught. */
+static const struct perfsim_frame *frame_of_hit(const struct kernel_cpu *cpu,
+						const struct trace_call *call)
+{
+	if (call->tracepoint->flags & TRACEPOINT_USER_FRAME)
+		return &cpu->sim.current->user_frame;
+	if (call->tracepoint->flags & TRACEPOINT_KPROBE && cpu->kprobe_frame)
+		return cpu->kprobe_frame;
+	return &call->site;
+}
+
 void tracepoint_sample(struct perfsim_event *event, const void *record, uint32_t size)
 {
-	struct perfsim_overflow overflow = overflow_of_hit(this_cpu(), event, record, size);
+	struct perfsim_overflow overflow =
+		overflow_of_hit(frame_of_hit(this_cpu(), event->hw.data), record, size);
 
 	software_sample(this_cpu(), event, 1, &overflow);
 }
@@ -74,7 +86,9 @@ static int acquire(struct perfsim_event *event)
 	call->perf_users++;
 	point(&kernel->sim, "tracepoint.acquired", call->tracepoint, call->id, call->perf_users);
 	event->hw.data = call;
-	event->sampler = event->sampler ?: tracepoint_sample;
+	if (!event->sampler ||
+	    call->tracepoint->flags & (TRACEPOINT_USER_FRAME | TRACEPOINT_KPROBE))
+		event->sampler = tracepoint_sample;
 	/* Linux looks only at exclude_kernel here. */
 	event->excludes_site =
 		event->attr.exclude_kernel && !(call->tracepoint->flags & TRACEPOINT_USER_FRAME);

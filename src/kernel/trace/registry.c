@@ -172,8 +172,6 @@ static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint
 								 : format_fixed_size(format);
 	call->tracepoint = tracepoint;
 	call->site = *PERFSIM_OPTIONS(frame, .ip = FIRST_SITE + id * SITE_SIZE, .kernel = true);
-	call->frame = tracepoint->flags & (TRACEPOINT_USER_FRAME | TRACEPOINT_KPROBE) ? NULL
-										      : &call->site;
 	call->next_named = registry->by_name[bucket_of(format->name)];
 	registry->by_name[bucket_of(format->name)] = call;
 	call->registrations = 1;

@@ -44,7 +44,6 @@ struct trace_call {
 	bool perf_is_alone; /* its probe is on, and no other */
 	uint32_t fixed_size;
 	struct probe perf_probe;
-	const struct perfsim_frame *frame; /* for its samples, or NULL if each hit has its own */
 
 	struct perfsim_tracepoint *tracepoint;
 	struct perfsim_frame site;
