@@ -159,7 +159,7 @@ TEST_LOOP(the_same_sweep_finds_the_faults_of_the_gallery, 3)
 					  .setup = sample_this_task, .body = fire, .handler = fire,
 					  .context = EACH_CONTEXT, .after_handler = read_ring,
 					  .check = every_hit_is_accounted_for, .points = STRIDE > 1,
-					  .fork = true),
+					  .fork = STRIDE == 1),
 				    &report),
 		      1);
 }

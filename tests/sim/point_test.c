@@ -103,6 +103,7 @@ TEST(a_point_needs_no_name)
 	assert_ok(perfsim_observe(machine, keep_name, &name));
 	assert_ok(perfsim_inject_at(machine, "other", 1, PERFSIM_NMI, fire, NULL));
 	perfsim_pass_point(NULL, NULL, 0, 0);
+	assert_ok(perfsim_observe(machine, NULL, NULL));
 	ck_assert_pstr_eq(name, "unnamed");
 	ck_assert_int_eq(perfsim_inject_cancel(machine), 1);
 }

@@ -160,7 +160,7 @@ const struct phrase *phrase_of(const char *point)
 	};
 
 	for (const struct phrase *phrase = timeline_phrases; phrase->point; phrase++)
-		if (strcmp(phrase->point, point) == 0)
+		if (*phrase->point == *point && strcmp(phrase->point, point) == 0)
 			return phrase;
 	return &of_the_user;
 }
