@@ -193,7 +193,7 @@ static filter_test_fn *choose_test(const struct filter_block *block)
 	for (size_t i = 0; i < bundles; i++)
 		if (block->bundles[i].size != sizeof(uint32_t))
 			return test_any_block;
-	if (block->wides_end != block->wides || bundles > ARRAY_SIZE(word_tests))
+	if (block->wides_end != block->wides || !bundles || bundles > ARRAY_SIZE(word_tests))
 		return test_any_block;
 	return word_tests[bundles - 1];
 }
