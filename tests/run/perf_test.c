@@ -120,6 +120,13 @@ TEST(a_machine_without_a_pmu_has_only_clocks)
 			"of event 'cpu-clock");
 }
 
+TEST(branch_stacks_are_refused)
+{
+	enter();
+	assert_contains(test_shell(255, RUN "perf record -b -e cycles -o perf.data true"),
+			"PMU Hardware");
+}
+
 TEST(fixed_counts_repeat_even_when_they_are_multiplexed)
 {
 	static const char command[] =

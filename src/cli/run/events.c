@@ -77,6 +77,11 @@ static long open_event(struct tracee *tracee, struct perf_event_attr *attr)
 
 	if (error)
 		return error;
+	/* We do not see the program's branches, so answer as a PMU that cannot record them. */
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK) {
+		cli_check(perfsim_event_close(event));
+		return -EOPNOTSUPP;
+	}
 	if (run_options.disabled && attr->enable_on_exec && pid != -1)
 		cli_check(perfsim_event_gate_after_exec(event));
 	return descriptor_create(tracee, event, attr, pid == -1 ? cpu : -1,
