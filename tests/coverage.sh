@@ -21,7 +21,8 @@ status=0
 ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --exclude-regex "$left_out" ||
 	status=1
 
-gcovr --root . --json "$build"/lines.json \
+# A run that is abandoned leaves functions by longjmp, so gcov finds negative counts for their calls.
+gcovr --root . --gcov-ignore-parse-errors --json "$build"/lines.json \
 	"$build"/CMakeFiles/perfsim_{objects,jemalloc}.dir
 for folder in sim src/kernel; do
 	report=$build/${folder##*/}.txt

@@ -38,6 +38,17 @@ TEST(tasks_have_ids_and_run_in_one_place)
 	ck_assert_int_eq(try_open(MARKS(), 1002, -1, NULL, 0), -ESRCH);
 }
 
+TEST(a_childs_samples_go_to_its_parents_ring)
+{
+	RIG();
+
+	struct perf_event_mmap_page *page = map_pages(open_on(MARK_SAMPLES(.inherit = 1), 0, 0), 1);
+
+	trace_test_mark(7);
+	mark_as(fork_process("child"), 2);
+	assert_drains(page, "7 1..2");
+}
+
 TEST(descendants_add_to_the_event_that_they_inherited)
 {
 	RIG();
