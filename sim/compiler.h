@@ -58,16 +58,6 @@
 #define add_release(place, amount) store_release(place, READ_ONCE(place) + (amount))
 #endif
 
-/*
- * @pointer, as a value that the compiler knows nothing about. A hit's time is that of its longest
- * chain of dependent loads. A guess, behind a predicted branch that checks it, cuts the chain.
- */
-ALWAYS_INLINE void *opaque(void *pointer)
-{
-	__asm__("" : "+r"(pointer));
-	return pointer;
-}
-
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
 	return a < b ? a : b;

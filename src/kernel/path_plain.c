@@ -26,18 +26,14 @@ ALWAYS_INLINE bool is_routine(const struct perfsim_event *event, const struct ri
 	       likely(!ring->lost);
 }
 
-/* tracepoint_sample(), for an event whose samples go to its ring and have the layout @type. */
+/* tracepoint_sample(), for an event that was not inherited, and writes the layout @type to its
+ * ring. */
 ALWAYS_INLINE void sample_hit(uint64_t type, struct perfsim_event *event, const void *record,
 			      uint32_t raw_size)
 {
 	struct kernel_cpu *cpu = this_cpu();
 	const uint8_t flags = irq_save(&cpu->sim);
-	struct perfsim_event *root = opaque(event); /* the guess is that it was not inherited */
-
-	if (unlikely(READ_ONCE(event->root) != event))
-		root = READ_ONCE(event->root);
-
-	struct ring *ring = load_acquire(root->ring);
+	struct ring *ring = load_acquire(event->ring);
 
 	if (unlikely(!is_routine(event, ring))) {
 		cpu_set_flags(&cpu->sim, flags);
@@ -49,7 +45,7 @@ ALWAYS_INLINE void sample_hit(uint64_t type, struct perfsim_event *event, const 
 	const size_t size = leading_size(type) + sizeof(uint32_t) + raw_size;
 	struct output output;
 
-	if (likely(output_reserve(&path_steps, &output, root, ring, size, false))) {
+	if (likely(output_reserve(&path_steps, &output, event, ring, size, false))) {
 		const struct origin origin = origin_at(&cpu->sim, time);
 		const struct trace_call *call = event->hw.data;
 		const struct perfsim_frame site = { .ip = call->site.ip, .kernel = true };

@@ -41,7 +41,7 @@ static void init_sampling(struct perfsim_event *event, const struct event_reques
 	event->clock_id = attr->use_clockid ? attr->clockid : CLOCK_MONOTONIC;
 	event->wakeup_samples = attr->watermark ? 0 : attr->wakeup_events;
 	event->handler = request->handler ?: write_sample;
-	if (!request->handler && event->kernel->path->fast_sampler)
+	if (!request->handler && !request->root && event->kernel->path->fast_sampler)
 		event->sampler = event->kernel->path->fast_sampler(attr->sample_type);
 	event->handler_data = request->handler_data;
 }
