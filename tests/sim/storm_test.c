@@ -262,13 +262,19 @@ TEST(refusals_leave_the_machine_as_it_was)
 		STORM(.body = fire, .nmi = fire, .source = 2),
 	};
 	struct sigaction action;
+	struct rlimit before;
 
 	boot(2);
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
 		ck_assert_int_eq(perfsim_storm(machine, bad[i], &result), -EINVAL);
-	setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){ 0, 0 });
-	ck_assert_int_eq(perfsim_storm(machine, STORM(.body = fire, .nmi = fire), &result),
-			 -EAGAIN);
+
+	/* Check makes a timer to choose its clock, so it must never run under this limit. */
+	getrlimit(RLIMIT_SIGPENDING, &before);
+	setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){ 0, before.rlim_max });
+	const int error = perfsim_storm(machine, STORM(.body = fire, .nmi = fire), &result);
+
+	setrlimit(RLIMIT_SIGPENDING, &before);
+	ck_assert_int_eq(error, -EAGAIN);
 	sigaction(SIGRTMIN + 6, NULL, &action);
 	ck_assert(action.sa_handler == SIG_DFL);
 	balance_and_shut_down(1);
