@@ -7,6 +7,7 @@ if(NOT CHECK_FOUND)
 endif()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+list(FILTER support_sources EXCLUDE REGEX "_test\\.c$")
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC perfsim_static perfsim_private PkgConfig::CHECK)
 

@@ -138,7 +138,7 @@ TEST_LOOP(a_token_replays_from_the_environment, 2)
 	assert_result(perfsim_explore(LOST_UPDATE, SEARCH(.method = _i), &report), 1);
 	ck_assert_uint_lt(strlen(report.token), 30);
 	snprintf(token, sizeof(token), " %s\r\n", report.token);
-	setenv("PERFSIM_REPLAY", token, 1);
+	test_setenv("PERFSIM_REPLAY", token);
 	assert_fails(perfsim_explore(LOST_UPDATE, NULL, &report), "check-failed", "== 2");
 	assert_contains(report.text, "in run 1 of a replay\n");
 	assert_contains(token, report.token);
@@ -188,14 +188,14 @@ TEST(a_range_of_seeds_can_be_split)
 
 	ck_assert_int_eq(perfsim_explore(LOST_UPDATE, SEARCH(.seed = 40), &whole), 1);
 	snprintf(range, sizeof(range), "%lu-%lu", 39 + whole.runs, 39 + whole.runs);
-	setenv("PERFSIM_SEEDS", range, 1);
+	test_setenv("PERFSIM_SEEDS", range);
 	assert_result(perfsim_explore(LOST_UPDATE, NULL, &report), 1);
 	ck_assert_str_eq(report.token, whole.token);
 
-	setenv("PERFSIM_SEEDS", "10-29", 1);
+	test_setenv("PERFSIM_SEEDS", "10-29");
 	assert_passes(perfsim_explore(INTERLEAVING, NULL, &report));
 	ck_assert_uint_eq(report.runs, 20);
-	setenv("PERFSIM_SEEDS", "29-10", 1);
+	test_setenv("PERFSIM_SEEDS", "29-10");
 	assert_result(perfsim_explore(INTERLEAVING, NULL, &report), -EINVAL);
 }
 

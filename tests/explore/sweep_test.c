@@ -211,12 +211,12 @@ static void block_signals_and_start_a_thread(void *data UNUSED)
 TEST(a_body_may_block_signals_and_the_callers_are_restored)
 {
 	struct sigaction action;
-	sigset_t trap;
+	sigset_t trap, before;
 
-	signal(SIGTRAP, SIG_IGN);
+	test_sigaction(SIGTRAP, &(struct sigaction){ .sa_handler = SIG_IGN });
 	sigemptyset(&trap);
 	sigaddset(&trap, SIGTRAP);
-	pthread_sigmask(SIG_BLOCK, &trap, NULL);
+	pthread_sigmask(SIG_BLOCK, &trap, &before);
 
 	const int swept = perfsim_sweep(
 		SWEEP(.body = block_signals_and_start_a_thread, .handler = count, .stride = 997),
@@ -227,7 +227,7 @@ TEST(a_body_may_block_signals_and_the_callers_are_restored)
 		test_skip("a sanitizer makes pthread_create() too long to step through");
 	assert_passes(swept);
 	sigaction(SIGTRAP, NULL, &action);
-	pthread_sigmask(SIG_BLOCK, NULL, &trap);
+	pthread_sigmask(SIG_SETMASK, &before, &trap);
 	ck_assert(action.sa_handler == SIG_IGN && sigismember(&trap, SIGTRAP));
 }
 

@@ -240,7 +240,7 @@ TEST_LOOP(an_interrupt_that_reads_the_counter_can_land_on_any_host_instruction, 
 	struct perfsim_task *self = perfsim_current_task();
 
 	count_overflows(CYCLES(.sample_period = 70), &overflows);
-	sigaction(SIGTRAP, &(struct sigaction){ .sa_handler = on_signal }, NULL);
+	test_sigaction(SIGTRAP, &(struct sigaction){ .sa_handler = on_signal });
 	injected = _i ? PERFSIM_HARDIRQ : PERFSIM_NMI;
 	single_step(true);
 	RUN(.instructions = 100);

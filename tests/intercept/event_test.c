@@ -92,7 +92,7 @@ TEST(prctl_stops_and_starts_the_events_of_the_task)
 	RIG();
 
 	const int fd = open_fd(MARKS());
-	char name[16];
+	char name[16], before[16];
 
 	ck_assert(!prctl(PR_TASK_PERF_EVENTS_DISABLE));
 	mark_range(1, 5);
@@ -100,7 +100,9 @@ TEST(prctl_stops_and_starts_the_events_of_the_task)
 	mark_range(1, 2);
 	ck_assert_uint_eq(read_fd(fd), 2);
 
+	ck_assert(!prctl(PR_GET_NAME, before));
 	ck_assert(!prctl(PR_SET_NAME, "host") && !prctl(PR_GET_NAME, name));
+	ck_assert(!prctl(PR_SET_NAME, before));
 	ck_assert_str_eq(name, "host");
 	assert_errno(prctl(-1), EINVAL);
 }

@@ -155,7 +155,9 @@ TEST(other_files_are_the_hosts_and_so_are_all_without_a_machine)
 	ck_assert(!stat("/sys/devices/system/cpu/cpu0", &status) && S_ISDIR(status.st_mode));
 	assert_errno(open("/sys/no such file", O_RDONLY), ENOENT);
 
-	umask(0);
+	const mode_t mask = umask(0);
+
 	ck_assert(!fstat(open(".", O_TMPFILE | O_RDWR, 0604), &status));
+	umask(mask);
 	ck_assert_uint_eq(status.st_mode & 0777, 0604);
 }

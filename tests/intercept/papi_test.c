@@ -14,7 +14,10 @@ static int start_papi(void)
 	int set = PAPI_NULL;
 
 	/* Its libpfm takes the event codes from CPUID, which is the host's. */
-	setenv("LIBPFM_FORCE_PMU", "skl", 1);
+	test_setenv("LIBPFM_FORCE_PMU", "skl");
+	/* PAPI does not put back the actions of the signals that it uses. */
+	test_sigaction(SIGRTMIN + 2, &(struct sigaction){ .sa_handler = SIG_DFL });
+	test_sigaction(SIGPROF, &(struct sigaction){ .sa_handler = SIG_DFL });
 	RIG();
 	ck_assert_int_eq(PAPI_library_init(PAPI_VER_CURRENT), PAPI_VER_CURRENT);
 	ck_assert_int_eq(PAPI_create_eventset(&set), PAPI_OK);

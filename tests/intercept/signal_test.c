@@ -28,8 +28,7 @@ static void note(int number UNUSED, siginfo_t *info, void *context UNUSED)
 
 static void listen_for(int number)
 {
-	ck_assert(!sigaction(
-		number, &(struct sigaction){ .sa_sigaction = note, .sa_flags = SA_SIGINFO }, NULL));
+	test_sigaction(number, &(struct sigaction){ .sa_sigaction = note, .sa_flags = SA_SIGINFO });
 }
 
 /* Have the event send @number to this process, or SIGIO if that is 0. */

@@ -1,7 +1,7 @@
 # These programs link as a user's would: with the shared library, where the other tests have the
 # archive. Each that tests another project's library says that it is skipped if that is missing.
 
-add_library(intercept_support STATIC support/test.c support/rig.c intercept/plain.c
+add_library(intercept_support STATIC support/test.c support/process.c support/rig.c intercept/plain.c
 	../sim/text.c)
 target_include_directories(intercept_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(intercept_support PUBLIC perfsim::intercept PkgConfig::CHECK Threads::Threads)

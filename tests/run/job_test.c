@@ -125,7 +125,7 @@ TEST_LOOP(killing_either_at_any_moment_leaves_nothing, 2)
 
 	stage_enter();
 	test_shell(0, "mkdir empty");
-	setenv("TMPDIR", "empty", 1);
+	test_setenv("TMPDIR", "empty");
 	test_shell(0, "ls -AR >before; ls -AR >before");
 	for (int round = 0; round < KILLS; round++) {
 		const struct job job = start("exec ./monitor churn");

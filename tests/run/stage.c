@@ -22,8 +22,8 @@ void stage_enter(void)
 		   "chmod -R a+rwX .",
 		   BUILD_DIR);
 	ck_assert(getcwd(folder, sizeof(folder)));
-	setenv("LD_LIBRARY_PATH", folder, 1);
-	setenv("HOME", folder, 1);
-	setenv("LC_ALL", "C", 1);
-	unsetenv("DEBUGINFOD_URLS");
+	test_setenv("LD_LIBRARY_PATH", folder);
+	test_setenv("HOME", folder);
+	test_setenv("LC_ALL", "C");
+	test_setenv("DEBUGINFOD_URLS", NULL);
 }

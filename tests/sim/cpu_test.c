@@ -270,6 +270,7 @@ TEST(pinning_binds_the_thread_within_what_is_allowed)
 	ck_assert_int_eq(sched_getaffinity(0, sizeof(bound), &bound), 0);
 	ck_assert_int_eq(CPU_COUNT(&bound), 1);
 	ck_assert(CPU_ISSET(host_cpu, &bound) && CPU_ISSET(host_cpu, &allowed));
+	ck_assert_int_eq(sched_setaffinity(0, sizeof(allowed), &allowed), 0);
 }
 
 /* In a child, fire and read. Returns the count, or the errno. */

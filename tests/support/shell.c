@@ -6,6 +6,7 @@
 #include "tests/support/test.h"
 
 #include <ftw.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static char scratch_folder[] = "/tmp/perfsim-test-XXXXXX";
+static char scratch_folder[32], previous_folder[PATH_MAX];
 
 static int remove_entry(const char *path, const struct stat *status UNUSED, int kind UNUSED,
 			struct FTW *place UNUSED)
@@ -21,15 +22,18 @@ static int remove_entry(const char *path, const struct stat *status UNUSED, int 
 	return remove(path);
 }
 
-static void remove_scratch_folder(void)
+static void leave_scratch_folder(void)
 {
+	ck_assert_int_eq(chdir(previous_folder), 0);
 	nftw(scratch_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 void test_enter_scratch_folder(void)
 {
+	strcpy(scratch_folder, "/tmp/perfsim-test-XXXXXX");
+	ck_assert(getcwd(previous_folder, sizeof(previous_folder)));
 	ck_assert(mkdtemp(scratch_folder) && chdir(scratch_folder) == 0);
-	atexit(remove_scratch_folder);
+	test_at_end(leave_scratch_folder);
 }
 
 void test_need_perf(void)

@@ -6,7 +6,7 @@
 
 #include "sim/compiler.h"
 
-/* Move to a new, empty folder. It is removed when the test's process exits. */
+/* Move to a new, empty folder until the test ends. It is removed then, if the test has passed. */
 void test_enter_scratch_folder(void);
 
 /* Skip the test unless stock perf is installed. */

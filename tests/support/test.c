@@ -3,6 +3,8 @@
  */
 #include "tests/support/test.h"
 
+#include "tests/support/process.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +20,21 @@ static TCase *tests;
 static const char *expected_misuse;
 static int *skipped; /* shared with the process of each test */
 static long allocations_left;
-static void (*at_end)(void);
+static char *state_before;
+
+static void (*cleanups[8])(void);
+static size_t cleanup_count;
+
+/* What test_setenv() has replaced. A NULL value is a variable that was not set. */
+static struct {
+	const char *name;
+	char *value;
+} replaced[32];
+static size_t replaced_count;
+
+/* What test_sigaction() has replaced. */
+static struct sigaction old_actions[NSIG];
+static bool has_old_action[NSIG];
 
 void test_register(const TTest *test, int rounds)
 {
@@ -54,7 +70,53 @@ bool test_saw_misuse(void)
 
 void test_at_end(void (*cleanup)(void))
 {
-	at_end = cleanup;
+	for (size_t i = 0; i < cleanup_count; i++)
+		if (cleanups[i] == cleanup)
+			return;
+	assert_that(cleanup_count < ARRAY_SIZE(cleanups));
+	cleanups[cleanup_count++] = cleanup;
+}
+
+static void set_variable(const char *name, const char *value)
+{
+	assert_that(!(value ? setenv(name, value, true) : unsetenv(name)));
+}
+
+static void restore_environment(void)
+{
+	while (replaced_count) {
+		replaced_count--;
+		set_variable(replaced[replaced_count].name, replaced[replaced_count].value);
+		free(replaced[replaced_count].value);
+	}
+}
+
+void test_setenv(const char *name, const char *value)
+{
+	const char *old = getenv(name);
+
+	assert_that(replaced_count < ARRAY_SIZE(replaced));
+	replaced[replaced_count].name = name;
+	replaced[replaced_count++].value = old ? strdup(old) : NULL;
+	set_variable(name, value);
+	test_at_end(restore_environment);
+}
+
+static void restore_actions(void)
+{
+	for (int number = 1; number < NSIG; number++) {
+		if (has_old_action[number])
+			sigaction(number, &old_actions[number], NULL);
+		has_old_action[number] = false;
+	}
+}
+
+void test_sigaction(int number, const struct sigaction *action)
+{
+	assert_that(
+		!sigaction(number, action, has_old_action[number] ? NULL : &old_actions[number]));
+	has_old_action[number] = true;
+	test_at_end(restore_actions);
 }
 
 void test_skip(const char *reason)
@@ -111,13 +173,18 @@ uint64_t test_random(uint64_t *state)
 static void before_test(void)
 {
 	perfsim_set_misuse_handler(on_misuse, NULL);
+	state_before = process_describe();
 }
 
 static void after_test(void)
 {
-	if (at_end)
-		at_end();
-	at_end = NULL;
+	while (cleanup_count)
+		cleanups[--cleanup_count]();
+
+	const char *change = process_change(state_before);
+
+	free(state_before);
+	ck_assert_msg(!change, "the test did not put its process back as it was: %s", change);
 	ck_assert_msg(!perfsim_live_blocks(), "%zu blocks leaked", perfsim_live_blocks());
 }
 

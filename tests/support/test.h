@@ -1,6 +1,6 @@
 /*
- * What every test program uses. A test fails if it leaks a block or causes a misuse that it did
- * not expect.
+ * What every test program uses. A test fails if it leaks a block, causes a misuse that it did not
+ * expect, or leaves the state of its process changed (process.c has the list).
  */
 #ifndef TESTS_SUPPORT_TEST_H
 #define TESTS_SUPPORT_TEST_H
@@ -10,6 +10,7 @@
 #include <check.h>
 #include <errno.h>
 #include <perfsim/base.h>
+#include <signal.h>
 
 void test_register(const TTest *test, int rounds);
 
@@ -42,8 +43,14 @@ long test_assert_ok(long result, const char *call, const char *file, int line);
 void test_expect_misuse(const char *name);
 bool test_saw_misuse(void);
 
-/* Call @cleanup when this test has passed, before it is checked for leaks. */
+/* Call @cleanup when this test has passed, before it is checked. The newest is called first. */
 void test_at_end(void (*cleanup)(void));
+
+/* Set the variable @name until this test ends, or unset it if @value is NULL. */
+void test_setenv(const char *name, const char *value);
+
+/* Give the signal @number this @action until this test ends. */
+void test_sigaction(int number, const struct sigaction *action);
 
 /* End this test as skipped. The program's status then tells CTest so. */
 void test_skip(const char *reason) __attribute__((noreturn));

@@ -231,7 +231,7 @@ TEST(a_sweep_leaves_the_run_that_its_token_replays)
 
 	ck_assert_str_eq(sweep_told(options, &report), told);
 	assert_that(report.runs > 1);
-	setenv("PERFSIM_REPLAY", report.token, 1);
+	test_setenv("PERFSIM_REPLAY", report.token);
 	ck_assert_str_eq(sweep_told(options, &report), told);
 	assert_that(report.runs == 1);
 }

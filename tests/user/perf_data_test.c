@@ -170,7 +170,7 @@ TEST_LOOP(a_failed_write_leaves_the_earlier_file_whole, 3)
 
 	test_enter_scratch_folder();
 	test_shell(0, "echo earlier >perf.data");
-	signal(SIGXFSZ, SIG_IGN);
+	test_sigaction(SIGXFSZ, &(struct sigaction){ .sa_handler = SIG_IGN });
 
 	struct perfsim_data *data = start("perf.data");
 
