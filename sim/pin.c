@@ -45,7 +45,8 @@ int perfsim_cpu_pin(void)
 		return cpu_missing(__func__);
 	pthread_once(&once, load);
 	if (load_error)
-		return refuse(load_error, "cannot read the host's topology with " HWLOC_LIBRARY);
+		return refuse(load_error, "cannot read the host's topology with " HWLOC_LIBRARY
+					  ", of hwloc 2.5 or later");
 
 	const int depth = HWLOC(get_type_depth)(topology, HWLOC_OBJ_PU);
 	const unsigned int count = HWLOC(get_nbobjs_by_depth)(topology, depth);
