@@ -1,11 +1,18 @@
 # libperfsim: every file of sim/, src/kernel/ and src/user/, compiled once for both libraries.
 
 pkg_check_modules(PERFSIM_DEPS REQUIRED IMPORTED_TARGET liburcu-bp libtraceevent)
-pkg_check_modules(PERFSIM_HWLOC REQUIRED hwloc) # headers only: it is loaded on first use
+pkg_check_modules(PERFSIM_HWLOC REQUIRED hwloc>=2.5) # headers only: it is loaded on first use
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS sim/*.c src/kernel/*.c src/user/*.c)
 # These are libraries of their own, which a program has to ask for.
 list(FILTER library_sources EXCLUDE REGEX "/(sim/jemalloc|src/user/intercept)/")
+
+# Give @target's symbols the versions that cmake/@name.map lists.
+function(use_version_map target name)
+	set(map ${PROJECT_SOURCE_DIR}/cmake/${name}.map)
+	set_target_properties(${target} PROPERTIES LINK_DEPENDS ${map})
+	target_link_options(${target} PRIVATE LINKER:--version-script=${map})
+endfunction()
 
 # What it takes to include a private header.
 add_library(perfsim_private INTERFACE)
@@ -40,12 +47,11 @@ add_library(perfsim_archive STATIC perfsim.o)
 add_library(perfsim::perfsim ALIAS perfsim)
 add_library(perfsim::static ALIAS perfsim_archive)
 set_target_properties(perfsim PROPERTIES
-	VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-	LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/perfsim.map)
+	VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 set_target_properties(perfsim_archive PROPERTIES
 	OUTPUT_NAME perfsim EXPORT_NAME static LINKER_LANGUAGE C)
-target_link_options(perfsim PRIVATE
-	LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/perfsim.map LINKER:-Bsymbolic-functions)
+target_link_options(perfsim PRIVATE LINKER:-Bsymbolic-functions)
+use_version_map(perfsim perfsim)
 
 foreach(library perfsim perfsim_archive perfsim_static)
 	target_include_directories(${library} PUBLIC

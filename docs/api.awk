@@ -1,5 +1,6 @@
 # Turns public headers into docs/api.md: each header's opening comment, then each run of
-# declarations followed by the comment that stands above it.
+# declarations followed by the comment that stands above it. The variable "first" is a pattern
+# of the names to mark as those of a first test.
 
 function prose(line) {
 	if (line ~ /^    /)
@@ -16,6 +17,8 @@ function prose(line) {
 function flush() {
 	if (code != "")
 		printf "```h\n%s```\n\n", code
+	if (match(code, "[ *](" first ")\\("))
+		printf "**For a first test:** `%s)`\n\n", substr(code, RSTART + 1, RLENGTH - 1)
 	if (text != "")
 		printf "%s\n", text
 	code = text = ""

@@ -8,11 +8,44 @@ perfsim=$1
 docs=$(cd "$(dirname "$0")" && pwd)
 out=${2:-$docs}
 
+# What a first test needs, in the order in which it does: a name, then what it is for.
+first_calls() {
+	cat <<-EOF
+		PERFSIM_TRACEPOINT defines a tracepoint, and the function that fires it
+		perfsim_machine_create makes a machine, and puts this thread on its CPU 0
+		perfsim_tracepoint_register gives the tracepoint its id on that machine
+		PERFSIM_ATTR makes an attr
+		perfsim_event_open opens an event
+		perfsim_event_set_filter filters its hits
+		perfsim_event_count reads its count
+		perfsim_event_map maps its ring
+		perfsim_reader_init starts to read the ring
+		perfsim_reader_next_sample takes the next sample, decoded
+		perfsim_error says why a call failed
+		perfsim_machine_destroy releases the machine, and all that is open on it
+	EOF
+}
+
+first_test() {
+	local name purpose header
+
+	printf '## For a first test\n\n%s\n\n' \
+		"These are all that [a first test](../examples/first.c) needs, even one that reads samples. Each is marked below."
+	printf '| call | what it does | in |\n| --- | --- | --- |\n'
+	first_calls | while read -r name purpose; do
+		header=$(grep -lE "^(PERFSIM_API .*|#define )\b$name\(" "$docs"/../include/perfsim/*.h)
+		header=$(basename "$header" .h)
+		echo "| \`$name()\` | $purpose | [$header.h](#${header}h) |"
+	done
+	printf '\n## Headers\n\n'
+}
+
 api() {
 	local header headers=()
 
 	printf '# API reference\n\n%s\n\n' \
 		"Made from the headers by \`docs/generate.sh\`. Include \`<perfsim/perfsim.h>\`, or one topic."
+	first_test
 	printf '| header | about |\n| --- | --- |\n'
 	for header in "$docs"/../include/perfsim/*.h; do
 		case ${header##*/} in perfsim.h | tracepoint_macro.h) continue ;; esac
@@ -21,7 +54,7 @@ api() {
 			"$(sed -n '2,/^ \*\/\?$/s/^ \* //p' "$header" | tr '\n' ' ' | sed 's/\. .*/./; s/: $/./; s/</\&lt;/')"
 	done
 	echo
-	awk -f "$docs/api.awk" "${headers[@]}" | sed '$d'
+	awk -v first="$(first_calls | cut -d' ' -f1 | paste -sd'|')" -f "$docs/api.awk" "${headers[@]}" | sed '$d'
 }
 
 # Text stays text: no backslash, hyphen, quote or leading dot means anything to roff.

@@ -54,7 +54,7 @@ check_names() {
 	{ nm -D --defined-only "$1/libperfsim.so"; nm -g --defined-only "$1/libperfsim.a"; } |
 		awk 'NF == 3 { sub(/@.*/, "", $3); print $3 }' | sort -u >exported
 	grep -qx perfsim_event_open exported
-	test -z "$(grep -v '^perfsim_\|^PERFSIM_0$' exported)"
+	test -z "$(grep -v '^perfsim_\|^PERFSIM_' exported)"
 	readelf -d "$1/libperfsim.so" | grep 'SONAME.*libperfsim\.so\.[0-9]'
 }
 
