@@ -93,4 +93,8 @@ static inline void point(struct perfsim_machine *machine, const char *name, cons
 		point_pass(machine, name, object, a, b);
 }
 
+/* Pass one on the hot path. If @points is a constant false, nothing is left, not even the loads. */
+#define point_if(points, name, object, a, b) \
+	((points) ? point(this_thread.cpu->machine, name, object, a, b) : (void)0)
+
 #endif

@@ -6,7 +6,7 @@
  */
 #include "sim/explore/search.h"
 #include "sim/options.h"
-#include "sim/step.h"
+#include "sim/single_step.h"
 #include "sim/symbol.h"
 
 #include <inttypes.h>

@@ -4,8 +4,9 @@
  */
 #include "sim/alloc.h"
 #include "sim/text.h"
-#include "src/kernel/kernel.h"
+#include "src/kernel/events/settings.h"
 #include "src/kernel/trace/format.h"
+#include "src/kernel/trace/registry.h"
 
 #include <limits.h>
 #include <perfsim/files.h>
@@ -290,7 +291,7 @@ static void walk_tracefs(struct walk *walk)
 	walk->result = walk->result ?: registry_enter(kernel);
 	if (walk->result)
 		return;
-	walk_registry(&copying, &kernel->registry);
+	walk_registry(&copying, kernel->registry);
 	registry_leave(kernel);
 	walk->result = copying.result;
 	cds_list_for_each_entry_safe(copy, next, &copies, node) {

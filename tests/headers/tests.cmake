@@ -6,3 +6,4 @@ if(NOT PERFSIM_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
 endif()
 
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_LIST_DIR}/layers.sh)
+add_test(NAME layers-fail COMMAND ${CMAKE_CURRENT_LIST_DIR}/layers_fail.sh)

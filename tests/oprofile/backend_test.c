@@ -1,7 +1,8 @@
 /*
  * OProfile on in-kernel counters: its files, its samples, and what it holds and releases.
  */
-#include "src/kernel/kernel.h"
+#include "src/kernel/events/kernel.h"
+#include "src/kernel/oprofile/oprofile.h"
 #include "tests/support/counters.h"
 
 #include <stdio.h>
@@ -187,7 +188,7 @@ TEST(an_overflow_of_no_counter_is_reported)
 	machine = RIG();
 	set_up_and_start();
 	assert_ok(perfsim_counter_create(machine, CYCLES(.sample_period = 100), NULL, 0,
-					 backend_overflow, kernel_of(machine)->oprofile.backend,
+					 backend_overflow, kernel_of(machine)->oprofile->backend,
 					 &stranger));
 	assert_misuse("stray-overflow", RUN(.instructions = 100));
 	ck_assert_int_eq(count_samples(), 0);

@@ -2,7 +2,7 @@
  * The page, in a real browser. What it shows at each step is held against what the machine itself
  * said at that step, through its mapped page and its accounts, and not against the points.
  */
-#include "src/kernel/kernel.h"
+#include "src/kernel/events/kernel.h"
 #include "tests/support/shell.h"
 #include "tests/support/test.h"
 #include "tests/timeline/browser.h"

@@ -3,7 +3,9 @@
  * Linux: perf_allow_kernel() and its neighbours, and the accounting in perf_mmap().
  */
 #include "sim/alloc.h"
-#include "src/kernel/kernel.h"
+#include "src/kernel/events/kernel.h"
+#include "src/kernel/events/settings.h"
+#include "src/kernel/ring/ring.h"
 
 #include <limits.h>
 

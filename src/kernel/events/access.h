@@ -9,6 +9,7 @@
 
 struct kernel;
 struct kernel_task;
+struct locked_pages;
 
 /* One user's share of perf_event_mlock_kb. */
 struct account {
@@ -23,13 +24,6 @@ struct credentials {
 	uint64_t
 		*process_pages; /* beyond the user's share: own_pages of the process's first task */
 	uint64_t own_pages;
-};
-
-/* What a mapping was charged, and to whom. */
-struct locked_pages {
-	struct account *account;
-	uint64_t *process_pages;
-	uint64_t to_user, to_process;
 };
 
 enum access {

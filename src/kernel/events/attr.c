@@ -4,7 +4,8 @@
  */
 #include "src/kernel/events/attr.h"
 #include "sim/profile.h"
-#include "src/kernel/kernel.h"
+#include "src/kernel/events/kernel.h"
+#include "src/kernel/events/settings.h"
 
 #include <string.h>
 

@@ -7,7 +7,7 @@
 #include "src/kernel/events/record.h"
 #include "src/kernel/ring/aux.h"
 
-/* aux.c: these need the events lock. */
+/* These need the events lock. */
 
 /* Map or unmap the area once more, for a caller that counts the ring's and event's mappings. */
 int aux_map(struct perfsim_event *event, size_t length, int prot, uint64_t offset, void **address);

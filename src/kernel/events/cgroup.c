@@ -4,6 +4,7 @@
  */
 #include "sim/alloc.h"
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/group_sched.h"
 #include "src/kernel/events/sideband.h"
 
 #include <stdio.h>

@@ -4,6 +4,7 @@
  *
  * An event counts only while it is scheduled in, so here the two are the same.
  */
+#include "src/kernel/events/clock.h"
 #include "sim/local.h"
 #include "src/kernel/events/event.h"
 

@@ -3,6 +3,8 @@
  * Linux: event_function_call(), perf_event_context_sched_in() and perf_event_context_sched_out().
  */
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/group_sched.h"
+#include "src/kernel/events/tick.h"
 
 void context_init(struct event_context *context, struct perfsim_task *task)
 {

@@ -34,14 +34,6 @@ static inline void stopwatch_set(struct stopwatch *watch, bool running, uint64_t
 	*watch = (struct stopwatch){ stopwatch_read(watch, now), now, running };
 }
 
-/* The order in which groups get counters. */
-enum priority {
-	CPU_PINNED,
-	TASK_PINNED,
-	CPU_FLEXIBLE,
-	TASK_FLEXIBLE,
-};
-
 struct event_context {
 	struct lock lock;
 	struct kernel_cpu *cpu;	     /* that it is on */
@@ -82,17 +74,5 @@ void task_context_out(struct kernel_cpu *cpu);
 
 /* Hand out counters afresh to the groups of the task context that is on @cpu. */
 void task_context_reschedule(struct kernel_cpu *cpu);
-
-/* Schedule out, or in, the groups of @pmus that have priority @from or a lower one. */
-void groups_out(struct kernel_cpu *cpu, enum priority from, uint32_t pmus);
-void groups_in(struct kernel_cpu *cpu, enum priority from, uint32_t pmus);
-
-/* Take the counters of one group, or of one event, away. Either may be inactive already. */
-void group_sched_out(struct perfsim_event *leader);
-void event_sched_out(struct perfsim_event *event);
-
-/* Have the next tick look at this CPU's events. */
-void tick_request(struct kernel_cpu *cpu);
-void tick_init(struct kernel_cpu *cpu);
 
 #endif

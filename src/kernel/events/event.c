@@ -2,8 +2,12 @@
  * An event's life, from its allocation to a grace period after its last reference.
  * Linux: perf_event_alloc(), perf_event_release_kernel() and _free_event().
  */
+#include "src/kernel/events/event.h"
 #include "sim/alloc.h"
-#include "src/kernel/path.h"
+#include "src/kernel/events/group.h"
+#include "src/kernel/events/mmap.h"
+#include "src/kernel/events/path.h"
+#include "src/kernel/events/wakeup.h"
 
 static void write_sample(struct perfsim_event *event, const struct perfsim_overflow *overflow,
 			 void *data UNUSED)

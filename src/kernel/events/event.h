@@ -1,14 +1,11 @@
 /*
- * An event, and what the files of this folder do to one. Linux: struct perf_event.
+ * An event, and its life from allocation to free. Linux: struct perf_event.
  */
 #ifndef KERNEL_EVENTS_EVENT_H
 #define KERNEL_EVENTS_EVENT_H
 
 #include "src/kernel/events/attr.h"
-#include "src/kernel/kernel.h"
-
-/* The largest read(), and the largest PERF_SAMPLE_READ. */
-#define MAX_READ_SIZE 16384
+#include "src/kernel/events/kernel.h"
 
 /* One CPU's account. A line each, since inherited events write to theirs side by side. */
 union tally_row {
@@ -142,7 +139,7 @@ static inline struct perfsim_hits *event_tally(const struct perfsim_event *event
 #define PMU_CALL(event, operation) \
 	((event)->pmu->ops.operation ? (event)->pmu->ops.operation(event) : (void)0)
 
-/* event.c: an event's life. These need the events lock, except event_destroy(). */
+/* These need the events lock, except event_destroy(). */
 
 struct event_request {
 	const union event_attr *attr;
@@ -169,76 +166,6 @@ void event_with_children(struct perfsim_event *event, void (*action)(struct perf
 
 /* As kernel_enter(), for a call on a handle. Also returns -EBADF. */
 int event_enter(const struct perfsim_event *event);
-
-/* group.c: joining and leaving a context, and being switched on and off. They may sleep. */
-
-enum removal {
-	KEEP_GROUP,
-	LEAVE_GROUP,
-};
-
-void event_install(struct perfsim_event *event);
-void event_remove(struct perfsim_event *event, enum perfsim_event_state state,
-		  enum removal removal);
-void event_enable(struct perfsim_event *event);
-void event_disable(struct perfsim_event *event);
-/* The same, for a caller that the context belongs to. */
-void event_disable_here(struct perfsim_event *event, void *unused);
-
-/* time.c: these run where the event's context belongs. */
-
-struct event_times {
-	uint64_t enabled, running;
-};
-
-void event_set_state(struct perfsim_event *event, enum perfsim_event_state state);
-/* Start counting the time of an event that has just joined its context. */
-void event_start_time(struct perfsim_event *event);
-/* Its times at @now on its CPU's clock. Any context. */
-struct event_times event_times(const struct perfsim_event *event, uint64_t now);
-/* The time of the operation in progress. */
-uint64_t event_now(const struct perfsim_event *event);
-/* Whether the event's CPU and cgroup allow it on @cpu now. */
-bool event_fits(const struct perfsim_event *event, const struct kernel_cpu *cpu);
-
-/* read.c */
-
-size_t read_size(uint64_t read_format, size_t members);
-size_t group_size(struct perfsim_event *leader);
-/* Fill @words as PERF_SAMPLE_READ does, on the event's CPU. Returns their size in bytes. */
-size_t event_read_own(struct perfsim_event *event, uint64_t now, uint64_t *words);
-
-/* mmap.c: these need the events lock. */
-
-int event_set_output(struct perfsim_event *event, struct perfsim_event *output);
-void event_unmap(struct perfsim_event *event);
-
-/* page.c: this runs where the event's context belongs. */
-void event_write_page(struct perfsim_event *event, uint64_t now);
-
-/* overflow.c: these run on the event's CPU, with interrupts masked. */
-
-/* Returns whether the event must stop. In a read section. */
-bool event_overflow(struct perfsim_event *event, const struct perfsim_overflow *overflow,
-		    bool may_throttle);
-void event_unthrottle(struct perfsim_event *event);
-void event_adjust_frequency_at_tick(struct perfsim_event *event);
-
-/* wakeup.c */
-
-/* Have the event's deferred work run on this CPU. Any context. */
-void event_queue_work(struct perfsim_event *event);
-void event_run_work(void *data);
-/* A writer found that the reader of @ring is due a wakeup. Any context. */
-void event_wake_reader(struct perfsim_event *event, struct ring *ring) COLD;
-/* Attach @event to @ring in place of its own. NULL detaches it. It needs the events lock. */
-void event_attach_ring(struct perfsim_event *event, struct ring *ring);
-/* Wake whoever polls @event, which has lost a task. It needs the events lock. */
-void event_wake_hung_up(struct perfsim_event *event);
-void event_close_fd(struct perfsim_event *event);
-
-/* software.c: raise one software event from the scheduler, with interrupts masked. */
-void software_raise_in_kernel(struct kernel_cpu *cpu, uint32_t id);
 
 /* From now on each hit takes the general way to its sample. */
 static inline void event_leave_fast_path(struct perfsim_event *event)

@@ -4,7 +4,7 @@
 #ifndef KERNEL_EVENTS_GATE_H
 #define KERNEL_EVENTS_GATE_H
 
-#include "src/kernel/steps.h"
+#include "src/kernel/events/variant.h"
 
 /* Gate the current task, or let it go. Task context. */
 void gate_set(struct kernel_cpu *cpu, bool gated);
@@ -16,16 +16,10 @@ void gate_at_exec(struct kernel_cpu *cpu);
  * Whether a hit is a gated task's own. An interrupt's is not, whichever task it landed on.
  * The plain paths compile this away: see path_needs_points().
  */
-ALWAYS_INLINE bool gate_drops_hit(const struct steps *steps, const struct kernel_cpu *cpu)
+ALWAYS_INLINE bool gate_drops_hit(const struct variant *variant, const struct kernel_cpu *cpu)
 {
-	return steps->points && unlikely(cpu->sim.current->gated) &&
+	return variant->points && unlikely(cpu->sim.current->gated) &&
 	       cpu->sim.context == PERFSIM_TASK;
-}
-
-/* The last task's events come off the CPU whether or not @next is gated. */
-ALWAYS_INLINE void step_switch_out(struct kernel_cpu *cpu, const struct perfsim_task *next UNUSED)
-{
-	task_context_out(cpu);
 }
 
 #endif

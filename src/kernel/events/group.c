@@ -3,7 +3,10 @@
  * Linux: perf_install_in_context(), perf_remove_from_context(), perf_group_detach(),
  * __perf_event_enable() and __perf_event_disable().
  */
+#include "src/kernel/events/group.h"
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/group_sched.h"
+#include "src/kernel/events/time.h"
 
 static enum priority event_priority(const struct perfsim_event *event)
 {

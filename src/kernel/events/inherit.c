@@ -4,7 +4,10 @@
  */
 #include "src/kernel/events/inherit.h"
 #include "src/kernel/events/gate.h"
+#include "src/kernel/events/group.h"
 #include "src/kernel/events/sideband.h"
+#include "src/kernel/events/time.h"
+#include "src/kernel/events/wakeup.h"
 
 /* Every generation hangs directly from the event that was opened, and adds up there. */
 static int inherit_event(struct perfsim_event *from, struct kernel_task *child,

@@ -5,7 +5,7 @@
 #ifndef KERNEL_EVENTS_INHERIT_H
 #define KERNEL_EVENTS_INHERIT_H
 
-#include "src/kernel/kernel.h"
+#include "src/kernel/events/kernel.h"
 
 /* Give @child a copy of each group that asks for it. Returns 0, or an errno having given none. */
 int events_inherit(struct kernel_task *parent, struct kernel_task *child);

@@ -2,6 +2,11 @@
  * The ioctls. Linux: _perf_ioctl().
  */
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/group.h"
+#include "src/kernel/events/mmap.h"
+#include "src/kernel/events/overflow.h"
+#include "src/kernel/events/page.h"
+#include "src/kernel/events/time.h"
 #include "src/kernel/ring/ring.h"
 
 #include <string.h>

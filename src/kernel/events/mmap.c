@@ -2,7 +2,11 @@
  * Which ring an event writes to: mapping one, sharing it between events, and unmapping it.
  * Linux: perf_mmap(), perf_event_set_output() and perf_mmap_close().
  */
+#include "src/kernel/events/mmap.h"
 #include "src/kernel/events/aux.h"
+#include "src/kernel/events/page.h"
+#include "src/kernel/events/time.h"
+#include "src/kernel/events/wakeup.h"
 
 #include <sys/mman.h>
 

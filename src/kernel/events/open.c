@@ -3,6 +3,10 @@
  * Linux: perf_event_open() and perf_event_create_kernel_counter().
  */
 #include "src/kernel/events/aux.h"
+#include "src/kernel/events/group.h"
+#include "src/kernel/events/mmap.h"
+#include "src/kernel/events/read.h"
+#include "src/kernel/events/settings.h"
 
 #include <string.h>
 

@@ -2,8 +2,11 @@
  * What an overflow does besides its sample: throttling, frequency mode, limits and signals.
  * Linux: __perf_event_overflow(), __perf_event_account_interrupt() and perf_adjust_period().
  */
+#include "src/kernel/events/overflow.h"
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/settings.h"
 #include "src/kernel/events/sideband.h"
+#include "src/kernel/events/wakeup.h"
 
 #include <signal.h>
 

@@ -2,7 +2,9 @@
  * An event's count and times in the first page of its ring, for a reader that makes no call.
  * Linux: perf_event_update_userpage().
  */
+#include "src/kernel/events/page.h"
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/time.h"
 #include "src/kernel/ring/ring.h"
 
 static void write_fields(struct perf_event_mmap_page *page, const struct perfsim_event *event,

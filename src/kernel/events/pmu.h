@@ -22,8 +22,6 @@ struct pmu_table {
 	size_t count;
 };
 
-extern const struct perfsim_pmu software_pmu, clock_pmu, tracepoint_pmu;
-
 /* Add a driver of ours. One with no name shares another's type. Returns 0, -ENOSPC or -ENOMEM. */
 int pmu_add(struct kernel *kernel, const struct perfsim_pmu *ops);
 

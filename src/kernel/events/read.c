@@ -2,7 +2,9 @@
  * Reading counts, in each read_format, and the account of an event's hits.
  * Linux: perf_read_one(), perf_read_group() and perf_output_read().
  */
+#include "src/kernel/events/read.h"
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/time.h"
 
 #include <string.h>
 

@@ -7,6 +7,8 @@
 #define KERNEL_EVENTS_RECORD_H
 
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/variant.h"
+#include "src/kernel/events/wakeup.h"
 #include "src/kernel/ring/output.h"
 
 /* A header's size has 16 bits, and records are whole words. */
@@ -50,23 +52,28 @@ uint64_t output_lost_record(struct output output) COLD;
 
 void record_count_loss(struct perfsim_event *event, struct ring *ring) COLD;
 
-ALWAYS_INLINE void output_end(const struct steps *steps, const struct output *output)
+ALWAYS_INLINE bool default_publish(bool points, struct ring *ring)
 {
-	if (ring_leave(steps, output))
+	return ring_publish(points, ring);
+}
+
+ALWAYS_INLINE void output_end(const struct variant *variant, const struct output *output)
+{
+	if (VARY(variant, publish, variant->points, output->ring) && ring_wakeup_is_due(output))
 		event_wake_reader(output->event, output->ring);
 }
 
 /* Reserve @size bytes in @ring, which is @root's. If it is full, count the loss and fail. */
-ALWAYS_INLINE bool output_reserve(const struct steps *steps, struct output *output,
+ALWAYS_INLINE bool output_reserve(const struct variant *variant, struct output *output,
 				  struct perfsim_event *root, struct ring *ring, size_t size,
 				  bool backward)
 {
 	output->event = root;
 	ring_join(output, ring);
-	if (likely(ring_reserve(steps, output, size, backward)))
+	if (likely(ring_reserve(variant->points, output, size, backward)))
 		return true;
 	record_count_loss(root, ring);
-	output_end(steps, output);
+	output_end(variant, output);
 	return false;
 }
 
@@ -76,7 +83,7 @@ ALWAYS_INLINE bool output_reserve(const struct steps *steps, struct output *outp
  *
  * @return false if there is no ring, or if it is full or paused (the loss is counted).
  */
-ALWAYS_INLINE bool output_begin(const struct steps *steps, struct output *output,
+ALWAYS_INLINE bool output_begin(const struct variant *variant, struct output *output,
 				struct perfsim_event *event, size_t size)
 {
 	struct perfsim_event *root = event->root;
@@ -94,7 +101,7 @@ ALWAYS_INLINE bool output_begin(const struct steps *steps, struct output *output
 
 	if (unlikely(reports_loss))
 		size += lost_record_size(root);
-	if (!output_reserve(steps, output, root, ring, size, ring->backward))
+	if (!output_reserve(variant, output, root, ring, size, ring->backward))
 		return false;
 	if (unlikely(reports_loss))
 		output->at = output_lost_record(*output);

@@ -4,6 +4,7 @@
  */
 #include "src/kernel/events/sample.h"
 #include "src/kernel/events/aux.h"
+#include "src/kernel/events/read.h"
 
 #define TRAILING_WORDS                                                              \
 	(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION | \

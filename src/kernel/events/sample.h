@@ -105,8 +105,8 @@ ALWAYS_INLINE void count_toward_wakeup(struct ring *ring, uint32_t wakeup_sample
 }
 
 /* Fill the @size bytes that @output has reserved, and publish them. */
-ALWAYS_INLINE void sample_finish(const struct steps *steps, struct output *output, uint64_t type,
-				 size_t size, struct perfsim_event *event,
+ALWAYS_INLINE void sample_finish(const struct variant *variant, struct output *output,
+				 uint64_t type, size_t size, struct perfsim_event *event,
 				 const struct perfsim_overflow *overflow,
 				 const struct origin *origin, const struct sample_plan *plan)
 {
@@ -116,10 +116,10 @@ ALWAYS_INLINE void sample_finish(const struct steps *steps, struct output *outpu
 		put_sample(output, type, size, event, overflow, origin, plan);
 	else
 		put_sample(output, type, size, event, overflow, origin, plan);
-	step_point(steps, "sample.written", output->ring, event->id, size);
+	hit_point(variant, "sample.written", output->ring, event->id, size);
 
 	count_toward_wakeup(output->ring, event->wakeup_samples);
-	output_end(steps, output);
+	output_end(variant, output);
 }
 
 /* The header and the leading words. */
@@ -129,7 +129,7 @@ ALWAYS_INLINE size_t leading_size(uint64_t type)
 }
 
 /* Any context, in a read section. Returns 0, -ENOSPC or -E2BIG. */
-ALWAYS_INLINE int sample_write(const struct steps *steps, uint64_t type,
+ALWAYS_INLINE int sample_write(const struct variant *variant, uint64_t type,
 			       struct perfsim_event *event, const struct perfsim_overflow *overflow)
 {
 	/* An NMI after this stamps a later time, and yet may reserve an earlier place. */
@@ -138,7 +138,7 @@ ALWAYS_INLINE int sample_write(const struct steps *steps, uint64_t type,
 	struct sample_plan plan;
 	struct output output;
 
-	step_point(steps, "sample.timestamped", event, event->id, origin.time);
+	hit_point(variant, "sample.timestamped", event, event->id, origin.time);
 	if (type & PERF_SAMPLE_RAW)
 		size += raw_field_size(overflow);
 	if (type & (BEFORE_RAW | AFTER_RAW))
@@ -147,10 +147,10 @@ ALWAYS_INLINE int sample_write(const struct steps *steps, uint64_t type,
 		local_add(&event->tally->too_large, 1);
 		return -E2BIG;
 	}
-	if (!output_begin(steps, &output, event, size))
+	if (!output_begin(variant, &output, event, size))
 		return -ENOSPC;
 
-	sample_finish(steps, &output, type, size, event, overflow, &origin, &plan);
+	sample_finish(variant, &output, type, size, event, overflow, &origin, &plan);
 	return 0;
 }
 

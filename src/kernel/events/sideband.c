@@ -3,8 +3,11 @@
  * Linux: perf_iterate_sb(), and perf_event_comm() with its neighbours.
  */
 #include "src/kernel/events/sideband.h"
+#include "src/kernel/events/group_sched.h"
+#include "src/kernel/events/path.h"
+#include "src/kernel/events/read.h"
 #include "src/kernel/events/record.h"
-#include "src/kernel/path.h"
+#include "src/kernel/events/time.h"
 
 #include <sys/mman.h>
 

@@ -21,7 +21,7 @@ struct sideband_record {
 	const char *text;
 };
 
-ALWAYS_INLINE void sideband_output(const struct steps *steps, struct perfsim_event *event,
+ALWAYS_INLINE void sideband_output(const struct variant *variant, struct perfsim_event *event,
 				   const struct sideband_record *record,
 				   const struct origin *origin)
 {
@@ -32,8 +32,8 @@ ALWAYS_INLINE void sideband_output(const struct steps *steps, struct perfsim_eve
 	const size_t size = sizeof(struct perf_event_header) + record->size + text_size + trailer;
 	struct output output;
 
-	step_read_lock(steps);
-	if (output_begin(steps, &output, event, size)) {
+	hit_read_lock(variant);
+	if (output_begin(variant, &output, event, size)) {
 		output_header(&output, record->type, record->misc, size);
 		for (size_t at = 0; at < record->size; at += sizeof(uint64_t)) {
 			uint64_t word;
@@ -47,9 +47,9 @@ ALWAYS_INLINE void sideband_output(const struct steps *steps, struct perfsim_eve
 		}
 		if (trailer)
 			output_trailer(&output, event, origin);
-		output_end(steps, &output);
+		output_end(variant, &output);
 	}
-	step_read_unlock(steps);
+	hit_read_unlock(variant);
 }
 
 /* Write @record to the ring of @event, with its trailer. Any context. */

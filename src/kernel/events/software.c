@@ -3,8 +3,9 @@
  * Linux: perf_swevent in kernel/events/core.c, and bpf_perf_event_output().
  */
 #include "src/kernel/events/software.h"
+#include "src/kernel/events/overflow.h"
+#include "src/kernel/events/path.h"
 #include "src/kernel/events/record.h"
-#include "src/kernel/path.h"
 
 /*
  * In software, period_left runs up from minus the period. Start the next period, and return how
@@ -58,8 +59,7 @@ void software_overflow(struct perfsim_event *event, uint64_t count,
 void software_list_add(struct perfsim_event *event, struct source source)
 {
 	const struct path *path = event->kernel->path;
-	struct perfsim_event **list =
-		path->list ? path->list(this_cpu(), source) : percpu_list(this_cpu(), source);
+	struct perfsim_event **list = path->list ? path->list(this_cpu(), source) : source.list;
 
 	if (event->is_sampling) {
 		event->hw.last_period = event->hw.sample_period;
@@ -116,7 +116,7 @@ static int software_init(struct perfsim_event *event)
 
 static int software_add(struct perfsim_event *event)
 {
-	software_list_add(event, software_source(event->attr.config));
+	software_list_add(event, software_source(this_cpu(), event->attr.config));
 	return 0;
 }
 

@@ -4,7 +4,10 @@
  *
  * It runs only while an event needs it, so time that passes costs nothing otherwise.
  */
+#include "src/kernel/events/tick.h"
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/group_sched.h"
+#include "src/kernel/events/overflow.h"
 
 void tick_request(struct kernel_cpu *cpu)
 {

@@ -5,6 +5,7 @@
  * The times are kept as of a stamp on the stopwatch of the event's context, or of its cgroup,
  * and brought up to date only when the state changes.
  */
+#include "src/kernel/events/time.h"
 #include "src/kernel/events/event.h"
 
 static uint64_t watch_time(const struct perfsim_event *event, uint64_t now)

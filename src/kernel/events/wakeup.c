@@ -2,9 +2,12 @@
  * Waking readers and sending signals, from deferred work, since a writer may be in an NMI.
  * Linux: perf_pending_irq(), perf_event_wakeup(), ring_buffer_attach() and perf_poll().
  */
+#include "src/kernel/events/wakeup.h"
 #include "sim/alloc.h"
 #include "sim/wait.h"
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/group.h"
+#include "src/kernel/events/tick.h"
 #include "src/kernel/ring/ring.h"
 
 #include <poll.h>

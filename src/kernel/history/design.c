@@ -3,6 +3,8 @@
  */
 #include "src/kernel/history/design.h"
 #include "sim/alloc.h"
+#include "src/kernel/history/postfix.h"
+#include "src/kernel/trace/registry.h"
 
 #include <string.h>
 
@@ -46,28 +48,25 @@ int design_install(struct kernel *kernel)
 		return 0;
 	if (options->fault)
 		return refuse(EINVAL, "a fault can be built only into the design percpu");
-	kernel->design = sim_alloc_aligned(
-		sizeof(*kernel->design) + kernel->sim.cpu_count * sizeof(struct design_cpu),
-		CACHE_LINE);
-	if (!kernel->design)
+
+	struct design_state *state = sim_alloc_aligned(
+		sizeof(*state) + kernel->sim.cpu_count * sizeof(struct design_cpu), CACHE_LINE);
+
+	if (!state)
 		return -ENOMEM;
 
 	const struct path *own = path_needs_points(options) ? design->with_points : design->plain;
-	struct path *path = &kernel->design->path;
+	struct path *path = &state->path;
 
 	*path = *kernel->path;
 	path->hit = own->hit;
 	path->software_hit = own->software_hit;
 	path->list = own->list;
-	path->acquiring = own->acquiring;
-	path->adopt_filter = postfix_adopt;
 	kernel->path = path;
+	kernel->path_data = state;
+	kernel->registry->hooks.acquiring = design->acquiring;
+	kernel->registry->hooks.adopt_filter = postfix_adopt;
 	return 0;
-}
-
-void design_free(struct kernel *kernel)
-{
-	sim_free(kernel->design);
 }
 
 int perfsim_machine_masking(const struct perfsim_machine *machine, int cpu,
@@ -76,7 +75,7 @@ int perfsim_machine_masking(const struct perfsim_machine *machine, int cpu,
 	if (!machine || !masking)
 		return refuse_null("the machine, or the place for the account,");
 
-	const struct design_state *state = kernel_of(machine)->design;
+	const struct design_state *state = kernel_of(machine)->path_data;
 
 	if (cpu != -1 && machine_check_possible(machine, cpu))
 		return -EINVAL;

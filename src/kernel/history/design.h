@@ -1,16 +1,18 @@
 /*
  * The hot path as Linux had it from 2009 to May 2010. Each design is a file in designs/ that names
- * the steps in which it differs from today's, and a row in design.c.
+ * the parts in which it differs from today's, and a row in design.c.
  */
 #ifndef KERNEL_HISTORY_DESIGN_H
 #define KERNEL_HISTORY_DESIGN_H
 
-#include "src/kernel/path.h"
+#include "src/kernel/events/path.h"
+#include "src/kernel/trace/registry.h"
 
 #define HASH_BITS 8
 
 struct design {
 	const struct path *plain, *with_points; /* only the members that it replaces */
+	void (*acquiring)(struct trace_call *call, struct perfsim_event *event); /* a perf hook */
 };
 
 /* What only the older designs keep for a CPU. */
@@ -20,6 +22,7 @@ struct design_cpu {
 	struct perfsim_event *buckets[1 << HASH_BITS];
 };
 
+/* The machine's path_data. */
 struct design_state {
 	struct path path; /* today's, with the design's members in place of its own */
 	struct design_cpu cpus[];
@@ -29,14 +32,12 @@ extern const struct design walk_design, hash_design, single_design, unmasked_des
 
 static inline struct design_cpu *design_cpu(const struct kernel_cpu *cpu)
 {
-	return &kernel_of(cpu->sim.machine)->design->cpus[cpu->sim.number];
+	struct design_state *state = kernel_of(cpu->sim.machine)->path_data;
+
+	return &state->cpus[cpu->sim.number];
 }
 
 /* Give @kernel's path the design that its options name. Returns 0, -EINVAL or -ENOMEM. */
 int design_install(struct kernel *kernel);
-void design_free(struct kernel *kernel);
-
-/* postfix.c: have @filter evaluated as it was in 2009. Returns 0 or -ENOMEM. */
-int postfix_adopt(struct perfsim_filter *filter);
 
 #endif

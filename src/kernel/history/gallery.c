@@ -3,7 +3,7 @@
  */
 #include "src/kernel/history/gallery.h"
 #include "sim/explore/run.h"
-#include "src/kernel/kernel.h"
+#include "src/kernel/events/kernel.h"
 
 #include <string.h>
 
@@ -32,8 +32,10 @@ int gallery_install(struct kernel *kernel)
 	const char *name = kernel->sim.options.fault;
 	const struct fault *fault = name ? find(name) : NULL;
 
-	if (fault)
+	if (fault && fault->path)
 		kernel->path = fault->path;
+	if (fault && fault->set_hooks)
+		fault->set_hooks(kernel);
 	return name && !fault ? -EINVAL : 0;
 }
 

@@ -1,5 +1,5 @@
 /*
- * The gallery of faults. Each has a file in faults/, which replaces only its own steps, and a row
+ * The gallery of faults. Each has a file in faults/, which replaces only what is wrong, and a row
  * in gallery.c. Linux had each of them, or has a comment that warns of it.
  */
 #ifndef KERNEL_HISTORY_GALLERY_H
@@ -13,8 +13,9 @@ struct path;
 
 struct fault {
 	struct perfsim_fault about;
-	const struct path *path;
-	const struct perfsim_scenario *scenario; /* its functions get a struct stage */
+	const struct path *path;		  /* for a fault in the hit or the ring write */
+	void (*set_hooks)(struct kernel *kernel); /* for one in any other code */
+	const struct perfsim_scenario *scenario;  /* its functions get a struct stage */
 };
 
 /* What a scenario's functions share. It is the set-up's to fill in. */
@@ -36,7 +37,7 @@ extern const struct perfsim_scenario close_against_hit, close_against_open, faul
 /* scenarios_counters.c */
 extern const struct perfsim_scenario switch_against_gate, profile_against_pinned;
 
-/* Give @kernel the path of the fault that its options name, if any. Returns 0 or -EINVAL. */
+/* Build into @kernel the fault that its options name, if any. Returns 0 or -EINVAL. */
 int gallery_install(struct kernel *kernel);
 
 #endif

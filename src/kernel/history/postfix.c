@@ -2,8 +2,8 @@
  * The filter evaluator of 2009: every term is tested, in postfix order, on a stack of results.
  * Linux: filter_match_preds(), before it walked a tree. The terms themselves are today's.
  */
+#include "src/kernel/history/postfix.h"
 #include "src/kernel/filter/tree.h"
-#include "src/kernel/history/design.h"
 
 /* A term and the operator after it take at least five bytes, as in "a<1||". */
 #define MOST_TERMS (PERFSIM_MAX_FILTER_LENGTH / 5 + 1)

@@ -2,10 +2,12 @@
  * The files of /dev/oprofile, each of which holds one number.
  * Linux: oprofile_perf_create_files(), oprofile_files.c and oprofile_stats.c.
  */
-#include "src/kernel/kernel.h"
+#include "src/kernel/events/kernel.h"
+#include "src/kernel/oprofile/oprofile.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MAX_CPU_BUFFER_SIZE (1 << 20)
 
@@ -67,7 +69,7 @@ static struct setting find_setting(struct oprofile *oprofile, const char *path)
 static int read_statistic(const struct kernel *kernel, const char *path, uint64_t *value)
 {
 	static const struct sample_buffer no_samples;
-	const struct backend *backend = kernel->oprofile.backend;
+	const struct backend *backend = kernel->oprofile->backend;
 	int cpu = 0;
 	const char *name = enter_folder(path, "stats/cpu", kernel->sim.cpu_count, &cpu) ?: "";
 	const struct sample_buffer *buffer =
@@ -98,7 +100,7 @@ int perfsim_oprofile_read(struct perfsim_machine *machine, const char *path, uin
 	if (error)
 		return error;
 
-	const struct setting setting = find_setting(&kernel->oprofile, path);
+	const struct setting setting = find_setting(kernel->oprofile, path);
 
 	if (setting.value)
 		*value = *setting.value;
@@ -116,7 +118,7 @@ int perfsim_oprofile_write(struct perfsim_machine *machine, const char *path, ui
 	if (error)
 		return error;
 
-	const struct setting setting = find_setting(&kernel->oprofile, path);
+	const struct setting setting = find_setting(kernel->oprofile, path);
 
 	if (!setting.value)
 		error = read_statistic(kernel, path, &value)

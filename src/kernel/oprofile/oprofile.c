@@ -2,7 +2,8 @@
  * OProfile's states: set up, started and stopped; and what it needs from the architecture.
  * Linux: oprofile_setup(), oprofile_start(), oprofile_stop() and oprofile_arch_init().
  */
-#include "src/kernel/path.h"
+#include "src/kernel/oprofile/oprofile.h"
+#include "sim/alloc.h"
 
 #define DEFAULT_CPU_BUFFER_SIZE 8192
 
@@ -15,27 +16,39 @@ static uint32_t copy_callers(const struct perfsim_frame *frame, uint64_t *caller
 	return count;
 }
 
-void oprofile_init(struct kernel *kernel)
+int oprofile_init(struct kernel *kernel)
 {
-	struct oprofile *oprofile = &kernel->oprofile;
+	struct oprofile *oprofile = sim_alloc(sizeof(*oprofile));
 
+	if (!oprofile)
+		return -ENOMEM;
 	oprofile->lock.name = "oprofile";
 	oprofile->arch = (struct oprofile_arch){ kernel->sim.options.counters, copy_callers };
 	oprofile->files.cpu_buffer_size = DEFAULT_CPU_BUFFER_SIZE;
+	oprofile->abandon = oprofile->stop = backend_stop;
+	kernel->oprofile = oprofile;
+	return 0;
+}
+
+void oprofile_free(struct kernel *kernel)
+{
+	if (kernel->oprofile)
+		backend_free(kernel->oprofile->backend);
+	sim_free(kernel->oprofile);
 }
 
 int oprofile_enter(struct kernel *kernel)
 {
 	if (!kernel)
 		return refuse_null("the machine");
-	if (!kernel->oprofile.arch.counters)
+	if (!kernel->oprofile->arch.counters)
 		return refuse(ENODEV, "OProfile needs hardware counters, and the machine has none");
-	return machine_enter(&kernel->sim, &kernel->oprofile.lock);
+	return machine_enter(&kernel->sim, &kernel->oprofile->lock);
 }
 
 void oprofile_leave(struct kernel *kernel)
 {
-	machine_leave(&kernel->sim, &kernel->oprofile.lock);
+	machine_leave(&kernel->sim, &kernel->oprofile->lock);
 }
 
 static int with_lock(struct perfsim_machine *machine, int (*action)(struct kernel *kernel))
@@ -52,7 +65,7 @@ static int with_lock(struct perfsim_machine *machine, int (*action)(struct kerne
 
 static int count_counters(struct kernel *kernel)
 {
-	return kernel->oprofile.arch.counters;
+	return kernel->oprofile->arch.counters;
 }
 
 int perfsim_oprofile_counters(struct perfsim_machine *machine)
@@ -62,7 +75,7 @@ int perfsim_oprofile_counters(struct perfsim_machine *machine)
 
 static int set_up(struct kernel *kernel)
 {
-	struct oprofile *oprofile = &kernel->oprofile;
+	struct oprofile *oprofile = kernel->oprofile;
 	struct backend *before = oprofile->backend;
 
 	if (oprofile->is_started)
@@ -83,7 +96,7 @@ int perfsim_oprofile_setup(struct perfsim_machine *machine)
 
 static int start(struct kernel *kernel)
 {
-	struct oprofile *oprofile = &kernel->oprofile;
+	struct oprofile *oprofile = kernel->oprofile;
 
 	if (!oprofile->backend)
 		return refuse(EINVAL, "OProfile must be set up before it is started");
@@ -91,7 +104,7 @@ static int start(struct kernel *kernel)
 	const int error = backend_start(oprofile->backend);
 
 	if (error)
-		kernel->path->abandon_profile(oprofile->backend);
+		oprofile->abandon(oprofile->backend);
 	oprofile->is_started = !error;
 	return error;
 }
@@ -103,10 +116,10 @@ int perfsim_oprofile_start(struct perfsim_machine *machine)
 
 static int stop(struct kernel *kernel)
 {
-	struct oprofile *oprofile = &kernel->oprofile;
+	struct oprofile *oprofile = kernel->oprofile;
 
 	if (oprofile->is_started)
-		kernel->path->stop_profile(oprofile->backend);
+		oprofile->stop(oprofile->backend);
 	oprofile->is_started = false;
 	return 0;
 }
@@ -127,7 +140,7 @@ int perfsim_oprofile_next(struct perfsim_machine *machine, struct perfsim_oprofi
 	if (result)
 		return result;
 
-	struct backend *backend = kernel->oprofile.backend;
+	struct backend *backend = kernel->oprofile->backend;
 
 	for (int cpu = 0; !result && backend && cpu < backend->cpu_count; cpu++)
 		result = sample_buffer_take(&backend->cpus[cpu].buffer, sample);

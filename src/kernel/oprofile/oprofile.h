@@ -5,10 +5,8 @@
 #ifndef KERNEL_OPROFILE_OPROFILE_H
 #define KERNEL_OPROFILE_OPROFILE_H
 
-#include "sim/lock.h"
+#include "src/kernel/events/kernel.h"
 #include "src/kernel/oprofile/backend.h"
-
-struct kernel;
 
 struct oprofile {
 	struct lock lock; /* for all of this; the events lock nests inside it */
@@ -16,23 +14,18 @@ struct oprofile {
 	struct oprofile_files files;
 	struct backend *backend; /* NULL until the first set-up */
 	bool is_started;
+
+	/* Hooks that release the counters, after a failed start and at stop. */
+	void (*abandon)(struct backend *backend);
+	void (*stop)(struct backend *backend);
 };
 
-void oprofile_init(struct kernel *kernel);
+/* Returns 0 or -ENOMEM. */
+int oprofile_init(struct kernel *kernel);
+void oprofile_free(struct kernel *kernel);
 
 /* Bracket a public call. Returns 0, -ENODEV, -EDEADLK or -EOWNERDEAD. */
 int oprofile_enter(struct kernel *kernel);
 void oprofile_leave(struct kernel *kernel);
-
-/* The steps that a path can replace: cleaning up after a failed start, and stopping. */
-static inline void step_abandon_profile(struct backend *backend)
-{
-	backend_stop(backend);
-}
-
-static inline void step_stop_profile(struct backend *backend)
-{
-	backend_stop(backend);
-}
 
 #endif

@@ -7,9 +7,11 @@
 #ifndef KERNEL_RING_AUX_H
 #define KERNEL_RING_AUX_H
 
+#include "sim/machine.h"
 #include "src/kernel/ring/ring.h"
 
 #include <perfsim/aux.h>
+#include <string.h>
 
 struct aux_area {
 	struct perfsim_aux_handle handle;
@@ -35,5 +37,63 @@ struct aux_area {
 /* @watermark is in bytes, or 0 for half. Returns NULL when memory runs out. */
 struct aux_area *aux_create(struct ring *ring, size_t length, bool snapshot, size_t watermark);
 void aux_free(struct aux_area *area);
+
+void aux_mark_padding(struct aux_area *area, size_t start, size_t end, bool is_padding);
+
+/* A driver may call from outside the library, and a point may be passed only inside. */
+ALWAYS_INLINE void aux_point(const struct aux_area *area, const char *name, uint64_t a, uint64_t b)
+{
+	struct perfsim_machine *machine = area->ring->machine;
+
+	if (unlikely(machine->options.points)) {
+		library_enter();
+		point_pass(machine, name, area, a, b);
+		library_leave();
+	}
+}
+
+static inline size_t aux_free_bytes(const struct aux_area *area)
+{
+	/* Pairs with perfsim_aux_consume(): the reader has finished with what we overwrite. */
+	const uint64_t unread = area->head - load_acquire(area->ring->page->aux_tail);
+
+	return unread < area->handle.length ? area->handle.length - unread - 1 : 0;
+}
+
+/* Lay @size bytes at the write pointer: those at @from, or padding if that is NULL. */
+ALWAYS_INLINE void aux_lay(struct aux_area *area, const uint8_t *from, size_t size)
+{
+	struct perfsim_aux_handle *handle = &area->handle;
+
+	for (size_t done = 0, piece; done < size; done += piece) {
+		const size_t offset = handle->offset;
+
+		piece = min_u64(size - done, handle->length - offset);
+		if (from)
+			memcpy(area->bytes + offset, from + done, piece);
+		else
+			memset(area->bytes + offset, 0, piece);
+		if (!from || area->written < area->padding_gone)
+			aux_mark_padding(area, offset, offset + piece, !from);
+		area->written += piece;
+		handle->offset = (offset + piece) & (handle->length - 1);
+		if (!handle->offset)
+			aux_point(area, "aux.wrapped", area->written, handle->length);
+	}
+}
+
+/* Returns whether the reader is due a wakeup. */
+static inline bool aux_publish_head(struct aux_area *area, uint64_t head)
+{
+	const size_t watermark = area->handle.watermark;
+
+	area->head = head;
+	/* Pairs with the reader's acquire: it sees every byte before this head. */
+	store_release(area->ring->page->aux_head, head);
+	if (!watermark || head - area->wakeup < watermark)
+		return false;
+	area->wakeup = head - head % watermark;
+	return true;
+}
 
 #endif

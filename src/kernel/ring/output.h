@@ -9,8 +9,8 @@
 #define KERNEL_RING_OUTPUT_H
 
 #include "sim/local.h"
+#include "sim/machine.h"
 #include "src/kernel/ring/ring.h"
-#include "src/kernel/steps.h"
 
 #include <string.h>
 
@@ -111,7 +111,7 @@ ALWAYS_INLINE bool ring_has_room(const struct ring *ring, uint64_t head, size_t 
 	return ((gap - 1) & (ring->size - 1)) >= size;
 }
 
-/* Join the writers of @ring. Whether or not it then reserves, the writer must ring_leave(). */
+/* Join the writers of @ring. Whether or not it then reserves, the writer must ring_publish(). */
 ALWAYS_INLINE void ring_join(struct output *output, struct ring *ring)
 {
 	/* An NMI between this load and store is a whole writer, and leaves nest as it found it. */
@@ -121,8 +121,7 @@ ALWAYS_INLINE void ring_join(struct output *output, struct ring *ring)
 	output->wakeup = READ_ONCE(ring->wakeup);
 }
 
-ALWAYS_INLINE bool ring_reserve(const struct steps *steps, struct output *output, size_t size,
-				bool backward)
+ALWAYS_INLINE bool ring_reserve(bool points, struct output *output, size_t size, bool backward)
 {
 	struct ring *ring = output->ring;
 	uint64_t head = READ_ONCE(ring->head), next;
@@ -132,7 +131,7 @@ ALWAYS_INLINE bool ring_reserve(const struct steps *steps, struct output *output
 		if (unlikely(!ring_has_room(ring, head, size, backward)))
 			return false;
 		next = backward ? head - size : head + size;
-		step_point(steps, "ring.reserving", ring, head, size);
+		point_if(points, "ring.reserving", ring, head, size);
 	} while (unlikely(!local_try_cmpxchg(&ring->head, &head, next)));
 
 	output->data = ring->data;
@@ -140,34 +139,34 @@ ALWAYS_INLINE bool ring_reserve(const struct steps *steps, struct output *output
 	output->at = backward ? next : head;
 	if (unlikely((backward ? -next : next) - READ_ONCE(ring->wakeup) > ring->watermark))
 		local_add(&ring->wakeup, ring->watermark);
-	step_point(steps, "ring.reserved", ring, output->at, size);
+	point_if(points, "ring.reserved", ring, output->at, size);
 	return true;
 }
 
 /* Show the reader @head. The release pairs with its acquire: the records are there first. */
-ALWAYS_INLINE void ring_show_head(const struct steps *steps, struct ring *ring, uint64_t head)
+ALWAYS_INLINE void ring_show_head(bool points, struct ring *ring, uint64_t head)
 {
-	step_point(steps, "ring.publishing", ring, head, 0);
+	point_if(points, "ring.publishing", ring, head, 0);
 	store_release(ring->page->data_head, head);
-	step_point(steps, "ring.published", ring, head, READ_ONCE(ring->page->data_tail));
+	point_if(points, "ring.published", ring, head, READ_ONCE(ring->page->data_tail));
 }
 
 /* Leave the writers of @ring. Returns whether this was the outermost, which publishes. */
-ALWAYS_INLINE bool step_publish(const struct steps *steps, struct ring *ring)
+ALWAYS_INLINE bool ring_publish(bool points, struct ring *ring)
 {
 	const uint32_t nest = READ_ONCE(ring->nest);
 
 	barrier();
 	if (unlikely(nest > 1)) {
 		WRITE_ONCE(ring->nest, nest - 1);
-		step_point(steps, "ring.nested", ring, nest, 0);
+		point_if(points, "ring.nested", ring, nest, 0);
 		return false;
 	}
 	for (;;) {
 		const uint64_t head = READ_ONCE(ring->head);
 
 		/* Until nest is 0 an NMI finds itself nested, and leaves its record to us. */
-		ring_show_head(steps, ring, head);
+		ring_show_head(points, ring, head);
 		barrier();
 		WRITE_ONCE(ring->nest, 0);
 		barrier();
@@ -179,11 +178,10 @@ ALWAYS_INLINE bool step_publish(const struct steps *steps, struct ring *ring)
 	}
 }
 
-/* Returns whether the reader is due a wakeup. */
-ALWAYS_INLINE bool ring_leave(const struct steps *steps, const struct output *output)
+/* For the outermost writer, once it has published: whether the reader is due a wakeup. */
+ALWAYS_INLINE bool ring_wakeup_is_due(const struct output *output)
 {
-	return STEP(steps, publish, steps, output->ring) &&
-	       unlikely(output->wakeup != READ_ONCE(output->ring->wakeup));
+	return unlikely(output->wakeup != READ_ONCE(output->ring->wakeup));
 }
 
 #endif

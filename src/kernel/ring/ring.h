@@ -7,7 +7,13 @@
 
 #include "sim/list.h"
 #include "sim/rcu.h"
-#include "src/kernel/events/access.h"
+
+/* What a mapping was charged, and to whom. */
+struct locked_pages {
+	struct account *account;
+	uint64_t *process_pages;
+	uint64_t to_user, to_process;
+};
 
 /* One CPU writes to a ring at a time, from any of its contexts. */
 struct ring {

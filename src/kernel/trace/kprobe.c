@@ -7,6 +7,7 @@
 #include "sim/memory.h"
 #include "sim/options.h"
 #include "src/kernel/trace/format.h"
+#include "src/kernel/trace/registry.h"
 
 #define LEAST_DEFAULT_MAXACTIVE 10
 
@@ -33,7 +34,7 @@ static void free_kprobe(struct kprobe *kprobe)
 
 static int insert(struct kernel *kernel, struct kprobe *kprobe)
 {
-	struct kprobe **bucket = kprobe_bucket(&kernel->registry, kprobe->function);
+	struct kprobe **bucket = kprobe_bucket(kernel->registry, kprobe->function);
 	int kretprobes = kprobe->on_return;
 
 	for (const struct kprobe *other = *bucket; other; other = other->next)
@@ -45,7 +46,7 @@ static int insert(struct kernel *kernel, struct kprobe *kprobe)
 	kprobe->id = registry_add_owned(kernel, kprobe->tracepoint);
 	if (kprobe->id < 0)
 		return kprobe->id;
-	kprobe->serial = ++kernel->registry.last_kprobe;
+	kprobe->serial = ++kernel->registry->last_kprobe;
 	kprobe->next = *bucket;
 	/* Pairs with first_probe(). */
 	store_release(*bucket, kprobe);
@@ -115,7 +116,7 @@ static int remove_and_free(struct kernel *kernel, struct kprobe **link)
 	struct kprobe *kprobe = *link;
 	struct perfsim_tracepoint *tracepoint = kprobe->tracepoint;
 
-	if (registry_count_users(registry_lookup(&kernel->registry, tracepoint)) ||
+	if (registry_count_users(registry_lookup(kernel->registry, tracepoint)) ||
 	    READ_ONCE(tracepoint->machines) > 1)
 		return refuse(EBUSY, "%s is in use", tracepoint->format->name);
 	store_release(*link, kprobe->next);
@@ -134,7 +135,7 @@ int perfsim_kprobe_remove(struct perfsim_machine *machine, int id)
 	if (error)
 		return error;
 
-	struct kprobe **link = link_to(&kernel->registry, id);
+	struct kprobe **link = link_to(kernel->registry, id);
 
 	error = link ? remove_and_free(kernel, link) : -ENOENT;
 	registry_leave(kernel);
@@ -153,7 +154,7 @@ int perfsim_kprobe_read(struct perfsim_machine *machine, int id,
 	if (error)
 		return error;
 
-	struct kprobe **link = link_to(&kernel->registry, id);
+	struct kprobe **link = link_to(kernel->registry, id);
 
 	if (link)
 		*counts = (struct perfsim_kprobe_counts){

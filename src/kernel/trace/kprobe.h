@@ -4,8 +4,8 @@
 #ifndef KERNEL_TRACE_KPROBE_H
 #define KERNEL_TRACE_KPROBE_H
 
-#include "src/kernel/kernel.h"
 #include "src/kernel/trace/fetch.h"
+#include "src/kernel/trace/registry.h"
 
 struct kprobe {
 	struct kprobe *next; /* RCU; in its bucket, newest first */
@@ -25,5 +25,8 @@ static inline struct kprobe **kprobe_bucket(struct registry *registry, uint64_t 
 {
 	return &registry->kprobes[function * 0x9e3779b97f4a7c15ULL >> (64 - KPROBE_HASH_BITS)];
 }
+
+/* For registry_free(), once it has removed their tracepoints. */
+void kprobes_free(struct registry *registry);
 
 #endif

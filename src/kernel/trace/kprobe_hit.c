@@ -4,6 +4,7 @@
  */
 #include "sim/options.h"
 #include "src/kernel/trace/kprobe.h"
+#include "src/kernel/trace/registry.h"
 
 /* The deepest callchain that PERFSIM_MAX_STACK allows. */
 #define MAX_CALLERS 1024
@@ -100,7 +101,7 @@ static bool take_instance(struct kprobe *kprobe)
 /* New probes go to the front, so a walk meets no more of them than there were at its start. */
 static struct kprobe *first_probe(const struct site *site)
 {
-	struct registry *registry = &kernel_of(site->cpu->sim.machine)->registry;
+	struct registry *registry = kernel_of(site->cpu->sim.machine)->registry;
 
 	return load_acquire(*kprobe_bucket(registry, site->call->function));
 }

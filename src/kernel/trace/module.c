@@ -4,8 +4,9 @@
  * Linux counts references as they are taken. Here they are counted from the users themselves,
  * under the lock that every user comes and goes by, so there is no count to leak.
  */
+#include "src/kernel/trace/module.h"
 #include "sim/alloc.h"
-#include "src/kernel/kernel.h"
+#include "src/kernel/trace/registry.h"
 
 #include <perfsim/module.h>
 
@@ -36,7 +37,7 @@ static int enter(struct kernel *kernel, const char *name)
 static int load(struct kernel *kernel, const char *name,
 		struct perfsim_tracepoint *const *tracepoints, size_t count)
 {
-	struct module **link = link_to(&kernel->registry, name);
+	struct module **link = link_to(kernel->registry, name);
 
 	if (*link)
 		return refuse(EEXIST, "the module %s is loaded already", name);
@@ -96,15 +97,15 @@ int perfsim_module_references(struct perfsim_machine *machine, const char *name)
 
 	if (result)
 		return result;
-	result = count_references(&kernel->registry, name);
+	result = count_references(kernel->registry, name);
 	registry_leave(kernel);
 	return result;
 }
 
 static int unload(struct kernel *kernel, const char *name)
 {
-	const int references = count_references(&kernel->registry, name);
-	struct module **link = link_to(&kernel->registry, name), *module = *link;
+	const int references = count_references(kernel->registry, name);
+	struct module **link = link_to(kernel->registry, name), *module = *link;
 
 	if (!module)
 		return references;

@@ -2,15 +2,39 @@
  * The tracepoint PMU: perf events on tracepoints.
  * Linux: perf_tracepoint in kernel/events/core.c, and kernel/trace/trace_event_perf.c.
  */
+#include "src/kernel/trace/perf.h"
 #include "sim/alloc.h"
-#include "src/kernel/path.h"
 #include "src/kernel/trace/hit.h"
-#include "src/kernel/trace/set_filter.h"
+#include "src/kernel/trace/probe.h"
+#include "src/kernel/trace/registry.h"
+
+static int lock_registry(struct kernel *kernel)
+{
+	return mutex_lock(&kernel->sim, &kernel->registry->lock);
+}
+
+static void unlock_registry(struct kernel *kernel)
+{
+	mutex_unlock(&kernel->sim, &kernel->registry->lock);
+}
+
+/* A hit that found the probe before it was removed may still be using the lists and buffers. */
+static void await_readers(struct kernel *kernel)
+{
+	rcu_synchronize(&kernel->sim);
+}
+
+const struct perf_hooks default_perf_hooks = {
+	.unlock_after_refusal = unlock_registry,
+	.lock_to_close = lock_registry,
+	.unlock_after_close = unlock_registry,
+	.await_readers = await_readers,
+};
 
 /* The probe goes on last, so that a hit need test no pointer. */
 static int set_up(struct kernel *kernel, struct trace_call *call)
 {
-	struct registry *registry = &kernel->registry;
+	struct registry *registry = kernel->registry;
 	const size_t cpus = kernel->sim.cpu_count;
 	struct perfsim_event **lists = sim_alloc_array(cpus, sizeof(*lists));
 
@@ -70,15 +94,15 @@ void tracepoint_sample(struct perfsim_event *event, const void *record, uint32_t
 static int acquire(struct perfsim_event *event)
 {
 	struct kernel *kernel = event->kernel;
-	struct trace_call *call = registry_find_id(&kernel->registry, event->attr.config);
+	struct trace_call *call = registry_find_id(kernel->registry, event->attr.config);
 
 	if (!call)
 		return refuse(EINVAL, "no tracepoint has the id %llu", event->attr.config);
 
 	int error = check_access(event, call);
 
-	if (!error && kernel->path->acquiring)
-		kernel->path->acquiring(call, event);
+	if (!error && kernel->registry->hooks.acquiring)
+		kernel->registry->hooks.acquiring(call, event);
 	if (!error && !call->perf_users)
 		error = set_up(kernel, call);
 	if (error)
@@ -101,31 +125,60 @@ static int tracepoint_init(struct perfsim_event *event)
 	int error =
 		event->attr.type != PERF_TYPE_TRACEPOINT ? -ENOENT : pmu_refuse_branch_stack(event);
 
-	error = error ?: mutex_lock(&kernel->sim, &kernel->registry.lock);
+	error = error ?: lock_registry(kernel);
 	if (error)
 		return error;
 	error = acquire(event);
-	mutex_unlock(&kernel->sim, &kernel->registry.lock);
+	unlock_registry(kernel);
 	return error;
+}
+
+/* Undo set_up(), for the tracepoint's last event. */
+static void take_down(struct kernel *kernel, struct trace_call *call)
+{
+	struct registry *registry = kernel->registry;
+
+	probe_detach(call, &call->perf_probe);
+	point(&kernel->sim, "probe.removed", call, call->id, 1);
+	registry->hooks.await_readers(kernel);
+	point(&kernel->sim, "lists.freeing", call->lists, call->id, 0);
+	sim_free(call->lists);
+	if (!--registry->buffer_users) {
+		point(&kernel->sim, "buffers.freeing", registry->buffers, 0, 0);
+		sim_free(registry->buffers);
+	}
 }
 
 static void tracepoint_destroy(struct perfsim_event *event)
 {
-	event->kernel->path->release(event->kernel, event->hw.data);
+	struct kernel *kernel = event->kernel;
+	struct trace_call *call = event->hw.data;
+
+	if (kernel->registry->hooks.lock_to_close(kernel))
+		return;
+
+	const uint32_t users = --call->perf_users;
+
+	point(&kernel->sim, "tracepoint.released", call, call->id, users);
+	if (!users)
+		take_down(kernel, call);
+	kernel->registry->hooks.unlock_after_close(kernel);
 }
 
 static int tracepoint_add(struct perfsim_event *event)
 {
 	const struct trace_call *call = event->hw.data;
 
-	software_list_add(event, tracepoint_source(call, call->tracepoint->slot));
+	software_list_add(event, tracepoint_source(this_cpu(), call, call->tracepoint->slot));
 	return 0;
 }
 
-int tracepoint_compile_filter(struct perfsim_event *event, const char *text)
+/* Under the registry's lock. Returns 0, -EEXIST, or an error of perfsim_filter_compile(). */
+static int compile_filter(struct perfsim_event *event, const char *text)
 {
 	const struct trace_call *call = event->hw.data;
 	const struct perfsim_machine *machine = &event->kernel->sim;
+	const struct perf_hooks *hooks = &event->kernel->registry->hooks;
 	struct perfsim_event *child;
 	struct perfsim_filter *filter;
 
@@ -140,7 +193,7 @@ int tracepoint_compile_filter(struct perfsim_event *event, const char *text)
 
 	if (error)
 		return error;
-	error = event->kernel->path->adopt_filter ? event->kernel->path->adopt_filter(filter) : 0;
+	error = hooks->adopt_filter ? hooks->adopt_filter(filter) : 0;
 	if (error) {
 		perfsim_filter_free(filter);
 		return error;
@@ -154,7 +207,17 @@ int tracepoint_compile_filter(struct perfsim_event *event, const char *text)
 
 static int tracepoint_set_filter(struct perfsim_event *event, const char *text)
 {
-	return event->kernel->path->set_filter(event, text);
+	struct kernel *kernel = event->kernel;
+	int error = lock_registry(kernel);
+
+	if (error)
+		return error;
+	error = compile_filter(event, text);
+	if (error)
+		kernel->registry->hooks.unlock_after_refusal(kernel);
+	else
+		unlock_registry(kernel);
+	return error;
 }
 
 const struct perfsim_pmu tracepoint_pmu = {

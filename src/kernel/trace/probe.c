@@ -5,8 +5,9 @@
  * Linux copies an array for each change. A list needs no memory to remove from, so that a close
  * cannot fail.
  */
+#include "src/kernel/trace/probe.h"
 #include "sim/alloc.h"
-#include "src/kernel/kernel.h"
+#include "src/kernel/trace/registry.h"
 
 /* The link that points to @probe: with NULL, the end of the list. */
 static struct probe **link_to(struct trace_call *call, const struct probe *probe)
@@ -96,7 +97,7 @@ static int change(struct kernel *kernel, const struct perfsim_tracepoint *tracep
 	if (error)
 		return error;
 
-	struct trace_call *call = registry_require(&kernel->registry, tracepoint);
+	struct trace_call *call = registry_require(kernel->registry, tracepoint);
 
 	error = call ? how(kernel, call, wanted) : -ENOENT;
 	registry_leave(kernel);

@@ -2,9 +2,14 @@
  * Registering tracepoints on a machine, and finding them.
  * Linux: trace_add_event_call(), trace_remove_event_call() and register_trace_event().
  */
+#include "src/kernel/trace/registry.h"
 #include "sim/alloc.h"
-#include "src/kernel/kernel.h"
 #include "src/kernel/trace/format.h"
+#include "src/kernel/trace/kprobe.h"
+#include "src/kernel/trace/module.h"
+#include "src/kernel/trace/perf.h"
+#include "src/kernel/trace/probe.h"
+#include "src/kernel/trace/tracepoint.h"
 
 /* Each tracepoint fires from an address of its own, in the simulated kernel's text. */
 #define FIRST_SITE 0xffffffff81100000ULL
@@ -12,23 +17,30 @@
 
 static struct call_table no_calls;
 
-void registry_init(struct registry *registry)
+int registry_init(struct kernel *kernel)
 {
+	struct registry *registry = sim_alloc_aligned(sizeof(*registry), CACHE_LINE);
+
+	if (!registry)
+		return -ENOMEM;
 	registry->table = &no_calls;
 	registry->lock.name = "registry";
 	CDS_INIT_LIST_HEAD(&registry->calls);
+	registry->hooks = default_perf_hooks;
+	kernel->registry = registry;
+	return 0;
 }
 
 int registry_enter(struct kernel *kernel)
 {
 	if (!kernel)
 		return refuse_null("the machine");
-	return machine_enter(&kernel->sim, &kernel->registry.lock);
+	return machine_enter(&kernel->sim, &kernel->registry->lock);
 }
 
 void registry_leave(struct kernel *kernel)
 {
-	machine_leave(&kernel->sim, &kernel->registry.lock);
+	machine_leave(&kernel->sim, &kernel->registry->lock);
 }
 
 struct trace_call *registry_require(const struct registry *registry,
@@ -83,7 +95,7 @@ static void free_table(struct rcu_deferred *rcu)
 
 static int make_room(struct kernel *kernel, uint32_t slot)
 {
-	struct call_table *old = kernel->registry.table;
+	struct call_table *old = kernel->registry->table;
 	const uint32_t size = 2 * slot + 8;
 
 	if (slot < old->size)
@@ -95,7 +107,7 @@ static int make_room(struct kernel *kernel, uint32_t slot)
 		return -ENOMEM;
 	table->size = size;
 	memcpy(table->calls, old->calls, old->size * sizeof(old->calls[0]));
-	store_release(kernel->registry.table, table);
+	store_release(kernel->registry->table, table);
 	if (old != &no_calls)
 		rcu_defer(&kernel->sim, &old->rcu, free_table);
 	return 0;
@@ -103,7 +115,7 @@ static int make_room(struct kernel *kernel, uint32_t slot)
 
 static void set_slot(struct kernel *kernel, uint32_t slot, struct trace_call *call)
 {
-	store_release(kernel->registry.table->calls[slot], call);
+	store_release(kernel->registry->table->calls[slot], call);
 	for (int cpu = 0; slot < NEAR_SLOTS && cpu < kernel->sim.cpu_count; cpu++)
 		store_release(kernel_cpu(kernel, cpu)->near[slot].call, call);
 }
@@ -145,7 +157,7 @@ static void let_go(void *block)
 static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint, int wanted)
 {
 	const struct perfsim_format *format = tracepoint->format;
-	struct registry *registry = &kernel->registry;
+	struct registry *registry = kernel->registry;
 	struct cds_list_head *after;
 	int error = tracepoint->flags & TRACEPOINT_SOUND ? 0 : format_check(format);
 
@@ -185,7 +197,7 @@ static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint
 
 static int get_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint, int wanted)
 {
-	struct trace_call *call = registry_lookup(&kernel->registry, tracepoint);
+	struct trace_call *call = registry_lookup(kernel->registry, tracepoint);
 
 	if (!call)
 		return add_call(kernel, tracepoint, wanted);
@@ -233,15 +245,15 @@ static void free_call(struct rcu_deferred *rcu)
 static void remove_call(struct kernel *kernel, struct trace_call *call)
 {
 	struct trace_call **link =
-		&kernel->registry.by_name[bucket_of(call->tracepoint->format->name)];
+		&kernel->registry->by_name[bucket_of(call->tracepoint->format->name)];
 
 	while (*link != call)
 		link = &(*link)->next_named;
 	*link = call->next_named;
 	set_slot(kernel, READ_ONCE(call->tracepoint->slot), NULL);
 	cds_list_del(&call->node);
-	kernel->registry.call_count--;
-	tracefs_free_files(&kernel->registry, call);
+	kernel->registry->call_count--;
+	tracefs_free_files(kernel->registry, call);
 	let_go(call);
 	sim_if_abandoned(call, NULL);
 	rcu_defer(&kernel->sim, &call->rcu, free_call);
@@ -262,7 +274,7 @@ int registry_add_all(struct kernel *kernel, struct perfsim_tracepoint *const *tr
 		if (id < 0) {
 			while (added--)
 				put_call(kernel,
-					 registry_lookup(&kernel->registry, tracepoints[added]));
+					 registry_lookup(kernel->registry, tracepoints[added]));
 			return id;
 		}
 	}
@@ -273,13 +285,13 @@ int registry_add_owned(struct kernel *kernel, struct perfsim_tracepoint *tracepo
 {
 	if (!tracepoint)
 		return refuse_null("the tracepoint");
-	if (registry_lookup(&kernel->registry, tracepoint))
+	if (registry_lookup(kernel->registry, tracepoint))
 		return refuse(EEXIST, "%s is registered already", tracepoint->format->name);
 
 	const int id = add_call(kernel, tracepoint, 0);
 
 	if (id >= 0)
-		registry_lookup(&kernel->registry, tracepoint)->is_owned = true;
+		registry_lookup(kernel->registry, tracepoint)->is_owned = true;
 	return id;
 }
 
@@ -287,7 +299,7 @@ void registry_remove_owned(struct kernel *kernel, struct perfsim_tracepoint *con
 			   size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		remove_call(kernel, registry_lookup(&kernel->registry, tracepoints[i]));
+		remove_call(kernel, registry_lookup(kernel->registry, tracepoints[i]));
 	rcu_synchronize(&kernel->sim);
 }
 
@@ -312,7 +324,7 @@ int perfsim_tracepoint_unregister(struct perfsim_machine *machine,
 	if (error)
 		return error;
 
-	struct trace_call *call = registry_require(&kernel->registry, tracepoint);
+	struct trace_call *call = registry_require(kernel->registry, tracepoint);
 
 	if (!call)
 		error = -ENOENT;
@@ -330,9 +342,11 @@ int perfsim_tracepoint_unregister(struct perfsim_machine *machine,
 
 void registry_free(struct kernel *kernel)
 {
-	struct registry *registry = &kernel->registry;
+	struct registry *registry = kernel->registry;
 	struct trace_call *call, *next;
 
+	if (!registry)
+		return;
 	cds_list_for_each_entry_safe(call, next, &registry->calls, node) {
 		tracefs_detach(call);
 		while (call->probes) {
@@ -347,6 +361,7 @@ void registry_free(struct kernel *kernel)
 	kprobes_free(registry);
 	if (registry->table != &no_calls)
 		sim_free(registry->table);
+	sim_free(registry);
 }
 
 int perfsim_tracepoint_find(struct perfsim_machine *machine, const char *name)
@@ -362,7 +377,7 @@ int perfsim_tracepoint_find(struct perfsim_machine *machine, const char *name)
 	if (result)
 		return result;
 
-	const struct trace_call *call = find_name(&kernel->registry, name, colon - name, colon + 1);
+	const struct trace_call *call = find_name(kernel->registry, name, colon - name, colon + 1);
 
 	result = call ? call->id : refuse(ENOENT, "there is no tracepoint %s", name);
 	registry_leave(kernel);
@@ -381,7 +396,7 @@ int perfsim_tracepoint_next(struct perfsim_machine *machine, int id,
 
 	if (result)
 		return result;
-	cds_list_for_each_entry(call, &kernel->registry.calls, node) {
+	cds_list_for_each_entry(call, &kernel->registry->calls, node) {
 		if (call->id > id) {
 			*tracepoint = call->tracepoint;
 			result = call->id;

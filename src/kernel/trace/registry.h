@@ -8,6 +8,7 @@
 #include "sim/list.h"
 #include "sim/lock.h"
 #include "sim/rcu.h"
+#include "src/kernel/events/kernel.h"
 #include "src/kernel/trace/tracefs.h"
 
 #include <perfsim/task.h>
@@ -18,8 +19,6 @@
 
 #define KPROBE_HASH_BITS 6
 #define NAME_BUCKETS 64
-
-struct kernel;
 
 /* The bits of perfsim_tracepoint.flags. */
 enum tracepoint_flag {
@@ -51,7 +50,7 @@ struct trace_call {
 	uint32_t registrations;
 	bool is_owned; /* the first registration is a module's or a kprobe's */
 	uint32_t perf_users;
-	struct perfsim_event *only_event; /* the shortcut of history/designs/single.h */
+	void *path_data; /* for a path that keeps state of its own */
 	uint32_t probe_count;
 	struct probe file_probe; /* the second consumer's; it has a function while enabled */
 	struct trace_file file;
@@ -63,6 +62,21 @@ struct call_table {
 	struct rcu_deferred rcu;
 	uint32_t size;
 	struct trace_call *calls[]; /* by the tracepoint's slot */
+};
+
+/* The cold parts of opening, filtering and closing a tracepoint's event that can be replaced. */
+struct perf_hooks {
+	/* Optional. Under the lock, before @event is one of the perf_users of @call. */
+	void (*acquiring)(struct trace_call *call, struct perfsim_event *event);
+	/* Optional: change how an event's new @filter is evaluated. Returns 0 or -ENOMEM. */
+	int (*adopt_filter)(struct perfsim_filter *filter);
+	/* Drop the lock, when a filter has been refused. */
+	void (*unlock_after_refusal)(struct kernel *kernel);
+	/* Bracket a close. */
+	int (*lock_to_close)(struct kernel *kernel);
+	void (*unlock_after_close)(struct kernel *kernel);
+	/* At the last close, between removing the probe and freeing what it uses. */
+	void (*await_readers)(struct kernel *kernel);
 };
 
 struct registry {
@@ -78,14 +92,12 @@ struct registry {
 	struct trace_call *by_name[NAME_BUCKETS];
 	struct module *modules;
 	uint64_t last_kprobe;
+	struct perf_hooks hooks;
 };
 
-void registry_init(struct registry *registry);
+/* Returns 0 or -ENOMEM. */
+int registry_init(struct kernel *kernel);
 void registry_free(struct kernel *kernel);
-
-/* For registry_free(), once it has removed their tracepoints. */
-void modules_free(struct registry *registry);
-void kprobes_free(struct registry *registry);
 
 /* Bracket a public call that holds the registry's lock. Returns 0, -EDEADLK or -EOWNERDEAD. */
 int registry_enter(struct kernel *kernel);
@@ -121,15 +133,5 @@ void registry_remove_owned(struct kernel *kernel, struct perfsim_tracepoint *con
 
 /* The events and probes on @call, and its registrations after the first. */
 int registry_count_users(const struct trace_call *call);
-
-/* Once @probe is off, hits may be running it until a grace period has passed. */
-void probe_attach(struct trace_call *call, struct probe *probe);
-void probe_detach(struct trace_call *call, const struct probe *probe);
-
-/* Give @tracepoint its process-wide slot, if it has none. Returns 0 or -ENOSPC. */
-int tracepoint_take_slot(struct perfsim_tracepoint *tracepoint);
-
-/* The fill function of a tracepoint whose arguments are a whole record. */
-void tracepoint_copy_fields(void *record, const void *given, size_t size);
 
 #endif

@@ -3,8 +3,9 @@
  * Linux: kernel/trace/trace_syscalls.c and include/trace/events/syscalls.h.
  */
 #include "sim/text.h"
-#include "src/kernel/kernel.h"
+#include "src/kernel/trace/registry.h"
 #include "src/kernel/trace/syscall_table.h"
+#include "src/kernel/trace/tracepoint.h"
 
 #include <perfsim/syscall.h>
 #include <pthread.h>

@@ -3,6 +3,8 @@
  * callback. Linux: kernel/trace/trace_events.c, and the generated trace_event_raw_event_NAME().
  */
 #include "src/kernel/trace/hit.h"
+#include "src/kernel/trace/probe.h"
+#include "src/kernel/trace/registry.h"
 
 static void on_hit(const struct perfsim_tracepoint *tracepoint, const void *args, size_t size,
 		   void *data)
@@ -60,7 +62,7 @@ int tracefs_enter(struct kernel *kernel, const char *name)
 {
 	const int error = name ? registry_enter(kernel) : refuse(EINVAL, "the name is NULL");
 
-	if (error || tracefs_next(&kernel->registry, name, NULL))
+	if (error || tracefs_next(kernel->registry, name, NULL))
 		return error;
 	registry_leave(kernel);
 	return refuse(ENOENT, "there is no tracepoint or subsystem '%s'", name);
@@ -73,13 +75,13 @@ static bool is_enabled(const struct trace_call *call)
 
 static int enable(struct kernel *kernel, const char *name, perfsim_record_fn *callback, void *data)
 {
-	for_each_named(call, &kernel->registry, name)
+	for_each_named(call, kernel->registry, name)
 		if (is_enabled(call) &&
 		    (call->file.callback != callback || call->file.data != data))
 			return refuse(EBUSY, "%s is enabled with another callback",
 				      call->tracepoint->format->name);
 
-	for_each_named(call, &kernel->registry, name) {
+	for_each_named(call, kernel->registry, name) {
 		if (is_enabled(call))
 			continue;
 		call->file.callback = callback;
@@ -118,14 +120,14 @@ int perfsim_tracefs_disable(struct perfsim_machine *machine, const char *name)
 
 	if (error)
 		return error;
-	for_each_named(call, &kernel->registry, name) {
+	for_each_named(call, kernel->registry, name) {
 		tracefs_detach(call);
 		if (is_enabled(call))
 			point(machine, "probe.removed", call, call->id, 0);
 	}
 	/* Until then a hit may be in the probe, which must stay whole. */
 	rcu_synchronize(machine);
-	for_each_named(call, &kernel->registry, name)
+	for_each_named(call, kernel->registry, name)
 		call->file_probe.function = NULL;
 	registry_leave(kernel);
 	return 0;

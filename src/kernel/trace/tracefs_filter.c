@@ -4,7 +4,7 @@
  */
 #include "sim/text.h"
 #include "src/kernel/filter/syntax.h"
-#include "src/kernel/kernel.h"
+#include "src/kernel/trace/registry.h"
 
 #include <string.h>
 
@@ -72,7 +72,7 @@ static int prepare_all(struct kernel *kernel, const char *name, const char *text
 	bool taken = false;
 	int error = 0;
 
-	for_each_named(call, &kernel->registry, name) {
+	for_each_named(call, kernel->registry, name) {
 		error = prepare(&kernel->sim, call, text, is_system(name));
 		if (error == -ENOMEM || !is_system(name))
 			return error;
@@ -113,7 +113,7 @@ static int write_filter(struct kernel *kernel, const char *name, const char *tex
 	const int error = clear ? 0 : prepare_all(kernel, name, text, &system_shown);
 	bool in_use = false;
 
-	for_each_named(call, &kernel->registry, name) {
+	for_each_named(call, kernel->registry, name) {
 		if (error == -ENOMEM)
 			break;
 		in_use |= call->file.current.filter && call->file_probe.function;
@@ -126,7 +126,7 @@ static int write_filter(struct kernel *kernel, const char *name, const char *tex
 	}
 	if (in_use)
 		rcu_synchronize(&kernel->sim);
-	for_each_named(call, &kernel->registry, name) {
+	for_each_named(call, kernel->registry, name) {
 		if (call->file.spare.filter)
 			point(&kernel->sim, "tracefs.filter_freeing", call->file.spare.filter,
 			      call->id, 0);
@@ -182,7 +182,7 @@ ssize_t perfsim_tracefs_read_filter(struct perfsim_machine *machine, const char 
 
 	if (error)
 		return error;
-	shown = shown_by(&kernel->registry, name);
+	shown = shown_by(kernel->registry, name);
 	if (strlen(shown) + 1 < SEQ_SIZE)
 		text_printf(&out, "%s\n", shown);
 	registry_leave(kernel);

@@ -2,6 +2,7 @@
  * A tracepoint's definition, which all machines of the process share.
  * Linux: struct tracepoint, and the dynamic events of kernel/trace/trace_dynevent.c.
  */
+#include "src/kernel/trace/tracepoint.h"
 #include "sim/alloc.h"
 #include "src/kernel/trace/format.h"
 #include "src/kernel/trace/registry.h"

@@ -1,5 +1,5 @@
 /*
- * Compiles the hit for a design's steps, once without named points and once with them. All else
+ * Compiles the hit for a design's variant, once without named points and once with them. All else
  * on its path is today's, so that a comparison measures the design alone.
  */
 #ifndef KERNEL_HISTORY_DESIGNS_DEFINE_H
@@ -13,38 +13,38 @@ ALWAYS_INLINE bool event_is_of(const struct perfsim_event *event, struct source 
 	return event->attr.type == source.type && event->attr.config == source.config;
 }
 
-ALWAYS_INLINE void design_software_hit(const struct steps *steps, struct kernel_cpu *cpu,
+ALWAYS_INLINE void design_software_hit(const struct variant *variant, struct kernel_cpu *cpu,
 				       uint32_t id, uint64_t count,
 				       struct perfsim_overflow *overflow)
 {
-	const uint8_t flags = steps->masks_software ? steps->mask(steps, cpu) : 0;
+	const uint8_t flags = variant->masks_software ? variant->mask(variant, cpu) : 0;
 
-	software_hit(steps, cpu, id, count, overflow);
-	if (steps->masks_software)
-		steps->unmask(steps, cpu, flags);
+	software_hit(variant, cpu, id, count, overflow);
+	if (variant->masks_software)
+		variant->unmask(variant, cpu, flags);
 }
 
-#define DEFINE_HITS(name, list_fn, acquiring_fn, ...)                                         \
-	static const struct steps name##_steps = { .always_builds = true, __VA_ARGS__ };      \
+#define DEFINE_HITS(name, list_fn, ...)                                                       \
+	static const struct variant name##_variant = { .always_builds = true, __VA_ARGS__ };  \
 	static void name##_hit(const struct perfsim_tracepoint *tracepoint, const void *args, \
 			       size_t size)                                                   \
 	{                                                                                     \
-		hit(&name##_steps, this_cpu(), tracepoint, args, size);                       \
+		hit(&name##_variant, this_cpu(), tracepoint, args, size);                     \
 	}                                                                                     \
 	static void name##_software_hit(uint32_t id, uint64_t count,                          \
 					struct perfsim_overflow *overflow)                    \
 	{                                                                                     \
-		design_software_hit(&name##_steps, this_cpu(), id, count, overflow);          \
+		design_software_hit(&name##_variant, this_cpu(), id, count, overflow);        \
 	}                                                                                     \
 	static const struct path name = { .hit = name##_hit,                                  \
 					  .software_hit = name##_software_hit,                \
-					  .list = (list_fn),                                  \
-					  .acquiring = (acquiring_fn) }
+					  .list = (list_fn) }
 
-/* @list and @acquiring are as in struct path. The rest are members of struct steps. */
-#define DEFINE_DESIGN(name, list, acquiring, ...)                               \
-	DEFINE_HITS(plain, list, acquiring, __VA_ARGS__);                       \
-	DEFINE_HITS(with_points, list, acquiring, .points = true, __VA_ARGS__); \
-	const struct design name = { &plain, &with_points }
+/* @list is as in struct path, and @acquiring as in struct design. The rest are members of struct
+ * variant. */
+#define DEFINE_DESIGN(name, list, acquiring, ...)                    \
+	DEFINE_HITS(plain, list, __VA_ARGS__);                       \
+	DEFINE_HITS(with_points, list, .points = true, __VA_ARGS__); \
+	const struct design name = { &plain, &with_points, acquiring }
 
 #endif

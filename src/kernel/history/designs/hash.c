@@ -4,5 +4,5 @@
 #include "src/kernel/history/designs/hash.h"
 #include "src/kernel/history/designs/masked.h"
 
-DEFINE_DESIGN(hash_design, hash_bucket, NULL, MASKED_STEPS, .first_event = hash_first,
+DEFINE_DESIGN(hash_design, hash_bucket, NULL, MASKED_HIT, .first_event = hash_first,
 	      .next_event = hash_next);

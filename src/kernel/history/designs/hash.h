@@ -16,25 +16,25 @@ static inline struct perfsim_event **hash_bucket(struct kernel_cpu *cpu, struct 
 	return &design_cpu(cpu)->buckets[key * GOLDEN_RATIO >> (64 - HASH_BITS)];
 }
 
-ALWAYS_INLINE struct perfsim_event *skip_others(const struct steps *steps,
+ALWAYS_INLINE struct perfsim_event *skip_others(const struct variant *variant,
 						struct perfsim_event *event, struct source source)
 {
 	for (; event && !event_is_of(event, source); event = READ_ONCE(event->next_listed))
-		step_point(steps, "hit.skipped", event, event->id, 0);
+		hit_point(variant, "hit.skipped", event, event->id, 0);
 	return event;
 }
 
-static inline struct perfsim_event *hash_first(const struct steps *steps, struct kernel_cpu *cpu,
-					       struct source source)
+static inline struct perfsim_event *hash_first(const struct variant *variant,
+					       struct kernel_cpu *cpu, struct source source)
 {
-	return skip_others(steps, READ_ONCE(*hash_bucket(cpu, source)), source);
+	return skip_others(variant, READ_ONCE(*hash_bucket(cpu, source)), source);
 }
 
-static inline struct perfsim_event *hash_next(const struct steps *steps,
+static inline struct perfsim_event *hash_next(const struct variant *variant,
 					      struct kernel_cpu *cpu UNUSED, struct source source,
 					      const struct perfsim_event *event)
 {
-	return skip_others(steps, READ_ONCE(event->next_listed), source);
+	return skip_others(variant, READ_ONCE(event->next_listed), source);
 }
 
 #endif

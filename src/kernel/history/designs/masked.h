@@ -7,29 +7,31 @@
 
 #include "sim/local.h"
 #include "src/kernel/history/design.h"
+#include "src/kernel/trace/registry.h"
 
-static inline void *nmi_or_other_buffer(const struct steps *steps UNUSED, struct kernel_cpu *cpu)
+static inline void *nmi_or_other_buffer(const struct variant *variant UNUSED,
+					struct kernel_cpu *cpu)
 {
 	return cpu->buffers + (cpu->sim.context == PERFSIM_NMI ? TRACE_BUFFER_SIZE : 0);
 }
 
 /* Only the hit that found interrupts allowed keeps the account, so nothing can nest in it. */
-static inline uint8_t mask_hit(const struct steps *steps, struct kernel_cpu *cpu)
+static inline uint8_t mask_hit(const struct variant *variant, struct kernel_cpu *cpu)
 {
 	const uint8_t flags = irq_save(&cpu->sim);
 
 	if (unlikely(cpu->sim.machine->options.time_masking) && !(flags & CPU_MASKED))
 		design_cpu(cpu)->masked_since = clock_now(&cpu->sim);
 	if (!(flags & CPU_MASKED))
-		step_point(steps, "hit.masked", NULL, 0, 0);
+		hit_point(variant, "hit.masked", NULL, 0, 0);
 	return flags;
 }
 
-static inline void unmask_hit(const struct steps *steps, struct kernel_cpu *cpu, uint8_t flags)
+static inline void unmask_hit(const struct variant *variant, struct kernel_cpu *cpu, uint8_t flags)
 {
 	if (flags & CPU_MASKED)
 		return;
-	step_point(steps, "hit.unmasking", NULL, 0, 0);
+	hit_point(variant, "hit.unmasking", NULL, 0, 0);
 
 	struct design_cpu *own = design_cpu(cpu);
 	const uint32_t pending = READ_ONCE(cpu->sim.pending);
@@ -48,6 +50,6 @@ static inline void unmask_hit(const struct steps *steps, struct kernel_cpu *cpu,
 	irq_restore(&cpu->sim, flags);
 }
 
-#define MASKED_STEPS .mask = mask_hit, .unmask = unmask_hit, .buffer = nmi_or_other_buffer
+#define MASKED_HIT .mask = mask_hit, .unmask = unmask_hit, .buffer = nmi_or_other_buffer
 
 #endif

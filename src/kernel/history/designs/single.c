@@ -4,5 +4,5 @@
 #include "src/kernel/history/designs/single.h"
 #include "src/kernel/history/designs/masked.h"
 
-DEFINE_DESIGN(single_design, hash_bucket, single_acquiring, MASKED_STEPS,
-	      .first_event = single_first, .next_event = single_next);
+DEFINE_DESIGN(single_design, hash_bucket, single_acquiring, MASKED_HIT, .first_event = single_first,
+	      .next_event = single_next);

@@ -6,7 +6,7 @@
 #include "src/kernel/history/designs/masked.h"
 
 /* The first event after @node in @context that is @source's, and is scheduled in. */
-ALWAYS_INLINE struct perfsim_event *match_after(const struct steps *steps,
+ALWAYS_INLINE struct perfsim_event *match_after(const struct variant *variant,
 						const struct event_context *context,
 						const struct cds_list_head *node,
 						struct source source)
@@ -17,37 +17,37 @@ ALWAYS_INLINE struct perfsim_event *match_after(const struct steps *steps,
 
 		if (READ_ONCE(event->listed_at) && event_is_of(event, source))
 			return event;
-		step_point(steps, "hit.skipped", event, event->id, 0);
+		hit_point(variant, "hit.skipped", event, event->id, 0);
 	}
 	return NULL;
 }
 
-ALWAYS_INLINE struct perfsim_event *walk_from(const struct steps *steps, struct kernel_cpu *cpu,
+ALWAYS_INLINE struct perfsim_event *walk_from(const struct variant *variant, struct kernel_cpu *cpu,
 					      const struct event_context *context,
 					      const struct cds_list_head *node,
 					      struct source source)
 {
 	const struct event_context *task_context = READ_ONCE(cpu->events.task_context);
-	struct perfsim_event *event = match_after(steps, context, node, source);
+	struct perfsim_event *event = match_after(variant, context, node, source);
 
 	if (event || context->task || !task_context)
 		return event;
-	return match_after(steps, task_context, &task_context->events, source);
+	return match_after(variant, task_context, &task_context->events, source);
 }
 
-static inline struct perfsim_event *walk_first(const struct steps *steps, struct kernel_cpu *cpu,
-					       struct source source)
+static inline struct perfsim_event *walk_first(const struct variant *variant,
+					       struct kernel_cpu *cpu, struct source source)
 {
-	return walk_from(steps, cpu, &cpu->events.context, &cpu->events.context.events, source);
+	return walk_from(variant, cpu, &cpu->events.context, &cpu->events.context.events, source);
 }
 
-static inline struct perfsim_event *walk_next(const struct steps *steps, struct kernel_cpu *cpu,
+static inline struct perfsim_event *walk_next(const struct variant *variant, struct kernel_cpu *cpu,
 					      struct source source,
 					      const struct perfsim_event *event)
 {
-	return walk_from(steps, cpu, event->context, &event->context_node, source);
+	return walk_from(variant, cpu, event->context, &event->context_node, source);
 }
 
 /* An IRQ could take an event off the list under the walk, so software events mask too. */
-DEFINE_DESIGN(walk_design, NULL, NULL, MASKED_STEPS, .masks_software = true,
+DEFINE_DESIGN(walk_design, NULL, NULL, MASKED_HIT, .masks_software = true,
 	      .first_event = walk_first, .next_event = walk_next);

@@ -3,15 +3,16 @@
  * Linux: ftrace_profile_set_filter(), as first posted in October 2009.
  */
 #include "src/kernel/history/gallery.h"
-#include "src/kernel/steps.h"
+#include "src/kernel/trace/registry.h"
 
 static void just_return(struct kernel *kernel UNUSED)
 {
 }
 
-static const struct steps path_steps = { .points = true, .refuse_filter = just_return };
-
-#include "src/kernel/define_path.h"
+static void set_hooks(struct kernel *kernel)
+{
+	kernel->registry->hooks.unlock_after_refusal = just_return;
+}
 
 const struct fault filter_lock_leak = {
 	.about = {
@@ -22,6 +23,6 @@ const struct fault filter_lock_leak = {
 			    "call must fail.",
 		.mend = "Send every error through the one exit that unlocks.",
 	},
-	.path = &(const struct path){ PATH_FUNCTIONS },
+	.set_hooks = set_hooks,
 	.scenario = &filter_against_filter,
 };

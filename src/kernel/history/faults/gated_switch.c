@@ -2,8 +2,8 @@
  * gated-switch: a switch to a gated task leaves the last task's events counting.
  * Linux: perf_event_task_sched_out(), as task gating was posted in 2011.
  */
+#include "src/kernel/events/kernel.h"
 #include "src/kernel/history/gallery.h"
-#include "src/kernel/steps.h"
 
 static void switch_out_unless_next_is_gated(struct kernel_cpu *cpu, const struct perfsim_task *next)
 {
@@ -11,10 +11,10 @@ static void switch_out_unless_next_is_gated(struct kernel_cpu *cpu, const struct
 		task_context_out(cpu);
 }
 
-static const struct steps path_steps = { .points = true,
-					 .switch_out = switch_out_unless_next_is_gated };
-
-#include "src/kernel/define_path.h"
+static void set_hooks(struct kernel *kernel)
+{
+	kernel->switch_out = switch_out_unless_next_is_gated;
+}
 
 const struct fault gated_switch = {
 	.about = {
@@ -25,6 +25,6 @@ const struct fault gated_switch = {
 			    "free, from a task whose instructions are being counted.",
 		.mend = "Always schedule the last task's events out. Skip only scheduling in.",
 	},
-	.path = &(const struct path){ PATH_FUNCTIONS },
+	.set_hooks = set_hooks,
 	.scenario = &switch_against_gate,
 };

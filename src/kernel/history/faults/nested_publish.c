@@ -2,19 +2,19 @@
  * nested-publish: a nested writer publishes a record that is not written yet.
  * Linux: perf_output_put_handle(), without its test of the nesting count.
  */
+#include "src/kernel/events/variant.h"
 #include "src/kernel/history/gallery.h"
-#include "src/kernel/ring/output.h"
 
-static bool publish_at_any_depth(const struct steps *steps, struct ring *ring)
+static bool publish_at_any_depth(bool points, struct ring *ring)
 {
 	if (READ_ONCE(ring->nest) > 1)
-		ring_show_head(steps, ring, READ_ONCE(ring->head));
-	return step_publish(steps, ring);
+		ring_show_head(points, ring, READ_ONCE(ring->head));
+	return ring_publish(points, ring);
 }
 
-static const struct steps path_steps = { .points = true, .publish = publish_at_any_depth };
+static const struct variant path_variant = { .points = true, .publish = publish_at_any_depth };
 
-#include "src/kernel/define_path.h"
+#include "src/kernel/trace/define_path.h"
 
 const struct fault nested_publish = {
 	.about = {

@@ -3,15 +3,16 @@
  * Linux: perf_trace_destroy(), as the per-CPU lists were first posted in May 2010.
  */
 #include "src/kernel/history/gallery.h"
-#include "src/kernel/steps.h"
+#include "src/kernel/trace/registry.h"
 
 static void await_nobody(struct kernel *kernel UNUSED)
 {
 }
 
-static const struct steps path_steps = { .points = true, .await_readers = await_nobody };
-
-#include "src/kernel/define_path.h"
+static void set_hooks(struct kernel *kernel)
+{
+	kernel->registry->hooks.await_readers = await_nobody;
+}
 
 const struct fault no_grace_period = {
 	.about = {
@@ -23,6 +24,6 @@ const struct fault no_grace_period = {
 		.mend = "Wait for a grace period between removing the probe and freeing what it "
 			"uses.",
 	},
-	.path = &(const struct path){ PATH_FUNCTIONS },
+	.set_hooks = set_hooks,
 	.scenario = &close_against_hit,
 };

@@ -2,22 +2,22 @@
  * no-head-recheck: the outermost writer misses an NMI's record as it leaves.
  * Linux: perf_output_put_handle(), without its second look at the head.
  */
+#include "src/kernel/events/variant.h"
 #include "src/kernel/history/gallery.h"
-#include "src/kernel/ring/output.h"
 
-static bool publish_once(const struct steps *steps, struct ring *ring)
+static bool publish_once(bool points, struct ring *ring)
 {
 	if (READ_ONCE(ring->nest) > 1)
-		return step_publish(steps, ring);
-	ring_show_head(steps, ring, READ_ONCE(ring->head));
+		return ring_publish(points, ring);
+	ring_show_head(points, ring, READ_ONCE(ring->head));
 	barrier();
 	WRITE_ONCE(ring->nest, 0);
 	return true;
 }
 
-static const struct steps path_steps = { .points = true, .publish = publish_once };
+static const struct variant path_variant = { .points = true, .publish = publish_once };
 
-#include "src/kernel/define_path.h"
+#include "src/kernel/trace/define_path.h"
 
 const struct fault no_head_recheck = {
 	.about = {

@@ -3,7 +3,7 @@
  * Linux: op_create_counter(), op_perf_start() and op_perf_stop(), as first posted in 2010.
  */
 #include "src/kernel/history/gallery.h"
-#include "src/kernel/steps.h"
+#include "src/kernel/oprofile/oprofile.h"
 
 static void forget_the_refused_counter(struct backend *backend)
 {
@@ -22,11 +22,11 @@ static void stop_online_cpus(struct backend *backend)
 			backend_stop_cpu(backend, cpu);
 }
 
-static const struct steps path_steps = { .points = true,
-					 .abandon_profile = forget_the_refused_counter,
-					 .stop_profile = stop_online_cpus };
-
-#include "src/kernel/define_path.h"
+static void set_hooks(struct kernel *kernel)
+{
+	kernel->oprofile->abandon = forget_the_refused_counter;
+	kernel->oprofile->stop = stop_online_cpus;
+}
 
 const struct fault oprofile_leak = {
 	.about = {
@@ -37,6 +37,6 @@ const struct fault oprofile_leak = {
 			    "Once both have finished, CPU 0's counter must be free.",
 		.mend = "On a failed start and at stop, release every counter of every possible CPU.",
 	},
-	.path = &(const struct path){ PATH_FUNCTIONS },
+	.set_hooks = set_hooks,
 	.scenario = &profile_against_pinned,
 };

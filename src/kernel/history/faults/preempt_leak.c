@@ -5,15 +5,15 @@
 #include "src/kernel/events/software.h"
 #include "src/kernel/history/gallery.h"
 
-static void drop_and_return(const struct steps *steps, struct kernel_cpu *cpu, uint32_t id)
+static void drop_and_return(const struct variant *variant, struct kernel_cpu *cpu, uint32_t id)
 {
-	software_count_refusal(steps, cpu, id);
-	step_read_unlock(steps);
+	software_count_refusal(variant, cpu, id);
+	hit_read_unlock(variant);
 }
 
-static const struct steps path_steps = { .points = true, .drop_software = drop_and_return };
+static const struct variant path_variant = { .points = true, .drop_software = drop_and_return };
 
-#include "src/kernel/define_path.h"
+#include "src/kernel/trace/define_path.h"
 
 const struct fault preempt_leak = {
 	.about = {

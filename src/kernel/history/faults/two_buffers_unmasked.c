@@ -5,9 +5,9 @@
 #include "src/kernel/history/designs/masked.h"
 #include "src/kernel/history/gallery.h"
 
-static const struct steps path_steps = { .points = true, .buffer = nmi_or_other_buffer };
+static const struct variant path_variant = { .points = true, .buffer = nmi_or_other_buffer };
 
-#include "src/kernel/define_path.h"
+#include "src/kernel/trace/define_path.h"
 
 const struct fault two_buffers_unmasked = {
 	.about = {

@@ -3,7 +3,7 @@
  * Linux: perf_trace_destroy() without event_mutex, as first posted in May 2010.
  */
 #include "src/kernel/history/gallery.h"
-#include "src/kernel/steps.h"
+#include "src/kernel/trace/registry.h"
 
 static int lock_nothing(struct kernel *kernel UNUSED)
 {
@@ -14,11 +14,11 @@ static void unlock_nothing(struct kernel *kernel UNUSED)
 {
 }
 
-static const struct steps path_steps = { .points = true,
-					 .lock_registry = lock_nothing,
-					 .unlock_registry = unlock_nothing };
-
-#include "src/kernel/define_path.h"
+static void set_hooks(struct kernel *kernel)
+{
+	kernel->registry->hooks.lock_to_close = lock_nothing;
+	kernel->registry->hooks.unlock_after_close = unlock_nothing;
+}
 
 const struct fault unlocked_close = {
 	.about = {
@@ -29,6 +29,6 @@ const struct fault unlocked_close = {
 			    "new one must then count a hit.",
 		.mend = "Hold the registry's lock from dropping the count until all is freed.",
 	},
-	.path = &(const struct path){ PATH_FUNCTIONS },
+	.set_hooks = set_hooks,
 	.scenario = &close_against_open,
 };

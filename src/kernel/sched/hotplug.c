@@ -2,6 +2,8 @@
  * Taking a CPU out and plugging it in. Linux: perf_event_exit_cpu() and kernel/cpu.c.
  */
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/group.h"
+#include "src/kernel/sched/switch.h"
 
 static void go_idle(void *data)
 {

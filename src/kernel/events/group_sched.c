@@ -2,7 +2,12 @@
  * Giving counters to groups, in order of priority, and taking them back.
  * Linux: ctx_sched_in(), merge_sched_in(), group_sched_in() and their opposites.
  */
+#include "src/kernel/events/group_sched.h"
 #include "src/kernel/events/aux.h"
+#include "src/kernel/events/overflow.h"
+#include "src/kernel/events/page.h"
+#include "src/kernel/events/tick.h"
+#include "src/kernel/events/time.h"
 
 bool event_fits(const struct perfsim_event *event, const struct kernel_cpu *cpu)
 {

@@ -2,9 +2,16 @@
  * Switching tasks, and moving one to another CPU.
  * Linux: context_switch(), with perf_event_task_sched_out() and perf_event_task_sched_in().
  */
+#include "src/kernel/sched/switch.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/sideband.h"
-#include "src/kernel/path.h"
+#include "src/kernel/events/software.h"
+
+/* They come off whether or not @next is gated. */
+void switch_events_out(struct kernel_cpu *cpu, const struct perfsim_task *next UNUSED)
+{
+	task_context_out(cpu);
+}
 
 void kernel_switch(struct kernel_cpu *cpu, struct perfsim_task *next, bool preempted)
 {
@@ -18,7 +25,7 @@ void kernel_switch(struct kernel_cpu *cpu, struct perfsim_task *next, bool preem
 	sideband_switch(cpu, next,
 			PERF_RECORD_MISC_SWITCH_OUT |
 				(preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0));
-	kernel_of(cpu->sim.machine)->path->switch_out(cpu, next);
+	kernel_of(cpu->sim.machine)->switch_out(cpu, next);
 
 	task_install(&cpu->sim, next);
 	cpu->filter_env.comm = next->comm;

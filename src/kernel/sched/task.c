@@ -2,10 +2,12 @@
  * The life of a task, and what each step means for its events.
  * Linux: perf_event_init_task(), perf_event_exec(), perf_event_exit_task() and their callers.
  */
+#include "src/kernel/sched/task.h"
 #include "sim/alloc.h"
 #include "sim/options.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/gate.h"
+#include "src/kernel/events/group.h"
 #include "src/kernel/events/inherit.h"
 #include "src/kernel/events/sideband.h"
 

@@ -1,7 +1,8 @@
 /*
  * The limits that an administrator sets. Linux: the perf_event_ entries of kernel/sysctl.c.
  */
-#include "src/kernel/kernel.h"
+#include "src/kernel/events/settings.h"
+#include "src/kernel/events/kernel.h"
 
 #include <limits.h>
 

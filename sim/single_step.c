@@ -2,7 +2,7 @@
  * Stopping between any two instructions of this thread, with the x86 trap flag.
  * Linux: user_enable_single_step(), and the single-stepping of kprobes.
  */
-#include "sim/step.h"
+#include "sim/single_step.h"
 
 #ifdef __x86_64__
 

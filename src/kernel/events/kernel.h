@@ -1,17 +1,17 @@
 /*
  * The kernel's state for a machine, a CPU and a task. Each struct starts with the one that sim/
  * keeps. Linux: its globals, its per-CPU variables, and the perf members of struct task_struct.
+ *
+ * The folders that come after this one keep their state behind pointers, which booting fills in.
  */
-#ifndef KERNEL_KERNEL_H
-#define KERNEL_KERNEL_H
+#ifndef KERNEL_EVENTS_KERNEL_H
+#define KERNEL_EVENTS_KERNEL_H
 
 #include "sim/machine.h"
 #include "src/kernel/events/access.h"
 #include "src/kernel/events/cgroup.h"
 #include "src/kernel/events/context.h"
 #include "src/kernel/events/pmu.h"
-#include "src/kernel/oprofile/oprofile.h"
-#include "src/kernel/trace/registry.h"
 
 #include <perfsim/filter.h>
 
@@ -19,11 +19,16 @@
 
 #define NEAR_SLOTS 64
 
+struct kernel_cpu;
+
 struct kernel {
 	struct perfsim_machine sim;
 	const struct path *path;
-	struct design_state *design; /* NULL unless it is one of the older ones */
-	struct registry registry;
+	void *path_data; /* for a path that keeps state of its own; freed with the machine */
+	/* Take the current task's events off @cpu, which is about to run @next. */
+	void (*switch_out)(struct kernel_cpu *cpu, const struct perfsim_task *next);
+	struct registry *registry;
+	struct oprofile *oprofile;
 	int settings[SETTING_COUNT];
 
 	/*
@@ -42,8 +47,6 @@ struct kernel {
 
 	/* A spinlock for whom to wake: each ring's events, and each event's listeners. */
 	struct lock wake_lock;
-
-	struct oprofile oprofile;
 };
 
 struct kernel_cpu {
@@ -108,25 +111,15 @@ static inline struct kernel_task *kernel_caller(const struct kernel *kernel)
 	return cpu ? kernel_task_of(cpu->current) : NULL;
 }
 
-static inline int kernel_setting(const struct kernel *kernel, enum perfsim_setting setting)
-{
-	return READ_ONCE(kernel->settings[setting]);
-}
-
-void settings_init(struct kernel *kernel);
+/* Set up the state of events/, but for that of each CPU and task, and free it. */
+void kernel_init(struct kernel *kernel);
+void kernel_free(struct kernel *kernel);
 
 /* Bracket a public call that holds the events lock. Returns 0, -EDEADLK or -EOWNERDEAD. */
 int kernel_enter(struct kernel *kernel);
 void kernel_leave(struct kernel *kernel);
 
-/* Set up the kernel's part of @task, as a child of @parent, which may be NULL. */
-void kernel_task_init(struct kernel_task *task, const struct kernel_task *parent);
-
-/**
- * Switch this thread's @cpu to @next, which it has claimed. Interrupts are masked. The caller
- * releases the task before once it has unmasked them, so that the deferred work of that task's
- * events has run here before they can be scheduled in anywhere else.
- */
-void kernel_switch(struct kernel_cpu *cpu, struct perfsim_task *next, bool preempted);
+/* Close every event and mapping, and drop the events lock, for a machine that is shutting down. */
+void kernel_close_all(struct kernel *kernel);
 
 #endif

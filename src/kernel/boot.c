@@ -1,56 +1,24 @@
 /*
- * Booting a machine and shutting it down, and the way in and out of its events lock.
- * Linux: perf_event_init() and the system call boundary.
+ * Booting a machine and shutting it down: the one place that knows every part of the kernel.
+ * Linux: start_kernel(), and the initcalls of perf, tracing and OProfile.
  */
+#include "sim/alloc.h"
 #include "sim/frontend.h"
+#include "src/kernel/events/clock.h"
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/path.h"
+#include "src/kernel/events/software.h"
 #include "src/kernel/hardware/driver.h"
 #include "src/kernel/history/design.h"
 #include "src/kernel/history/gallery.h"
-#include "src/kernel/path.h"
+#include "src/kernel/oprofile/oprofile.h"
+#include "src/kernel/sched/switch.h"
+#include "src/kernel/sched/task.h"
+#include "src/kernel/trace/hit.h"
+#include "src/kernel/trace/perf.h"
 
-int kernel_enter(struct kernel *kernel)
+static void init_cpus(struct kernel *kernel)
 {
-	if (!kernel)
-		return refuse_null("the machine");
-	return machine_enter(&kernel->sim, &kernel->lock);
-}
-
-/* Destroying an event can take a grace period, which must not hold up every other call. */
-static void unlock_and_reap(struct kernel *kernel)
-{
-	const bool ring_is_dying = kernel->ring_is_dying;
-	struct perfsim_event *event, *next;
-	CDS_LIST_HEAD(dying);
-
-	cds_list_splice(&kernel->dying, &dying);
-	CDS_INIT_LIST_HEAD(&kernel->dying);
-	kernel->ring_is_dying = false;
-	mutex_unlock(&kernel->sim, &kernel->lock);
-
-	cds_list_for_each_entry_safe(event, next, &dying, node)
-		event_destroy(event);
-	if (ring_is_dying)
-		rcu_run_deferred(&kernel->sim, 1); /* a ring is too large to wait for a batch */
-}
-
-void kernel_leave(struct kernel *kernel)
-{
-	unlock_and_reap(kernel);
-	machine_call_end(&kernel->sim);
-}
-
-static void init_kernel(struct kernel *kernel)
-{
-	kernel->lock.name = "events";
-	kernel->wake_lock.name = "wakeups";
-	CDS_INIT_LIST_HEAD(&kernel->events);
-	CDS_INIT_LIST_HEAD(&kernel->dying);
-	settings_init(kernel);
-	registry_init(&kernel->registry);
-	cgroups_init(kernel);
-	oprofile_init(kernel);
-
 	for_each_cpu(each, &kernel->sim) {
 		struct kernel_cpu *cpu = kernel_cpu_of(each);
 
@@ -63,7 +31,7 @@ static void init_kernel(struct kernel *kernel)
 	}
 }
 
-/* Today's path, with the steps of a fault or an older design if the options ask for one. */
+/* Today's kernel, with a fault or an older design built in if the options ask for one. */
 static int choose_path(struct kernel *kernel)
 {
 	kernel->path = path_needs_points(&kernel->sim.options) ? &path_with_points : &plain_path;
@@ -76,14 +44,28 @@ static int choose_path(struct kernel *kernel)
 	return error;
 }
 
+static int add_pmus(struct kernel *kernel)
+{
+	return pmu_add(kernel, &software_pmu) ?: pmu_add(kernel, &clock_pmu) ?:
+	       pmu_add(kernel, &tracepoint_pmu) ?: hardware_register(&kernel->sim);
+}
+
+static int init_kernel(struct kernel *kernel)
+{
+	kernel_init(kernel);
+	init_cpus(kernel);
+	kernel->switch_out = switch_events_out;
+	return registry_init(kernel) ?: oprofile_init(kernel) ?: choose_path(kernel) ?:
+	       add_pmus(kernel);
+}
+
+/* Each part allows for a boot that failed before it was set up. */
 static void free_kernel(struct kernel *kernel)
 {
-	backend_free(kernel->oprofile.backend);
+	oprofile_free(kernel);
 	registry_free(kernel);
-	design_free(kernel);
-	pmus_free(kernel);
-	cgroups_free(kernel);
-	accounts_free(kernel);
+	sim_free(kernel->path_data);
+	kernel_free(kernel);
 	machine_destroy(&kernel->sim);
 }
 
@@ -113,10 +95,7 @@ int perfsim_machine_create(const struct perfsim_machine_options *options,
 
 	struct kernel *kernel = kernel_of(created);
 
-	init_kernel(kernel);
-	error = choose_path(kernel);
-	error = error ?: pmu_add(kernel, &software_pmu) ?: pmu_add(kernel, &clock_pmu) ?:
-		pmu_add(kernel, &tracepoint_pmu) ?: hardware_register(created);
+	error = init_kernel(kernel);
 	if (!error && frontend)
 		error = frontend->created(created);
 	if (!error && !this_thread.cpu)
@@ -145,11 +124,9 @@ int perfsim_machine_destroy(struct perfsim_machine *machine)
 		return error;
 	}
 
-	/* Taking the machine apart is not one of the steps that a test is watching for. */
+	/* Taking the machine apart is not what a test is watching for. */
 	machine->options.points = false;
-	while (!list_is_empty(&kernel->events))
-		event_abandon(cds_list_entry(kernel->events.prev, struct perfsim_event, node));
-	unlock_and_reap(kernel);
+	kernel_close_all(kernel);
 	free_kernel(kernel);
 	this_thread.sleeping_calls--;
 	library_leave();

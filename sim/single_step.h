@@ -2,8 +2,8 @@
  * Stopping between any two instructions of this thread, with the x86 trap flag.
  * Linux: user_enable_single_step(), and the single-stepping of kprobes.
  */
-#ifndef SIM_STEP_H
-#define SIM_STEP_H
+#ifndef SIM_SINGLE_STEP_H
+#define SIM_SINGLE_STEP_H
 
 #include "sim/compiler.h"
 

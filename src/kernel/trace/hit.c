@@ -2,11 +2,13 @@
  * Today's algorithms with nothing added: the path that is benchmarked, and the way into any path.
  * Linux: __DO_TRACE() and perf_tp_event(), by way of trace/hit.h.
  */
-#include "src/kernel/steps.h"
+#include "src/kernel/trace/hit.h"
+#include "src/kernel/events/variant.h"
+#include "src/kernel/trace/registry.h"
 
-static const struct steps path_steps;
+static const struct variant path_variant;
 
-#include "src/kernel/define_path.h"
+#include "src/kernel/trace/define_path.h"
 
 #define WHO_AND_WHEN (PERF_SAMPLE_RAW | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 #define PERF_RECORDS (WHO_AND_WHEN | PERF_SAMPLE_IP | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
@@ -45,13 +47,13 @@ ALWAYS_INLINE void sample_hit(uint64_t type, struct perfsim_event *event, const 
 	const size_t size = leading_size(type) + sizeof(uint32_t) + raw_size;
 	struct output output;
 
-	if (likely(output_reserve(&path_steps, &output, event, ring, size, false))) {
+	if (likely(output_reserve(&path_variant, &output, event, ring, size, false))) {
 		const struct origin origin = origin_at(&cpu->sim, time);
 		const struct trace_call *call = event->hw.data;
 		const struct perfsim_frame site = { .ip = call->site.ip, .kernel = true };
 		const struct perfsim_overflow overflow = overflow_of_hit(&site, record, raw_size);
 
-		sample_finish(&path_steps, &output, type, size, event, &overflow, &origin, NULL);
+		sample_finish(&path_variant, &output, type, size, event, &overflow, &origin, NULL);
 	}
 	irq_restore(&cpu->sim, flags);
 }
@@ -78,7 +80,7 @@ static sampler_fn *fast_sampler(uint64_t sample_type)
 
 const struct path plain_path = { PATH_FUNCTIONS, .fast_sampler = fast_sampler };
 
-static const struct steps unfenced_steps = { .unfenced = true };
+static const struct variant unfenced = { .unfenced = true };
 
 void perfsim_tracepoint_hit(const struct perfsim_tracepoint *tracepoint, const void *args,
 			    size_t size)
@@ -88,7 +90,7 @@ void perfsim_tracepoint_hit(const struct perfsim_tracepoint *tracepoint, const v
 	if (unlikely(!cpu))
 		(void)cpu_missing("firing a tracepoint");
 	else if (likely(kernel_cpu_of(cpu)->has_plain_path))
-		hit(&unfenced_steps, kernel_cpu_of(cpu), tracepoint, args, size);
+		hit(&unfenced, kernel_cpu_of(cpu), tracepoint, args, size);
 	else
 		kernel_of(cpu->machine)->path->hit(tracepoint, args, size);
 }

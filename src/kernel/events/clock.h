@@ -1,0 +1,11 @@
+/*
+ * The clock PMU: cpu-clock and task-clock.
+ */
+#ifndef KERNEL_EVENTS_CLOCK_H
+#define KERNEL_EVENTS_CLOCK_H
+
+#include <perfsim/pmu.h>
+
+extern const struct perfsim_pmu clock_pmu;
+
+#endif

@@ -1,0 +1,35 @@
+/*
+ * A path: the hit and the ring write, compiled for one variant. A machine picks one for life.
+ */
+#ifndef KERNEL_EVENTS_PATH_H
+#define KERNEL_EVENTS_PATH_H
+
+#include "src/kernel/events/event.h"
+#include "src/kernel/events/variant.h"
+
+#include <perfsim/tracepoint.h>
+
+struct origin;
+struct sideband_record;
+
+struct path {
+	void (*hit)(const struct perfsim_tracepoint *tracepoint, const void *args, size_t size);
+	void (*software_hit)(uint32_t id, uint64_t count, struct perfsim_overflow *overflow);
+	/* Any sample. Returns 0, -ENOSPC or -E2BIG. */
+	int (*write_sample)(struct perfsim_event *event, const struct perfsim_overflow *overflow);
+	/* Optional: a sampler that writes one sample_type to the ring faster, or NULL. */
+	sampler_fn *(*fast_sampler)(uint64_t sample_type);
+	/* Any other record. */
+	void (*write_record)(struct perfsim_event *event, const struct sideband_record *record,
+			     const struct origin *origin);
+	/* Optional: the list that an event of @source goes on, if that is not the source's own. */
+	struct perfsim_event **(*list)(struct kernel_cpu *cpu, struct source source);
+};
+
+/* Only the paths with points test for a gated task, so that gating costs other machines nothing. */
+static inline bool path_needs_points(const struct perfsim_machine_options *options)
+{
+	return options->points || options->task_gating;
+}
+
+#endif

@@ -1,0 +1,20 @@
+/*
+ * Waking readers and sending signals, from deferred work.
+ */
+#ifndef KERNEL_EVENTS_WAKEUP_H
+#define KERNEL_EVENTS_WAKEUP_H
+
+#include "src/kernel/events/event.h"
+
+/* Have the event's deferred work run on this CPU. Any context. */
+void event_queue_work(struct perfsim_event *event);
+void event_run_work(void *data);
+/* A writer found that the reader of @ring is due a wakeup. Any context. */
+void event_wake_reader(struct perfsim_event *event, struct ring *ring) COLD;
+/* Attach @event to @ring in place of its own. NULL detaches it. It needs the events lock. */
+void event_attach_ring(struct perfsim_event *event, struct ring *ring);
+/* Wake whoever polls @event, which has lost a task. It needs the events lock. */
+void event_wake_hung_up(struct perfsim_event *event);
+void event_close_fd(struct perfsim_event *event);
+
+#endif

@@ -1,0 +1,12 @@
+/*
+ * The life of a task.
+ */
+#ifndef KERNEL_SCHED_TASK_H
+#define KERNEL_SCHED_TASK_H
+
+#include "src/kernel/events/kernel.h"
+
+/* Set up the kernel's part of @task, as a child of @parent, which may be NULL. */
+void kernel_task_init(struct kernel_task *task, const struct kernel_task *parent);
+
+#endif

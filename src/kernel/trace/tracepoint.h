@@ -1,0 +1,15 @@
+/*
+ * A tracepoint's definition, which every machine of the process shares.
+ */
+#ifndef KERNEL_TRACE_TRACEPOINT_H
+#define KERNEL_TRACE_TRACEPOINT_H
+
+#include <perfsim/tracepoint.h>
+
+/* Give @tracepoint its process-wide slot, if it has none. Returns 0 or -ENOSPC. */
+int tracepoint_take_slot(struct perfsim_tracepoint *tracepoint);
+
+/* The fill function of a tracepoint whose arguments are a whole record. */
+void tracepoint_copy_fields(void *record, const void *given, size_t size);
+
+#endif
