@@ -9,6 +9,8 @@
 #include "sim/local.h"
 #include "sim/thread.h"
 
+#include <stddef.h>
+
 /* liburcu 0.13 declares its readers aligned to 128 bytes, and then allocates them at 32. */
 #ifdef __clang__
 #pragma clang attribute push(__attribute__((no_sanitize("alignment"))), apply_to = function)
@@ -67,7 +69,18 @@ ALWAYS_INLINE void rcu_read_unlock_plain(void)
 /*
  * The same section in half of the instructions, for when rcu_has_membarrier(). It is liburcu's own
  * protocol, less its tests for a fence: the counter holds the depth and the outermost's phase.
+ * docs/performance.md has what liburcu's inline call would cost a hit.
+ *
+ * liburcu does not promise this layout, so the build checks it, and the test sim-rcu the protocol.
  */
+_Static_assert(offsetof(struct urcu_bp_reader, ctr) == 0 &&
+		       __builtin_types_compatible_p(__typeof__(URCU_TLS(urcu_bp_reader)->ctr),
+						    unsigned long) &&
+		       __builtin_types_compatible_p(__typeof__(urcu_bp_gp.ctr), unsigned long),
+	       "liburcu's reader no longer starts with its counter");
+_Static_assert(URCU_BP_GP_COUNT == 1 && URCU_BP_GP_CTR_NEST_MASK == URCU_BP_GP_CTR_PHASE - 1,
+	       "liburcu's counter no longer holds the depth below the phase");
+
 static inline bool rcu_has_membarrier(void)
 {
 	return urcu_bp_has_sys_membarrier;
