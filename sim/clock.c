@@ -25,37 +25,35 @@ uint64_t clock_of_caller(const struct perfsim_machine *machine)
 
 void timer_init(struct timer *timer, void (*handler)(struct timer *timer))
 {
-	CDS_INIT_LIST_HEAD(&timer->node);
-	timer->handler = handler;
+	*timer = (struct timer){ .handler = handler };
 }
 
 static struct timer *soonest(struct clock *clock)
 {
-	return cds_list_entry(clock->timers.next, struct timer, node);
+	return index_entry(index_first(&clock->timers), struct timer, node);
 }
 
 static void note_next_deadline(struct clock *clock)
 {
 	WRITE_ONCE(clock->next_deadline,
-		   list_is_empty(&clock->timers) ? NO_DEADLINE : soonest(clock)->deadline);
+		   clock->timers.count ? soonest(clock)->deadline : NO_DEADLINE);
 }
 
 void timer_start(struct cpu *cpu, struct timer *timer, uint64_t deadline)
 {
-	struct cds_list_head *timers = &cpu->clock.timers, *before;
-
-	list_remove(&timer->node);
-	before = timers->prev;
-	while (before != timers && cds_list_entry(before, struct timer, node)->deadline > deadline)
-		before = before->prev;
+	if (timer->is_running)
+		index_remove(&cpu->clock.timers, &timer->node);
+	timer->is_running = true;
 	timer->deadline = deadline;
-	cds_list_add(&timer->node, before);
+	index_add(&cpu->clock.timers, &timer->node, deadline);
 	note_next_deadline(&cpu->clock);
 }
 
 void timer_cancel(struct cpu *cpu, struct timer *timer)
 {
-	list_remove(&timer->node);
+	if (timer->is_running)
+		index_remove(&cpu->clock.timers, &timer->node);
+	timer->is_running = false;
 	note_next_deadline(&cpu->clock);
 }
 
@@ -82,7 +80,6 @@ void clock_init(struct cpu *cpu)
 		.next_deadline = NO_DEADLINE,
 		.interrupt = { .handler = timer_interrupt, .data = cpu },
 	};
-	CDS_INIT_LIST_HEAD(&cpu->clock.timers);
 }
 
 /* A handler may have let time pass too, and it never goes back. */

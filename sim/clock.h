@@ -4,6 +4,7 @@
 #ifndef SIM_CLOCK_H
 #define SIM_CLOCK_H
 
+#include "sim/index.h"
 #include "sim/irq.h"
 #include "sim/list.h"
 
@@ -14,8 +15,9 @@
 
 /* Its handler runs once, in a hardirq on the CPU that started it, and may start it again. */
 struct timer {
-	struct cds_list_head node;
+	struct index_node node;
 	uint64_t deadline;
+	bool is_running;
 	void (*handler)(struct timer *timer);
 };
 
@@ -25,7 +27,7 @@ struct clock {
 	bool is_host;
 	bool stamps_records; /* false if the host's clock does, or the caller's */
 	uint64_t next_deadline;
-	struct cds_list_head timers; /* soonest first */
+	struct index timers; /* by deadline */
 	struct irq_work interrupt;
 };
 
@@ -64,7 +66,7 @@ void timer_cancel(struct cpu *cpu, struct timer *timer);
 
 static inline bool timer_is_running(const struct timer *timer)
 {
-	return timer->node.next != &timer->node;
+	return timer->is_running;
 }
 
 #endif

@@ -1,26 +1,25 @@
 /*
  * Declared memory and kernel symbols. Linux: the page tables as mm/maccess.c sees them, and
- * kallsyms. Each list only grows, at its tail, so readers need neither a lock nor a grace period.
+ * kallsyms. Nothing is ever removed, so readers need neither a lock nor a grace period.
  */
 #include "sim/memory.h"
 
 #include "sim/alloc.h"
+#include "sim/cancel.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 struct region {
-	struct region *next;
 	struct memory_symbol span; /* with no name, for readable memory */
 	const char *bytes;
-	char name[];
+	struct index_node by_end; /* under its last address */
 };
 
-struct perfsim_memory {
-	struct region *readable[PERFSIM_SPACE_USER + 1];
-	struct region *symbols;
-	perfsim_read_user_fn *read_user;
-	void *read_user_data;
+struct symbol {
+	struct region region;
+	struct index_node by_name;
+	char name[];
 };
 
 int perfsim_memory_create(struct perfsim_memory **memory)
@@ -28,79 +27,104 @@ int perfsim_memory_create(struct perfsim_memory **memory)
 	if (!memory)
 		return refuse(EINVAL, "there is nowhere to put the new address space");
 	*memory = sim_alloc(sizeof(**memory));
-	return *memory ? 0 : -ENOMEM;
+	if (!*memory)
+		return -ENOMEM;
+	pthread_mutex_init(&(*memory)->adding, NULL);
+	return 0;
 }
 
-static void free_regions(struct region *region)
+static void free_regions(const struct index *regions)
 {
-	while (region) {
-		struct region *next = region->next;
-
+	index_for_each_safe(region, regions, struct region, by_end)
 		sim_free(region);
-		region = next;
-	}
 }
 
 void perfsim_memory_destroy(struct perfsim_memory *memory)
 {
 	if (!memory)
 		return;
-	free_regions(memory->readable[PERFSIM_SPACE_KERNEL]);
-	free_regions(memory->readable[PERFSIM_SPACE_USER]);
-	free_regions(memory->symbols);
+	free_regions(&memory->readable[PERFSIM_SPACE_KERNEL]);
+	free_regions(&memory->readable[PERFSIM_SPACE_USER]);
+	free_regions(&memory->symbols);
+	pthread_mutex_destroy(&memory->adding);
 	sim_free(memory);
 }
 
-static bool covers(const struct memory_symbol *span, uint64_t address)
+/* Of the regions that end at @address or later, the first. */
+static const struct region *region_from(const struct index *regions, uint64_t address)
 {
-	return address - span->start < span->size;
+	return index_entry(index_from(regions, address), struct region, by_end);
 }
 
-static int check_conflict(const struct memory_symbol *old, const struct memory_symbol *added)
+static const struct region *region_at(const struct index *regions, uint64_t address)
 {
-	if (added->name && !strcmp(old->name, added->name))
-		return refuse(EEXIST, "there is already a symbol called %s", old->name);
-	if (added->name && old->start == added->start && old->size == added->size)
-		return 0;
-	if (covers(old, added->start) || covers(added, old->start))
-		return refuse(EEXIST, "the range at %#" PRIx64 " overlaps %s at %#" PRIx64,
-			      added->start, old->name ? old->name : "the one", old->start);
-	return 0;
+	const struct region *region = region_from(regions, address);
+
+	return region && region->span.start <= address ? region : NULL;
 }
 
-static int append(struct region **link, struct memory_symbol span, const void *bytes)
+static uint64_t last_address(const struct memory_symbol *span)
 {
-	const size_t name_size = span.name ? strlen(span.name) + 1 : 0;
-	struct region *added;
+	return span->start + span->size - 1;
+}
 
-	if (!span.start || !span.size || span.size - 1 > UINT64_MAX - span.start)
+static int check_span(const struct index *regions, const struct memory_symbol *span)
+{
+	if (!span->start || !span->size || span->size - 1 > UINT64_MAX - span->start)
 		return refuse(EINVAL,
 			      "%" PRIu64 " bytes at %#" PRIx64
 			      ": a range must not be empty, include address 0 or wrap around",
-			      span.size, span.start);
-	added = sim_alloc(sizeof(*added) + name_size);
-	if (!added)
+			      span->size, span->start);
+	if (regions->count == PERFSIM_MAX_RANGES)
+		return refuse(ENOSPC, "there are at most %d %s", PERFSIM_MAX_RANGES,
+			      span->name ? "symbols" : "ranges in a space");
+
+	const struct region *next = region_from(regions, span->start);
+
+	if (!next || next->span.start > last_address(span))
+		return 0;
+	if (span->name && next->span.start == span->start && next->span.size == span->size)
+		return 0; /* an alias */
+	return refuse(EEXIST, "the range at %#" PRIx64 " overlaps %s at %#" PRIx64, span->start,
+		      next->span.name ?: "the one", next->span.start);
+}
+
+static int add_readable(struct index *regions, struct memory_symbol span, const void *bytes)
+{
+	const int error = check_span(regions, &span);
+
+	if (error)
+		return error;
+
+	struct region *region = sim_alloc(sizeof(*region));
+
+	if (!region)
 		return -ENOMEM;
-	if (span.name)
-		span.name = memcpy(added->name, span.name, name_size);
-	added->span = span;
-	added->bytes = bytes;
+	region->span = span;
+	region->bytes = bytes;
+	index_add(regions, &region->by_end, last_address(&span));
+	return 0;
+}
 
-	for (;;) {
-		struct region *old = load_acquire(*link);
-		int error;
+static int add_symbol(struct perfsim_memory *memory, struct memory_symbol span)
+{
+	const size_t length = strlen(span.name);
+	const int error = check_span(&memory->symbols, &span);
 
-		/* Pairs with load_acquire() in every walk. The loser of a race checks on. */
-		if (!old && __atomic_compare_exchange_n(link, &old, added, false, __ATOMIC_ACQ_REL,
-							__ATOMIC_ACQUIRE))
-			return 0;
-		error = check_conflict(&old->span, &span);
-		if (error) {
-			sim_free(added);
-			return error;
-		}
-		link = &old->next;
-	}
+	if (error)
+		return error;
+	if (memory_symbol_named(memory, span.name, length))
+		return refuse(EEXIST, "there is already a symbol called %s", span.name);
+
+	struct symbol *symbol = sim_alloc(sizeof(*symbol) + length + 1);
+
+	if (!symbol)
+		return -ENOMEM;
+	span.name = memcpy(symbol->name, span.name, length + 1);
+	symbol->region.span = span;
+	index_add(&memory->symbols, &symbol->region.by_end, last_address(&span));
+	index_add(&memory->names, &symbol->by_name, index_hash(0, span.name, length));
+	return 0;
 }
 
 int perfsim_memory_declare(struct perfsim_memory *memory, enum perfsim_space space,
@@ -110,8 +134,15 @@ int perfsim_memory_declare(struct perfsim_memory *memory, enum perfsim_space spa
 		return refuse(EINVAL, "a range needs an address space and bytes to back it");
 	if (space != PERFSIM_SPACE_KERNEL && space != PERFSIM_SPACE_USER)
 		return refuse(EINVAL, "space %d is neither the kernel's nor the user's", space);
-	return append(&memory->readable[space],
-		      (struct memory_symbol){ .start = address, .size = size }, bytes);
+
+	CANCEL_HELD();
+	pthread_mutex_lock(&memory->adding);
+
+	const int error = add_readable(&memory->readable[space],
+				       (struct memory_symbol){ NULL, address, size }, bytes);
+
+	pthread_mutex_unlock(&memory->adding);
+	return error;
 }
 
 int perfsim_memory_on_user_read(struct perfsim_memory *memory, perfsim_read_user_fn *read,
@@ -129,16 +160,14 @@ int perfsim_memory_add_symbol(struct perfsim_memory *memory, const char *name, u
 {
 	if (!memory || !name || !*name)
 		return refuse(EINVAL, "a symbol needs an address space and a name");
-	return append(&memory->symbols, (struct memory_symbol){ name, start, size }, NULL);
-}
 
-static const struct region *region_at(struct region *const *list, uint64_t address)
-{
-	const struct region *region = load_acquire(*list);
+	CANCEL_HELD();
+	pthread_mutex_lock(&memory->adding);
 
-	while (region && !covers(&region->span, address))
-		region = load_acquire(region->next);
-	return region;
+	const int error = add_symbol(memory, (struct memory_symbol){ name, start, size });
+
+	pthread_mutex_unlock(&memory->adding);
+	return error;
 }
 
 /* Copy from one range, or what the caller supplies. Returns how many bytes that was. */
@@ -203,11 +232,12 @@ ssize_t memory_read_string(const struct perfsim_memory *memory, enum perfsim_spa
 const struct memory_symbol *memory_symbol_named(const struct perfsim_memory *memory,
 						const char *name, size_t length)
 {
-	const struct region *region = memory ? load_acquire(memory->symbols) : NULL;
-
-	for (; region; region = load_acquire(region->next))
-		if (strlen(region->name) == length && !memcmp(region->name, name, length))
-			return &region->span;
+	if (!memory)
+		return NULL;
+	index_for_each_with(symbol, &memory->names, index_hash(0, name, length), struct symbol,
+			    by_name)
+		if (strlen(symbol->name) == length && !memcmp(symbol->name, name, length))
+			return &symbol->region.span;
 	return NULL;
 }
 

@@ -5,7 +5,18 @@
 #ifndef SIM_MEMORY_H
 #define SIM_MEMORY_H
 
+#include "sim/index.h"
+
 #include <perfsim/memory.h>
+#include <pthread.h>
+
+struct perfsim_memory {
+	struct index readable[PERFSIM_SPACE_USER + 1];
+	struct index symbols, names;
+	pthread_mutex_t adding;
+	perfsim_read_user_fn *read_user;
+	void *read_user_data;
+};
 
 struct memory_symbol {
 	const char *name;

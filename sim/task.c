@@ -12,10 +12,9 @@
 #define USER_TEXT 0x400000ULL
 #define KERNEL_TEXT 0xffffffff81000000ULL
 
-enum {
-	FIRST_BUCKETS = 16,
-	MAX_TID = 1 << 22, /* Linux's highest pid_max */
-};
+#define MAX_TID (1 << 22) /* Linux's highest pid_max */
+
+_Static_assert(PERFSIM_FIRST_PID + PERFSIM_MAX_TASKS < MAX_TID, "there is always a next tid");
 
 int task_table_init(struct perfsim_machine *machine, size_t task_size)
 {
@@ -24,22 +23,15 @@ int task_table_init(struct perfsim_machine *machine, size_t task_size)
 	table->task_size = round_up(task_size, CACHE_LINE);
 	table->next_tid = PERFSIM_FIRST_PID;
 	table->idle_tasks = sim_alloc_aligned(machine->cpu_count * table->task_size, CACHE_LINE);
-	table->buckets = sim_alloc_array(FIRST_BUCKETS, sizeof(*table->buckets));
-	if (!table->idle_tasks || !table->buckets)
-		return -ENOMEM;
-	table->bucket_count = FIRST_BUCKETS;
-	return 0;
+	return table->idle_tasks ? 0 : -ENOMEM;
 }
 
 void task_table_free(struct task_table *table)
 {
-	for (size_t i = 0; i < table->bucket_count; i++) {
-		for (struct perfsim_task *task = table->buckets[i], *next; task; task = next) {
-			next = task->next_in_bucket;
-			sim_free(task);
-		}
+	for (struct perfsim_task *task = table->newest, *older; task; task = older) {
+		older = task->older;
+		sim_free(task);
 	}
-	sim_free(table->buckets);
 	sim_free(table->idle_tasks);
 }
 
@@ -67,57 +59,22 @@ struct perfsim_task *task_init_idle(struct perfsim_machine *machine, int cpu)
 
 struct perfsim_task *task_find(const struct perfsim_machine *machine, pid_t tid)
 {
-	const struct task_table *table = &machine->tasks;
-
-	for (struct perfsim_task *task = table->buckets[(size_t)tid & (table->bucket_count - 1)];
-	     task; task = task->next_in_bucket)
-		if (task->tid == tid && !READ_ONCE(task->exited))
-			return task;
-	return NULL;
-}
-
-static void insert(struct perfsim_task **buckets, size_t count, struct perfsim_task *task)
-{
-	struct perfsim_task **bucket = &buckets[(size_t)task->tid & (count - 1)];
-
-	task->next_in_bucket = *bucket;
-	*bucket = task;
-}
-
-static int make_room(struct task_table *table)
-{
-	const size_t count = 2 * table->bucket_count;
-
-	if (table->task_count < table->bucket_count)
-		return 0;
-
-	struct perfsim_task **buckets = sim_alloc_array(count, sizeof(*buckets));
-
-	if (!buckets)
-		return -ENOMEM;
-	for (size_t i = 0; i < table->bucket_count; i++) {
-		for (struct perfsim_task *task = table->buckets[i], *next; task; task = next) {
-			next = task->next_in_bucket;
-			insert(buckets, count, task);
-		}
-	}
-	sim_free(table->buckets);
-	table->buckets = buckets;
-	table->bucket_count = count;
-	return 0;
+	return index_entry(index_find(&machine->tasks.live, (uint64_t)tid), struct perfsim_task,
+			   node);
 }
 
 static int choose_tid(const struct perfsim_machine *machine, pid_t wanted)
 {
-	pid_t tid = wanted ?: machine->tasks.next_tid;
-
-	while (!wanted && task_find(machine, tid))
-		tid++;
-	if (tid < 0 || tid >= MAX_TID)
-		return refuse(EINVAL, "a tid is 1 to %d, not %d", MAX_TID - 1, tid);
-	if (task_find(machine, tid))
-		return refuse(EEXIST, "there is a task %d already", tid);
-	return tid;
+	if (machine->tasks.count == PERFSIM_MAX_TASKS)
+		return refuse(EAGAIN, "a machine makes at most %d tasks in its life",
+			      PERFSIM_MAX_TASKS);
+	if (!wanted)
+		return machine->tasks.next_tid;
+	if (wanted < 0 || wanted >= MAX_TID)
+		return refuse(EINVAL, "a tid is 1 to %d, not %d", MAX_TID - 1, wanted);
+	if (task_find(machine, wanted))
+		return refuse(EEXIST, "there is a task %d already", wanted);
+	return wanted;
 }
 
 int task_create(const struct perfsim_task *parent, const struct perfsim_task_options *options,
@@ -130,8 +87,6 @@ int task_create(const struct perfsim_task *parent, const struct perfsim_task_opt
 		return tid;
 	if (options->thread && task_is_idle(parent))
 		return refuse(EINVAL, "the idle task cannot have threads");
-	if (make_room(&machine->tasks))
-		return -ENOMEM;
 
 	struct perfsim_task *task = sim_alloc_aligned(machine->tasks.task_size, CACHE_LINE);
 
@@ -146,28 +101,39 @@ int task_create(const struct perfsim_task *parent, const struct perfsim_task_opt
 	return 0;
 }
 
+static void add_live(struct task_table *table, struct perfsim_task *task)
+{
+	index_add(&table->live, &task->node, (uint64_t)task->tid);
+	for (const struct index_node *node = &task->node;
+	     node && node->key == (uint64_t)table->next_tid; node = index_next(node))
+		table->next_tid++;
+}
+
 void task_publish(struct perfsim_task *task)
 {
 	struct task_table *table = &task->machine->tasks;
 
-	insert(table->buckets, table->bucket_count, task);
-	table->task_count++;
-	while (task_find(task->machine, table->next_tid))
-		table->next_tid++;
+	task->older = table->newest;
+	table->newest = task;
+	table->count++;
+	add_live(table, task);
+}
+
+void task_retire(struct perfsim_task *task)
+{
+	index_remove(&task->machine->tasks.live, &task->node);
+	WRITE_ONCE(task->exited, true);
 }
 
 void task_become_leader(struct perfsim_task *task)
 {
-	const struct task_table *table = &task->machine->tasks;
-	struct perfsim_task **link = &table->buckets[(size_t)task->tid & (table->bucket_count - 1)];
+	struct task_table *table = &task->machine->tasks;
 
 	if (task_find(task->machine, task->pid))
 		return;
-	while (*link != task)
-		link = &(*link)->next_in_bucket;
-	*link = task->next_in_bucket;
+	index_remove(&table->live, &task->node);
 	WRITE_ONCE(task->tid, task->pid);
-	insert(table->buckets, table->bucket_count, task);
+	add_live(table, task);
 }
 
 int task_claim(struct perfsim_task *task, const struct cpu *cpu)

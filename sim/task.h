@@ -4,7 +4,7 @@
 #ifndef SIM_TASK_H
 #define SIM_TASK_H
 
-#include "sim/compiler.h"
+#include "sim/index.h"
 
 #include <perfsim/task.h>
 
@@ -26,26 +26,31 @@ struct perfsim_task {
 	bool in_kernel;
 	struct perfsim_frame user_frame, kernel_frame;
 
-	struct perfsim_task *next_in_bucket;
+	struct index_node node; /* until it exits */
+	struct perfsim_task *older;
 };
 
 /* The caller of the functions that take a table or add to one keeps others out. */
 struct task_table {
 	size_t task_size;
 	char *idle_tasks;
-	struct perfsim_task **buckets; /* every task that there has been, newest first */
-	size_t bucket_count, task_count;
-	pid_t next_tid;
+	struct index live;	     /* by tid */
+	struct perfsim_task *newest; /* of all that there have been: a handle outlasts its task */
+	uint32_t count;		     /* of those */
+	pid_t next_tid;		     /* which no live task has */
 };
 
 int task_table_init(struct perfsim_machine *machine, size_t task_size);
 void task_table_free(struct task_table *table);
 struct perfsim_task *task_init_idle(struct perfsim_machine *machine, int cpu);
 
-/* Make a child of @parent that is in no table yet. Returns 0, -EINVAL, -EEXIST or -ENOMEM. */
+/* Make a child of @parent that is in no table yet. Returns 0 or perfsim_task_fork()'s error. */
 int task_create(const struct perfsim_task *parent, const struct perfsim_task_options *options,
 		struct perfsim_task **created);
 void task_publish(struct perfsim_task *task);
+
+/* @task has exited, and its tid is free. */
+void task_retire(struct perfsim_task *task);
 
 /* If @task is a thread whose leader has exited, give it the leader's id. Linux: de_thread(). */
 void task_become_leader(struct perfsim_task *task);

@@ -12,6 +12,9 @@
 
 PERFSIM_BEGIN_DECLS
 
+/** The most declared ranges in each space, and the most symbols. */
+#define PERFSIM_MAX_RANGES 4194304
+
 struct perfsim_memory;
 
 enum perfsim_space {
@@ -33,8 +36,8 @@ PERFSIM_API void perfsim_memory_destroy(struct perfsim_memory *memory);
  * Make the @size bytes at @bytes readable at @address of @space. They are not copied: they stay the
  * caller's, who may change them, and must last as long as @memory is used.
  *
- * @return 0, -EEXIST if the range overlaps another of that space, -ENOMEM, or -EINVAL if it is
- *         empty, includes address 0, wraps around, or an argument is NULL or unknown.
+ * @return 0, -EEXIST if the range overlaps another of that space, -ENOSPC, -ENOMEM, or -EINVAL if
+ *         it is empty, includes address 0, wraps around, or an argument is NULL or unknown.
  */
 PERFSIM_API int perfsim_memory_declare(struct perfsim_memory *memory, enum perfsim_space space,
 				       uint64_t address, const void *bytes, size_t size);
@@ -59,8 +62,8 @@ PERFSIM_API int perfsim_memory_on_user_read(struct perfsim_memory *memory,
  * Give the @size bytes at kernel address @start a @name, which is copied. They need not be
  * readable. Two names for exactly the same bytes are aliases.
  *
- * @return 0, -EEXIST if the name is taken or the range partly overlaps another symbol, -ENOMEM, or
- *         -EINVAL if either is empty, or the range includes address 0 or wraps around.
+ * @return 0, -EEXIST if the name is taken or the range partly overlaps another symbol, -ENOSPC,
+ *         -ENOMEM, or -EINVAL if either is empty, or the range includes address 0 or wraps around.
  */
 PERFSIM_API int perfsim_memory_add_symbol(struct perfsim_memory *memory, const char *name,
 					  uint64_t start, uint64_t size);

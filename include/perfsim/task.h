@@ -15,6 +15,9 @@ PERFSIM_BEGIN_DECLS
 /** The pid of a machine's first task. Later ones count up from it. */
 #define PERFSIM_FIRST_PID 1000
 
+/** The most tasks that a machine makes in its life. Each keeps its memory, as its handle lasts. */
+#define PERFSIM_MAX_TASKS 4000000
+
 /** The size of a task's name, with its terminator. Longer names are cut, as Linux cuts them. */
 #define PERFSIM_COMM_SIZE 16
 
@@ -34,7 +37,7 @@ struct perfsim_task_options {
  * Create a child of the current task. It inherits events, credentials and cgroup, and is on no CPU
  * until it is switched to. @options may be NULL. May sleep.
  *
- * @return 0, -ENXIO, -EINVAL, -EEXIST if the tid is in use, or -ENOMEM.
+ * @return 0, -ENXIO, -EINVAL, -EEXIST if the tid is in use, -EAGAIN past a limit, or -ENOMEM.
  */
 PERFSIM_API int perfsim_task_fork(const struct perfsim_task_options *options,
 				  struct perfsim_task **child);

@@ -93,7 +93,7 @@ static int exit_task(struct kernel_cpu *cpu, struct kernel_task *task, const voi
 	cds_list_for_each_entry_safe(event, next, &task->owned, owner_node)
 		list_remove(&event->owner_node);
 	events_exit(cpu, task);
-	WRITE_ONCE(task->sim.exited, true);
+	task_retire(&task->sim);
 	return perfsim_task_block(NULL);
 }
 
