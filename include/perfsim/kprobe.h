@@ -50,8 +50,8 @@ struct perfsim_kprobe_options {
 	size_t size;
 	const char *symbol; /**< the function */
 	bool on_return;	    /**< a kretprobe */
-	const char *system; /**< NULL for "kprobes" */
-	const char *name;   /**< NULL for "p_SYMBOL_0", or on return, "r_SYMBOL_0" */
+	const char *system; /**< at most 63 bytes; NULL for "kprobes" */
+	const char *name;   /**< likewise; NULL for "p_SYMBOL_0", or on return, "r_SYMBOL_0" */
 	const struct perfsim_fetch *fetches; /**< they are copied */
 	size_t fetch_count;
 	/** How many calls a kretprobe can wait for at once; 0 for two a CPU, but at least 10. */

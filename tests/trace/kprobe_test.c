@@ -322,6 +322,8 @@ TEST(a_record_that_is_too_large_is_dropped)
 	ck_assert_uint_eq(hits_of(three, -1).too_large, 1);
 }
 
+#define LONGEST_NAME "a_name_of_63_bytes_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"
+
 static const struct {
 	const struct perfsim_kprobe_options *options;
 	int error;
@@ -330,6 +332,10 @@ static const struct {
 	{ NULL, EINVAL, "needs the symbol" },
 	{ PERFSIM_OPTIONS(kprobe_options, .symbol = "absent"), ENOENT, "no symbol called absent" },
 	{ OPTIONS(.system = "test", .name = "mark"), EEXIST, "test:mark" },
+	{ OPTIONS(.name = LONGEST_NAME "x"), EINVAL, "name has at most 63" },
+	{ OPTIONS(.system = LONGEST_NAME "x"), EINVAL, "system has at most 63" },
+	{ OPTIONS(.name = "9lives"), EINVAL, "digit" },
+	{ OPTIONS(.system = "9p"), EINVAL, "digit" },
 	{ OPTIONS(.name = "a b"), EINVAL, "letters, digits" },
 	{ OPTIONS(.maxactive = 1), EINVAL, "only a kretprobe" },
 	{ OPTIONS(.on_return = true, .maxactive = 4097), EINVAL, "at most 4096" },

@@ -167,10 +167,26 @@ static void write_default_name(struct draft *draft, const struct perfsim_kprobe_
 		*rest = '_';
 }
 
+/* Linux is stricter with a probe's names than with a tracepoint's. NULL is the default name. */
+static int check_given_name(const char *what, const char *name)
+{
+	if (name &&
+	    (strnlen(name, MAX_EVENT_NAME + 1) > MAX_EVENT_NAME || (*name >= '0' && *name <= '9')))
+		return refuse(EINVAL, "a kprobe's %s has at most %d bytes, and no digit first",
+			      what, MAX_EVENT_NAME);
+	return 0;
+}
+
 int fetch_define(const struct perfsim_machine *machine,
 		 const struct perfsim_kprobe_options *options, struct fetch *fetches,
 		 struct perfsim_tracepoint **tracepoint)
 {
+	int error = check_given_name("system", options->system)
+			    ?: check_given_name("name", options->name);
+
+	if (error)
+		return error;
+
 	struct draft *draft = sim_alloc(sizeof(*draft));
 
 	if (!draft)
@@ -180,9 +196,7 @@ int fetch_define(const struct perfsim_machine *machine,
 						 .name = options->name ?: draft->name,
 						 .fields = draft->fields,
 						 .print_fmt = draft->print_fmt };
-
-	int error = lay_out(draft, machine, options, fetches);
-
+	error = lay_out(draft, machine, options, fetches);
 	if (!error) {
 		write_print_fmt(draft, fetches, options->fetch_count);
 		error = perfsim_tracepoint_define(&draft->format, tracepoint);
