@@ -21,7 +21,7 @@ install(DIRECTORY examples TYPE DOC FILES_MATCHING PATTERN *.c PATTERN *.cc PATT
 install(FILES docs/perfsim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 list(JOIN PERFSIM_DEPS_LDFLAGS " " dependencies)
-string(APPEND dependencies " -pthread -ldl")
+string(APPEND dependencies " -pthread -ldl -Wl,-z,nodelete")
 install_pc(perfsim "${PROJECT_DESCRIPTION}" -lperfsim "${dependencies}")
 # The linker prefers libperfsim.so to the archive, unless the whole program is static.
 install_pc(perfsim-static "perfsim, from its archive" "-l:libperfsim.a ${dependencies}" "")

@@ -14,6 +14,7 @@ target_compile_options(perfsim_intercept PRIVATE
 target_include_directories(perfsim_intercept PRIVATE
 	${PROJECT_SOURCE_DIR} ${PERFSIM_DEPS_INCLUDE_DIRS})
 target_link_libraries(perfsim_intercept PUBLIC perfsim PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(perfsim_intercept PRIVATE ${never_unload}) # libperfsim keeps its functions
 use_version_map(perfsim_intercept perfsim-intercept)
 
 # A program whose perf calls are all made by its shared libraries names nothing of this one.

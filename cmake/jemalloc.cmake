@@ -17,4 +17,5 @@ target_include_directories(perfsim_jemalloc PRIVATE ${PROJECT_SOURCE_DIR} PUBLIC
 	$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_definitions(perfsim_jemalloc INTERFACE PERFSIM_WITH_JEMALLOC)
 target_link_libraries(perfsim_jemalloc PRIVATE PkgConfig::PERFSIM_JEMALLOC)
+target_link_options(perfsim_jemalloc PRIVATE ${never_unload}) # libperfsim keeps its functions
 use_version_map(perfsim_jemalloc perfsim-jemalloc)

@@ -14,6 +14,9 @@ function(use_version_map target name)
 	target_link_options(${target} PRIVATE LINKER:--version-script=${map})
 endfunction()
 
+# dlclose() must leave the code in place: threads run it as they end, and so does liburcu's.
+set(never_unload LINKER:-z,nodelete)
+
 # What it takes to include a private header.
 add_library(perfsim_private INTERFACE)
 target_include_directories(perfsim_private INTERFACE
@@ -50,7 +53,8 @@ set_target_properties(perfsim PROPERTIES
 	VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 set_target_properties(perfsim_archive PROPERTIES
 	OUTPUT_NAME perfsim EXPORT_NAME static LINKER_LANGUAGE C)
-target_link_options(perfsim PRIVATE LINKER:-Bsymbolic-functions)
+target_link_options(perfsim PRIVATE LINKER:-Bsymbolic-functions ${never_unload})
+target_link_options(perfsim_archive INTERFACE ${never_unload})
 use_version_map(perfsim perfsim)
 
 foreach(library perfsim perfsim_archive perfsim_static)

@@ -8,6 +8,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* Two of the host's longest ticks. A store takes microseconds to be seen, or at most one tick. */
+#define STORES_SETTLE_NS 20000000
+
 /* A posted call goes to whoever changes its state first: the owner or the caller. */
 enum call_state {
 	CALL_NONE,
@@ -69,22 +72,41 @@ bool cpu_is_serving(void)
 	return load_acquire(this_thread.cpu->call.state) == CALL_SERVED;
 }
 
+bool fence_threads(void)
+{
+	const int saved_errno = errno;
+	/* liburcu registered the process for this when it was loaded, if the host allowed it. */
+	const bool fenced = !syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+
+	errno = saved_errno;
+	return fenced;
+}
+
+static bool is_done(const void *cpu)
+{
+	return load_acquire(((const struct cpu *)cpu)->call.state) == CALL_NONE;
+}
+
 /*
  * The owner raises its depth and then looks for a call, with no fence between; we post the call
  * and then look at its depth. This fence stands in for the owner's, so one of us sees the other.
+ *
+ * If the host refuses it, PENDING_FENCE sends the owner through a fence of its own at every look
+ * from then on. That leaves the look which it may have just made, and we wait that one out.
  */
-static bool fence_owner(void)
+static void fence_owner(struct cpu *cpu)
 {
-	return !syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) &&
-	       !syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+	if ((READ_ONCE(cpu->pending) & PENDING_FENCE) || fence_threads())
+		return;
+	__atomic_or_fetch(&cpu->pending, PENDING_FENCE, __ATOMIC_SEQ_CST);
+	wait_for(is_done, cpu, "a call to another CPU", STORES_SETTLE_NS);
 }
 
 static bool can_borrow(const struct cpu *cpu)
 {
 	if (!cpu->owner)
 		return true;
-	return cpu->call.fenced && !load_acquire(cpu->owner->inside) &&
-	       !(load_acquire(cpu->flags) & CPU_MASKED);
+	return !load_acquire(cpu->owner->inside) && !(load_acquire(cpu->flags) & CPU_MASKED);
 }
 
 static bool is_done_or_free(const void *object)
@@ -125,7 +147,8 @@ void cpu_visit(struct cpu *target, uint64_t time, perfsim_handler_fn *function, 
 	__atomic_or_fetch(&target->pending, PENDING_CALL, __ATOMIC_SEQ_CST);
 	__atomic_store_n(&call->state, CALL_POSTED, __ATOMIC_SEQ_CST);
 	/* Under a scheduler one thread runs at a time, which is fence enough. */
-	call->fenced = !target->owner || this_thread.scheduler || fence_owner();
+	if (target->owner && !this_thread.scheduler)
+		fence_owner(target);
 
 	while (load_acquire(call->state) != CALL_NONE) {
 		if (can_borrow(target) && take(target, CALL_BORROWED))
@@ -134,6 +157,24 @@ void cpu_visit(struct cpu *target, uint64_t time, perfsim_handler_fn *function, 
 			wait_until(is_done_or_free, target, "a call to another CPU");
 	}
 	lock_release(&call->gate);
+}
+
+static void arrive(void *unused UNUSED)
+{
+}
+
+void fence_cpus(struct perfsim_machine *machine)
+{
+	for_each_cpu(cpu, machine) {
+		/* The gate waits out a borrower, and orders us before the next owner. */
+		lock_acquire(&cpu->call.gate);
+
+		const bool is_running = cpu->owner && cpu->owner != &this_thread;
+
+		lock_release(&cpu->call.gate);
+		if (is_running)
+			cpu_visit(cpu, 0, arrive, NULL);
+	}
 }
 
 struct ipi {

@@ -17,7 +17,6 @@ struct cpu;
 struct cpu_call {
 	struct lock gate; /* held for a whole call, and to change the CPU's owner */
 	uint32_t state;
-	bool fenced; /* the owner cannot miss the call, so the CPU may be borrowed */
 	uint64_t time;
 	perfsim_handler_fn *function;
 	void *data;
@@ -31,6 +30,12 @@ void cpu_visit(struct cpu *target, uint64_t time, perfsim_handler_fn *function, 
 
 /* As cpu_visit() at the caller's time, with interrupts masked: in a hardirq, if it is remote. */
 void cpu_call(struct cpu *target, perfsim_handler_fn *function, void *data);
+
+/* Have each thread of the process pass a fence. Returns false if the host refuses membarrier(). */
+bool fence_threads(void);
+
+/* The same for the threads on @machine's CPUs, by calls, which no host refuses. May sleep. */
+void fence_cpus(struct perfsim_machine *machine);
 
 /* For irq_deliver(): run or wait out the call that is pending. Returns whether it did either. */
 bool cpu_call_settle(struct cpu *cpu);

@@ -2,6 +2,7 @@
  * Which thread runs which CPU.
  * Linux has no counterpart, but for might_sleep().
  */
+#include "sim/cancel.h"
 #include "sim/frontend.h"
 #include "sim/machine.h"
 #include "sim/profile.h"
@@ -17,6 +18,7 @@ void cpu_init(struct cpu *cpu, struct perfsim_machine *machine, int number)
 	cpu->machine = machine;
 	cpu->number = number;
 	cpu->online = profile_boots_cpu(&machine->options, number);
+	cpu->pending = rcu_has_membarrier() ? 0 : PENDING_FENCE;
 	cpu->call.gate.name = "cpu";
 	cpu->current = cpu->idle = task_init_idle(machine, number);
 	clock_init(cpu);
@@ -36,6 +38,18 @@ void library_leave(void)
 	if (READ_ONCE(this_thread.must_resume))
 		frontend_try_resume();
 	store_release(this_thread.inside, this_thread.inside - 1);
+}
+
+void sleeping_call_begin(void)
+{
+	if (!this_thread.sleeping_calls++)
+		this_thread.cancel_state = cancel_hold();
+}
+
+void sleeping_call_end(void)
+{
+	if (!--this_thread.sleeping_calls)
+		cancel_restore(this_thread.cancel_state);
 }
 
 const char *cpu_atomic_reason(const struct cpu *cpu)
@@ -79,6 +93,7 @@ static void leave_at_thread_end(void *unused UNUSED)
 	if (cpu_atomic_reason(cpu)) {
 		error_report_misuse("unbalanced", "a thread ended on CPU %d %s", cpu->number,
 				    cpu_atomic_reason(cpu));
+		cpu->machine->cpu_abandoned(cpu);
 		cpu->preempt_depth = cpu->bh_depth = cpu->context = 0;
 		irq_restore(cpu, 0);
 	}

@@ -105,6 +105,10 @@ ALWAYS_INLINE void cpu_use_end(struct cpu *cpu)
 void library_enter(void);
 void library_leave(void);
 
+/* Inside those, bracket a call that may sleep. The thread cannot be cancelled meanwhile. */
+void sleeping_call_begin(void);
+void sleeping_call_end(void);
+
 ALWAYS_INLINE void cpu_set_flags(struct cpu *cpu, uint8_t flags)
 {
 	barrier();

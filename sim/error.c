@@ -2,6 +2,7 @@
  * Failing with a reason, and reporting misuse. Linux: WARN_ON().
  */
 #include "sim/error.h"
+#include "sim/cancel.h"
 #include "sim/thread.h"
 
 #include <stdarg.h>
@@ -62,6 +63,8 @@ void error_report_misuse(const char *name, const char *format, ...)
 		this_thread.scheduler->misused(name, reason);
 		return;
 	}
+
+	CANCEL_HELD();
 	__atomic_add_fetch(&misuse_count, 1, __ATOMIC_RELAXED);
 	if (misuse_handler)
 		misuse_handler(&(struct perfsim_misuse){ name, reason }, misuse_data);

@@ -2,6 +2,7 @@
  * Interrupts: entering and leaving a context, and delivering the work that waits for one.
  * Linux: irq_enter(), nmi_enter(), __do_softirq() and irq_work_run().
  */
+#include "sim/cancel.h"
 #include "sim/frontend.h"
 #include "sim/machine.h"
 #include "sim/wait.h"
@@ -50,6 +51,7 @@ void irq_run(struct cpu *cpu, enum perfsim_context context, perfsim_handler_fn *
 {
 	const uint8_t flags = cpu->flags, interrupted = cpu->context;
 
+	CANCEL_HELD();
 	/* The flags go first and come back last, so that they always keep this context out. */
 	cpu_set_flags(cpu, flags | entry_flags[context]);
 	cpu->context = context;
@@ -132,6 +134,8 @@ static bool deliver_one(struct cpu *cpu)
 
 void irq_deliver(struct cpu *cpu)
 {
+	if (unlikely(READ_ONCE(cpu->pending) & PENDING_FENCE))
+		cmm_smp_mb(); /* pairs with the posting of a call in cpu_visit() */
 	while (deliver_one(cpu))
 		continue;
 	if (READ_ONCE(cpu->pending) & PENDING_RESUME)

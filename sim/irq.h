@@ -20,6 +20,7 @@ enum pending {
 	PENDING_HARDIRQ = 1 << PERFSIM_HARDIRQ,
 	PENDING_NMI = 1 << PERFSIM_NMI,
 	PENDING_RESUME = 1 << CONTEXT_COUNT,
+	PENDING_FENCE = PENDING_RESUME << 1, /* never cleared: see fence_owner() in call.c */
 };
 
 struct irq_work {

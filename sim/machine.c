@@ -4,6 +4,7 @@
  */
 #include "sim/machine.h"
 #include "sim/alloc.h"
+#include "sim/cancel.h"
 #include "sim/frontend.h"
 #include "sim/options.h"
 #include "sim/profile.h"
@@ -143,6 +144,8 @@ void machine_announce_end(const struct perfsim_machine *machine)
 {
 	if (!frontend)
 		return;
+
+	CANCEL_HELD();
 	library_enter(); /* another thread may have borrowed this CPU */
 
 	const struct cpu *own = machine_this_cpu(machine);
@@ -214,7 +217,7 @@ int machine_call_begin(struct perfsim_machine *machine)
 		library_leave();
 		return error;
 	}
-	this_thread.sleeping_calls++;
+	sleeping_call_begin();
 	__atomic_add_fetch(&machine->calls, 1, __ATOMIC_RELAXED);
 	return 0;
 }
@@ -223,7 +226,7 @@ void machine_call_end(struct perfsim_machine *machine)
 {
 	rcu_run_deferred(machine, RCU_BATCH);
 	__atomic_sub_fetch(&machine->calls, 1, __ATOMIC_RELEASE);
-	this_thread.sleeping_calls--;
+	sleeping_call_end();
 	library_leave();
 }
 

@@ -25,6 +25,9 @@ struct perfsim_machine {
 	struct counter_banks *counters; /* NULL until a hardware event is opened */
 	struct perfsim_constraint constraints[PERFSIM_MAX_CONSTRAINTS]; /* the options' */
 
+	/* Called on a CPU whose thread is ending where it could not sleep, to clear up after it. */
+	void (*cpu_abandoned)(struct cpu *cpu);
+
 	/* What decides whether a forked child can go on using the machine. */
 	struct cds_list_head node;
 	uint32_t calls;	 /* sleeping calls in progress */

@@ -3,6 +3,7 @@
  * cost every test several times what the rest of its start-up does.
  * Linux has no counterpart.
  */
+#include "sim/cancel.h"
 #include "sim/cpu.h"
 #include "sim/frontend.h"
 
@@ -43,6 +44,8 @@ int perfsim_cpu_pin(void)
 
 	if (!this_thread.cpu)
 		return cpu_missing(__func__);
+
+	CANCEL_HELD();
 	pthread_once(&once, load);
 	if (load_error)
 		return refuse(load_error, "cannot read the host's topology with " HWLOC_LIBRARY

@@ -2,6 +2,7 @@
  * Named points. One mechanism serves the observer, the injector and the scheduler.
  * Linux has no counterpart; its fault injection comes nearest.
  */
+#include "sim/cancel.h"
 #include "sim/machine.h"
 
 #include <string.h>
@@ -39,6 +40,7 @@ static void inject(struct cpu *cpu, const char *name)
 	struct injection due[PERFSIM_MAX_INJECTIONS];
 	size_t count = 0;
 
+	CANCEL_HELD();
 	for (size_t i = 0; i < ARRAY_SIZE(points->injections); i++) {
 		if (is_due(&points->injections[i], name)) {
 			due[count].context = points->injections[i].context;
@@ -65,6 +67,7 @@ static void pass(struct perfsim_machine *machine, struct perfsim_point *passed)
 	if (cpu)
 		cpu->point_depth++;
 	if (points->observer) {
+		CANCEL_HELD();
 		this_thread.observing = true;
 		points->observer(passed, points->observer_data);
 		this_thread.observing = false;

@@ -4,6 +4,7 @@
  * Under a scheduler a thread can be parked inside a read section, where liburcu would wait for it
  * for ever. There the scheduler decides grace periods itself, from each thread's counts.
  */
+#include "sim/cancel.h"
 #include "sim/machine.h"
 #include "sim/wait.h"
 
@@ -29,18 +30,54 @@ void rcu_read_end(struct perfsim_machine *machine)
 		rcu_read_unlock_plain();
 }
 
-void rcu_synchronize(struct perfsim_machine *machine)
+static void wait_for_readers(void)
 {
-	point(machine, "rcu.grace_begin", NULL, 0, 0);
-
 	const uint32_t depth = blocking_begin();
 
+	CANCEL_HELD();
 	if (this_thread.scheduler)
 		this_thread.scheduler->synchronize();
 	else
 		urcu_bp_synchronize_rcu();
 	tsan_readers_seen();
 	blocking_end(depth);
+}
+
+/* The host allowed membarrier() when liburcu was loaded, and has refused it since. */
+static bool lost_membarrier;
+
+/* A seccomp filter can come at any time, and liburcu would abort. So we try the call first. */
+static void check_membarrier(void)
+{
+	if (!rcu_has_membarrier() || fence_threads())
+		return;
+	__atomic_store_n(&lost_membarrier, true, __ATOMIC_SEQ_CST);
+#ifndef CONFIG_RCU_FORCE_SYS_MEMBARRIER
+	WRITE_ONCE(urcu_bp_has_sys_membarrier, 0);
+#endif
+}
+
+static void grace_period(struct perfsim_machine *machine)
+{
+	check_membarrier();
+	if (!load_acquire(lost_membarrier))
+		wait_for_readers();
+	/* Asked again, as another thread may have taken liburcu's fences away during that wait. */
+	if (!load_acquire(lost_membarrier))
+		return;
+	/* Hits still go unfenced on a machine from before, so these stand in for liburcu's two. */
+	fence_cpus(machine);
+	wait_for_readers();
+	fence_cpus(machine);
+}
+
+void rcu_synchronize(struct perfsim_machine *machine)
+{
+	point(machine, "rcu.grace_begin", NULL, 0, 0);
+	if (this_thread.scheduler)
+		wait_for_readers();
+	else
+		grace_period(machine);
 	point(machine, "rcu.grace_end", NULL, 0, 0);
 }
 

@@ -4,6 +4,7 @@
  *
  * There is one interrupt a run: with one at every instruction, a retry loop would never end.
  */
+#include "sim/cancel.h"
 #include "sim/explore/search.h"
 #include "sim/options.h"
 #include "sim/single_step.h"
@@ -250,6 +251,7 @@ int sweep_with(const struct machine_builder *builder, const struct perfsim_sweep
 	struct sweep sweep = { .how = text_start(how, sizeof(how)) };
 	int result = options_copy(&sweep.options, sizeof(sweep.options), given);
 
+	CANCEL_HELD();
 	*report = (struct perfsim_report){ 0 };
 	result = result ?: open_sweep(&sweep, builder, report);
 	if (!result) {

@@ -79,15 +79,24 @@ int perfsim_spin_unlock(struct perfsim_lock *lock)
 	return lock ? with_cpu(__func__, drop_spinlock, lock) : refuse_null("the lock");
 }
 
+static void end_waiting(void *unused UNUSED)
+{
+	sleeping_call_end();
+	library_leave();
+}
+
 int perfsim_wait_until(bool (*ready)(const void *data), const void *data, const char *what)
 {
 	if (!ready)
 		return refuse_null("the condition");
 	if (!this_thread.cpu)
 		return cpu_missing(__func__);
+	cancellation_point();
 	library_enter();
-	wait_until(ready, data, what ?: "a condition");
-	library_leave();
+	sleeping_call_begin();
+	if (!ready(data))
+		wait_cancellable(ready, data, what ?: "a condition", FOR_EVER, end_waiting, NULL);
+	end_waiting(NULL);
 	return 0;
 }
 

@@ -44,6 +44,7 @@ struct thread {
 	uint32_t rcu_depth;	 /* of read sections, on a path with points */
 	uint64_t rcu_sections;	 /* that have ended, on a path with points */
 	uint32_t sleeping_calls; /* in progress; these hold locks in task context */
+	int cancel_state;	 /* as the outermost of them found it */
 	bool must_resume;	 /* sim/frontend.h */
 	bool observing;
 	const struct scheduler *scheduler;

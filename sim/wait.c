@@ -3,6 +3,7 @@
  * Linux: wait_event() and cpu_relax().
  */
 #include "sim/wait.h"
+#include "sim/cancel.h"
 #include "sim/cpu.h"
 
 #include <limits.h>
@@ -10,8 +11,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <urcu/arch.h>
-
-#define FOR_EVER UINT64_MAX
 
 enum {
 	SPINS = 200, /* most waits are for a few instructions on another core */
@@ -45,7 +44,18 @@ void wake_waiters(void)
 	syscall(SYS_futex, &wakeups, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
-static bool block(ready_fn *ready, const void *object, const char *what, uint64_t ns)
+/* Cancellation is let in for this one step, so that it cannot strike in a condition. */
+static void test_cancel(int state)
+{
+	if (state == PTHREAD_CANCEL_DISABLE)
+		return;
+	cancel_restore(state);
+	pthread_testcancel();
+	cancel_hold();
+}
+
+static bool block(ready_fn *ready, const void *object, const char *what, uint64_t ns,
+		  int cancel_state)
 {
 	if (this_thread.scheduler) {
 		this_thread.scheduler->wait(ready, object, what, ns != FOR_EVER);
@@ -63,6 +73,7 @@ static bool block(ready_fn *ready, const void *object, const char *what, uint64_
 	     length = min_u64(2 * length, LONGEST_NAP_NS)) {
 		if (host_clock(CLOCK_MONOTONIC) - start >= ns)
 			return false;
+		test_cancel(cancel_state);
 		nap(ready, object, (long)length);
 	}
 	return true;
@@ -71,7 +82,7 @@ static bool block(ready_fn *ready, const void *object, const char *what, uint64_
 void wait_in_place(ready_fn *ready, const void *object, const char *what)
 {
 	if (!ready(object))
-		block(ready, object, what, FOR_EVER);
+		block(ready, object, what, FOR_EVER, PTHREAD_CANCEL_DISABLE);
 }
 
 uint32_t blocking_begin(void)
@@ -97,7 +108,7 @@ bool wait_for(ready_fn *ready, const void *object, const char *what, uint64_t ns
 		return true;
 
 	const uint32_t depth = blocking_begin();
-	const bool is_ready = block(ready, object, what, ns);
+	const bool is_ready = block(ready, object, what, ns, PTHREAD_CANCEL_DISABLE);
 
 	blocking_end(depth);
 	return is_ready;
@@ -106,4 +117,49 @@ bool wait_for(ready_fn *ready, const void *object, const char *what, uint64_t ns
 void wait_until(ready_fn *ready, const void *object, const char *what)
 {
 	wait_for(ready, object, what, FOR_EVER);
+}
+
+void cancellation_point(void)
+{
+	if (this_thread.inside)
+		return;
+	library_enter(); /* another thread may have borrowed this CPU */
+
+	const bool may_sleep = !cannot_sleep_reason();
+
+	library_leave();
+	if (may_sleep)
+		pthread_testcancel();
+}
+
+struct cancelled_wait {
+	uint32_t depth;
+	void (*finish)(void *data);
+	void *data;
+};
+
+static void finish_cancelled(void *data)
+{
+	const struct cancelled_wait *wait = data;
+
+	CANCEL_HELD();
+	blocking_end(wait->depth);
+	wait->finish(wait->data);
+}
+
+bool wait_cancellable(ready_fn *ready, const void *object, const char *what, uint64_t ns,
+		      void (*finish)(void *data), void *data)
+{
+	/* Any call around this one would be cut short too. */
+	if (this_thread.inside != 1 || this_thread.sleeping_calls != 1 || cannot_sleep_reason())
+		return wait_for(ready, object, what, ns);
+
+	struct cancelled_wait wait = { blocking_begin(), finish, data };
+	bool is_ready;
+
+	pthread_cleanup_push(finish_cancelled, &wait);
+	is_ready = block(ready, object, what, ns, this_thread.cancel_state);
+	pthread_cleanup_pop(false);
+	blocking_end(wait.depth);
+	return is_ready;
 }

@@ -6,6 +6,9 @@
  * -EFAULT where Linux would give that, and otherwise -EINVAL. Calls that can return no error need
  * not check, and nor do those that a driver makes on the event that it was given.
  *
+ * perfsim_event_poll() and perfsim_wait_until() are cancellation points, and no other call is.
+ * None is safe with asynchronous cancellation. docs/limits.md has the rules for callbacks.
+ *
  * A struct that you allocate stays valid in later versions, in one of three ways. It starts with
  * its own size, and 0 is each member's default; or it ends in reserved words, which you leave 0;
  * or it never changes. A struct that only the library allocates may gain members at its end.

@@ -57,7 +57,7 @@ PERFSIM_API int64_t perfsim_event_count(struct perfsim_event *event);
  * ioctl(2), with any PERF_EVENT_IOC_ request. @arg is a number or a pointer, as on Linux; for
  * SET_OUTPUT it is the other event's handle, or -1.
  *
- * @return 0 or Linux's errno.
+ * @return 0 or Linux's errno, which is -EFAULT for any pointer that cannot be followed.
  */
 PERFSIM_API int perfsim_event_ioctl(struct perfsim_event *event, unsigned long request,
 				    uintptr_t arg);
@@ -87,7 +87,7 @@ PERFSIM_API int perfsim_event_munmap(struct perfsim_event *event, void *address)
 
 /**
  * poll(2), for up to @timeout_ms of the host's time, or for ever if that is negative. As on Linux
- * it consumes the wakeup, whether or not the records are read.
+ * it consumes the wakeup, whether or not the records are read, and it is a cancellation point.
  *
  * @return POLLIN | POLLRDNORM, POLLHUP if the event has no ring or its tasks are gone, or 0.
  */

@@ -29,7 +29,8 @@ PERFSIM_API int perfsim_spin_unlock(struct perfsim_lock *lock);
 
 /**
  * Wait until @ready(@data), which changes nothing and may be called on any thread. Use it in place
- * of a loop that spins. @what finishes "waits for" in a report. Any context. @return 0.
+ * of a loop that spins. @what finishes "waits for" in a report. Any context. Where the thread
+ * may sleep, it is a cancellation point. @return 0.
  */
 PERFSIM_API int perfsim_wait_until(bool (*ready)(const void *data), const void *data,
 				   const char *what);

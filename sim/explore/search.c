@@ -2,6 +2,7 @@
  * perfsim_explore(): read the options and the environment, then search or replay.
  */
 #include "sim/explore/search.h"
+#include "sim/cancel.h"
 #include "sim/options.h"
 
 #include <inttypes.h>
@@ -104,6 +105,7 @@ int explore_with(const struct machine_builder *builder, const struct perfsim_sce
 	char how[96] = "";
 	int result = read_search(&search, given);
 
+	CANCEL_HELD();
 	*report = (struct perfsim_report){ 0 };
 	result = result ?: run_open(&run, builder, scenario, &search, report);
 	if (!result) {

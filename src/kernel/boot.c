@@ -3,6 +3,7 @@
  * Linux: start_kernel(), and the initcalls of perf, tracing and OProfile.
  */
 #include "sim/alloc.h"
+#include "sim/cancel.h"
 #include "sim/frontend.h"
 #include "src/kernel/events/clock.h"
 #include "src/kernel/events/event.h"
@@ -88,6 +89,9 @@ int perfsim_machine_create(const struct perfsim_machine_options *options,
 						    .cpu = sizeof(struct kernel_cpu),
 						    .task = sizeof(struct kernel_task) };
 	struct perfsim_machine *created;
+
+	CANCEL_HELD();
+
 	int error = machine_create(options, &sizes, &created);
 
 	if (error)
@@ -128,7 +132,7 @@ int perfsim_machine_destroy(struct perfsim_machine *machine)
 	machine->options.points = false;
 	kernel_close_all(kernel);
 	free_kernel(kernel);
-	this_thread.sleeping_calls--;
+	sleeping_call_end();
 	library_leave();
 	return 0;
 }

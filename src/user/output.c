@@ -4,6 +4,7 @@
  */
 #include "src/user/output.h"
 
+#include "sim/cancel.h"
 #include "sim/error.h"
 
 #include <fcntl.h>
@@ -62,6 +63,7 @@ int output_open(struct output *out, const char *path, mode_t mode)
 {
 	struct stat status = { .st_mode = S_IFREG };
 
+	CANCEL_HELD();
 	*out = (struct output){ 0 };
 	if (!path || !*path)
 		return refuse(EINVAL, "the file to write has no name");
@@ -92,6 +94,7 @@ int output_open(struct output *out, const char *path, mode_t mode)
 
 void output_bytes(struct output *out, const void *bytes, size_t size)
 {
+	CANCEL_HELD();
 	if (size && !out->error)
 		check(out, fwrite_unlocked(bytes, size, 1, out->file) == 1);
 	out->size += size;
@@ -124,6 +127,7 @@ void output_string(struct output *out, const char *text)
 
 void output_patch(struct output *out, uint64_t offset, const void *bytes, size_t size)
 {
+	CANCEL_HELD();
 	check(out, fflush(out->file) == 0);
 	if (!out->error)
 		check(out, pwrite(fileno(out->file), bytes, size, (off_t)offset) == (ssize_t)size);
@@ -131,6 +135,7 @@ void output_patch(struct output *out, uint64_t offset, const void *bytes, size_t
 
 int output_commit(struct output *out)
 {
+	CANCEL_HELD();
 	check(out, fflush(out->file) == 0);
 	/* Some file systems find that they are full only now. */
 	if (*out->temporary && !out->error)
@@ -146,6 +151,7 @@ int output_commit(struct output *out)
 
 void output_discard(struct output *out)
 {
+	CANCEL_HELD();
 	if (out->file)
 		fclose(out->file);
 	if (*out->temporary)

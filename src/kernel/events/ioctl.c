@@ -1,6 +1,7 @@
 /*
  * The ioctls. Linux: _perf_ioctl().
  */
+#include "sim/pointer.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/group.h"
 #include "src/kernel/events/mmap.h"
@@ -75,8 +76,8 @@ static int set_period(struct perfsim_event *event, const void *given)
 {
 	uint64_t value;
 
-	if (!given)
-		return refuse(EFAULT, "the period's address is NULL");
+	if (!pointer_is_readable(given, sizeof(value)))
+		return refuse(EFAULT, "the period is passed by its address, and %p is none", given);
 	memcpy(&value, given, sizeof(value));
 	if (!event->is_sampling || !value)
 		return refuse(EINVAL, "only a sampling event has a period, and it is not 0");
@@ -90,8 +91,8 @@ static int set_period(struct perfsim_event *event, const void *given)
 
 static int get_id(const struct perfsim_event *event, void *to)
 {
-	if (!to)
-		return refuse(EFAULT, "the address for the id is NULL");
+	if (!pointer_is_writable(to, sizeof(event->id)))
+		return refuse(EFAULT, "the id cannot be written to %p", to);
 	memcpy(to, &event->id, sizeof(event->id));
 	return 0;
 }
@@ -102,7 +103,8 @@ static int set_output(struct perfsim_event *event, uintptr_t arg)
 
 	if (arg == (uintptr_t)-1)
 		return event_set_output(event, NULL);
-	if (!output || output->kernel != event->kernel || output->is_closed)
+	if (!pointer_is_readable(output, sizeof(*output)) || output->kernel != event->kernel ||
+	    output->is_closed)
 		return refuse(EBADF, "the output is not an open event of this machine");
 	return event_set_output(event, output);
 }
@@ -111,6 +113,8 @@ static int set_filter(struct perfsim_event *event, const char *text)
 {
 	if (!text)
 		return refuse(EFAULT, "the filter is NULL");
+	if (!pointer_is_string(text, SIM_PAGE_SIZE))
+		return refuse(EFAULT, "the filter cannot be read from %p", (const void *)text);
 	if (strnlen(text, SIM_PAGE_SIZE) == SIM_PAGE_SIZE)
 		return refuse(EINVAL, "a filter is shorter than %lu bytes", SIM_PAGE_SIZE);
 	if (!event->pmu->ops.set_filter)
@@ -131,6 +135,11 @@ static int pause_output(const struct perfsim_event *event, bool paused)
 
 static int modify_attributes(const struct perfsim_event *event, struct perf_event_attr *given)
 {
+	if (!pointer_is_readable(given, PERF_ATTR_SIZE_VER0) ||
+	    (given->size && given->size <= SIM_PAGE_SIZE &&
+	     !pointer_is_readable(given, given->size)))
+		return refuse(EFAULT, "the attr cannot be read from %p", (void *)given);
+
 	union event_attr copy;
 	const int error = attr_copy_from_user(event->kernel, &copy, given);
 

@@ -6,8 +6,19 @@
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/settings.h"
 
+/* A probe or an overflow handler ended its thread, or was cancelled, and the hit never finished. */
+static void forget_hits(struct cpu *abandoned)
+{
+	struct kernel_cpu *cpu = kernel_cpu_of(abandoned);
+
+	for (int context = 0; context < CONTEXT_COUNT; context++)
+		cpu->in_hit[context] = cpu->in_tracefs[context] = false;
+	cpu->kprobe_frame = NULL;
+}
+
 void kernel_init(struct kernel *kernel)
 {
+	kernel->sim.cpu_abandoned = forget_hits;
 	kernel->lock.name = "events";
 	kernel->wake_lock.name = "wakeups";
 	CDS_INIT_LIST_HEAD(&kernel->events);

@@ -166,6 +166,22 @@ static bool is_woken(const void *object)
 	return load_acquire(sleeper->event->wakeups) != sleeper->wakeups;
 }
 
+static void end_poll(struct perfsim_event *event)
+{
+	struct kernel *kernel = event->kernel;
+
+	event_put(event);
+	kernel_leave(kernel);
+}
+
+static void end_cancelled_poll(void *data)
+{
+	struct perfsim_event *event = data;
+
+	mutex_lock(&event->kernel->sim, &event->kernel->lock);
+	end_poll(event);
+}
+
 /* Called with the events lock, which it drops while it sleeps. */
 static int poll_until(struct perfsim_event *event, uint64_t deadline)
 {
@@ -179,27 +195,26 @@ static int poll_until(struct perfsim_event *event, uint64_t deadline)
 		if (ready || !may_sleep || now >= deadline)
 			return ready;
 		mutex_unlock(&kernel->sim, &kernel->lock);
-		may_sleep = wait_for(is_woken, &sleeper, "poll",
-				     deadline == NO_DEADLINE ? NO_DEADLINE : deadline - now);
+		may_sleep = wait_cancellable(is_woken, &sleeper, "poll",
+					     deadline == NO_DEADLINE ? FOR_EVER : deadline - now,
+					     end_cancelled_poll, event);
 		mutex_lock(&kernel->sim, &kernel->lock);
 	}
 }
 
 int perfsim_event_poll(struct perfsim_event *event, int timeout_ms)
 {
+	cancellation_point();
+
 	int result = event_enter(event);
 
 	if (result)
 		return result;
-
-	struct kernel *kernel = event->kernel;
-
 	event->references++;
 	result = poll_until(event, timeout_ms < 0
 					   ? NO_DEADLINE
 					   : host_clock(CLOCK_MONOTONIC) + timeout_ms * NS_PER_MS);
-	event_put(event);
-	kernel_leave(kernel);
+	end_poll(event);
 	return result;
 }
 

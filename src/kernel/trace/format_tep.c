@@ -4,6 +4,7 @@
  */
 #include "src/kernel/trace/format_tep.h"
 
+#include "sim/cancel.h"
 #include "sim/error.h"
 
 #include <pthread.h>
@@ -36,6 +37,7 @@ int format_with_tep(char *text, int (*use)(struct tep_event *event, void *data),
 
 	flatten_attributes(text);
 
+	CANCEL_HELD();
 	pthread_mutex_lock(&parser_lock);
 	/* Never the real system: it has special rules for one called "ftrace". */
 	const enum tep_errno error = tep_parse_format(tep, &event, text, strlen(text), "perfsim");
