@@ -321,9 +321,13 @@ static void note_page(struct ring *ring)
 	ring->lock = page->lock;
 	ring->hand_overs = world->hand_overs;
 	note("index", page->index);
-	the_family()->note_count(ring->event, page->offset);
-	the_family()->note_times(NONE, &(uint64_t){ page->time_enabled },
-				 &(uint64_t){ page->time_running });
+	if (the_family()->note_page) {
+		the_family()->note_page(ring->event, page);
+	} else {
+		the_family()->note_count(ring->event, page->offset);
+		the_family()->note_times(NONE, &(uint64_t){ page->time_enabled },
+					 &(uint64_t){ page->time_running });
+	}
 	note("data_size", page->data_size);
 	note("tail", page->data_tail);
 }

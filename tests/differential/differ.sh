@@ -39,7 +39,7 @@ on_perfsim() {
 	"$build/perfsim" run ${RUN_OPTIONS:---counts fixed} -- "$program" "$1" "$family"
 }
 
-# Of two files of hashes, the choices that differ before they meet a listed difference.
+# Of two files of hashes, the choices that differ in a way that is not listed.
 differing() {
 	paste -d '|' "$1" "$2" | awk -F '|' '{ split($1, a, " "); split($2, b, " ") }
 		a[1] "" != b[1] "" || a[3] "" != b[3] "" { print a[1] }'
@@ -57,8 +57,13 @@ compare() {
 	cut -d ' ' -f 1 "$1" | on_perfsim hash >"$scratch/perfsim"
 	differing "$1" "$scratch/perfsim" | tee "$scratch/differing"
 	paste -d '|' "$1" "$scratch/perfsim" | awk -F '|' -v differ="$(wc -l <"$scratch/differing")" '
-		{ split($1, a, " "); split($2, b, " "); calls += a[2] }
-		a[3] "" == b[3] "" && a[5] "" != b[5] "" { met[a[4]]++; listed++ }
+		{ words = split($1, a, " "); split($2, b, " "); calls += a[2] }
+		a[3] "" == b[3] "" && $1 != $2 {
+			listed++
+			for (i = 5; i <= words; i += 2)
+				if (a[i] "" != b[i] "")
+					met[a[i - 1]]++
+		}
 		END {
 			printf "%d sequences, %d calls: %d differ, and %d more in a listed way\n",
 				NR, calls, differ, listed

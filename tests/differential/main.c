@@ -138,13 +138,15 @@ static void run(const struct choice *choice)
 	sequence_make(&world->sequence, the_family(), choice);
 	steps_run();
 	choice_print(choice);
-	if (transcript->is_shown)
+	if (transcript->is_shown) {
 		printf("%.*s\n\n", (int)transcript->length, transcript->text);
-	else if (transcript->listed[0])
-		printf(" %" PRIu64 " %012" PRIx64 " %s %012" PRIx64 "\n", transcript->calls,
-		       transcript->strict_hash >> 16, transcript->listed, transcript->hash >> 16);
-	else
-		printf(" %" PRIu64 " %012" PRIx64 "\n", transcript->calls, transcript->hash >> 16);
+		return;
+	}
+	printf(" %" PRIu64 " %012" PRIx64, transcript->calls, transcript->hashes[0].value >> 16);
+	for (size_t i = 1; i < LENGTH(transcript->hashes) && transcript->hashes[i].listed[0]; i++)
+		printf(" %s %06" PRIx64, transcript->hashes[i].listed,
+		       transcript->hashes[i].value >> 40);
+	putchar('\n');
 }
 
 static bool read_choices(struct choice *first, uint64_t *last_seed)

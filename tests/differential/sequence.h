@@ -150,6 +150,10 @@ struct family {
 	 */
 	void (*note_count)(int event, uint64_t count);
 	void (*note_times)(int event, const uint64_t *enabled, const uint64_t *running);
+	/* If it is not NULL, this takes the place of both for the first page of a ring. */
+	void (*note_page)(int event, const struct perf_event_mmap_page *page);
+	/* If it is not NULL, this hears of each step that is about to be performed. */
+	void (*before)(const struct step *step);
 	void (*perform)(const struct step *step); /* for CUSTOM */
 };
 

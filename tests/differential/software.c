@@ -28,6 +28,7 @@ enum theme {
 
 #define NEVER (1LL << 50) /* a period that no clock reaches */
 #define MANY 256	  /* more than a sequence has hits, and less than a call has ns */
+#define WITHIN_A_CALL "time-within-a-call"
 
 struct generator {
 	struct sequence *sequence;
@@ -511,6 +512,13 @@ static void note_time(const char *label, const uint64_t *time, uint64_t *last)
 		*last = *time;
 }
 
+static void note_share(uint64_t enabled, uint64_t running)
+{
+	note_under(world->progress.is_blurred ? WITHIN_A_CALL : NULL);
+	note_word("ran", running == enabled ? "always" : running < enabled ? "less" : "more");
+	note_under(NULL);
+}
+
 static void note_times(int event, const uint64_t *enabled, const uint64_t *running)
 {
 	uint64_t *last = event == NONE ? NULL : world->progress.last_times[event];
@@ -518,9 +526,70 @@ static void note_times(int event, const uint64_t *enabled, const uint64_t *runni
 	note_time("enabled", enabled, last);
 	note_time("running", running, last ? last + 1 : NULL);
 	if (enabled && running)
-		note_word("ran", *running == *enabled  ? "always"
-				 : *running < *enabled ? "less"
-						       : "more");
+		note_share(*enabled, *running);
+}
+
+/* A software event writes its page as it starts. On Linux, some time has passed by then. */
+static void note_page(int event, const struct perf_event_mmap_page *page)
+{
+	bool starts_write = false, clocks_write = false;
+
+	for (int other = 0; other < MAX_EVENTS; other++) {
+		const struct perf_event_attr *attr = &world->sequence.events[other].whole.attr;
+
+		if (other == event || world->progress.has_shared_ring) {
+			starts_write |=
+				world->progress.ids[other] && attr->type == PERF_TYPE_SOFTWARE;
+			clocks_write |= world->progress.ids[other] && is_clock(attr);
+		}
+	}
+	note_under(clocks_write ? WITHIN_A_CALL : NULL);
+	note_count(event, page->offset);
+	note_under(NULL);
+	note_under(starts_write ? WITHIN_A_CALL : NULL);
+	note_opaque("enabled", page->time_enabled);
+	note_opaque("running", page->time_running);
+	note_under(NULL);
+	note_share(page->time_enabled, page->time_running);
+}
+
+/* Whether one call can enable a sibling, and start it only with a later one of its leader's PMU. */
+static bool has_mixed_group(void)
+{
+	const struct opening *events = world->sequence.events;
+
+	for (int event = 0; event < MAX_EVENTS; event++) {
+		if (!world->progress.ids[event] || events[event].group < 0)
+			continue;
+
+		const struct perf_event_attr *attr = &events[event].whole.attr;
+		const struct perf_event_attr *leader = &events[events[event].group].whole.attr;
+
+		if (attr->type != leader->type ||
+		    ((is_clock(attr) || is_clock(leader)) && attr->config != leader->config))
+			return true;
+	}
+	return false;
+}
+
+static void before(const struct step *step)
+{
+	struct progress *progress = &world->progress;
+
+	if ((step->action == ENABLE || step->action == PRCTL) && step->value)
+		progress->is_blurred |= has_mixed_group();
+	if (step->action == SET_OUTPUT ||
+	    (step->action == OPEN &&
+	     world->sequence.events[step->event].flags & PERF_FLAG_FD_OUTPUT))
+		progress->has_shared_ring = true;
+	/* A group's times are its leader's, and these may give an event another leader. */
+	if (step->action == CLOSE || step->action == UNMAP || step->action == EXEC ||
+	    step->action == EXIT)
+		for (int event = 0; event < MAX_EVENTS; event++)
+			if (world->sequence.events[event].whole.attr.read_format &
+			    PERF_FORMAT_GROUP)
+				memset(progress->last_times[event], 0,
+				       sizeof(progress->last_times[event]));
 }
 
 const struct family software_family = {
@@ -529,4 +598,6 @@ const struct family software_family = {
 	.generate = generate,
 	.note_count = note_count,
 	.note_times = note_times,
+	.note_page = note_page,
+	.before = before,
 };

@@ -383,7 +383,7 @@ static const struct {
 	[CUSTOM] = { "custom", custom, EVENT | OTHER | VALUE },
 };
 
-static void perform(const struct step *step)
+void steps_perform(const struct step *step)
 {
 	const unsigned int operands = actions[step->action].operands;
 
@@ -397,32 +397,34 @@ static void perform(const struct step *step)
 		note("other", step->other);
 	if (operands & VALUE)
 		note("value", step->value);
+	if (the_family()->before)
+		the_family()->before(step);
 	actions[step->action].perform(step);
 }
 
 void steps_look_around(void)
 {
 	if (world->progress.has_async)
-		perform(&(struct step){ .action = SIGNALS });
+		steps_perform(&(struct step){ .action = SIGNALS });
 	for (int ring = 0; ring < MAX_RINGS; ring++)
-		perform(&(struct step){ .action = DRAIN, .other = ring });
+		steps_perform(&(struct step){ .action = DRAIN, .other = ring });
 }
 
 void steps_run(void)
 {
 	while (world->progress.next_step < world->sequence.length)
-		perform(&world->sequence.steps[world->progress.next_step++]);
+		steps_perform(&world->sequence.steps[world->progress.next_step++]);
 	tasks_unwind();
 	note_line("end");
 	for (int event = 0; event < MAX_EVENTS; event++) {
-		perform(&(struct step){ .action = READ, .event = event });
+		steps_perform(&(struct step){ .action = READ, .event = event });
 		if (world->progress.had_ring[event])
-			perform(&(struct step){ .action = POLL, .event = event });
+			steps_perform(&(struct step){ .action = POLL, .event = event });
 	}
 	for (int ring = 0; ring < MAX_RINGS; ring++)
-		perform(&(struct step){ .action = UNMAP, .other = ring });
+		steps_perform(&(struct step){ .action = UNMAP, .other = ring });
 	for (int event = 0; event < MAX_EVENTS; event++)
-		perform(&(struct step){ .action = CLOSE, .event = event });
+		steps_perform(&(struct step){ .action = CLOSE, .event = event });
 	steps_look_around();
 }
 

@@ -166,10 +166,8 @@ void tasks_unwind(void)
 {
 	while (youngest_child() != NONE)
 		task_switch(youngest_child());
-	if (world->current) {
-		note_line("exit");
-		task_exit();
-	}
+	if (world->current)
+		steps_perform(&(struct step){ .action = EXIT });
 }
 
 void task_exec(void)

@@ -22,13 +22,16 @@ void transcript_begin(void)
 {
 	struct transcript *transcript = &world->transcript;
 
-	transcript->hash = transcript->calls = transcript->length = 0;
-	transcript->listed[0] = '\0';
+	memset(transcript->hashes, 0, sizeof(transcript->hashes));
+	transcript->in_use = transcript->by_default = 0;
+	transcript->calls = transcript->length = 0;
 }
 
 static void mix(uint64_t value)
 {
-	world->transcript.hash = draw(&(struct random){ world->transcript.hash ^ value });
+	uint64_t *hash = &world->transcript.hashes[world->transcript.in_use].value;
+
+	*hash = draw(&(struct random){ *hash ^ value });
 }
 
 static void mix_text(const char *text)
@@ -137,13 +140,35 @@ bool note_call(long result)
 	return result >= 0;
 }
 
+static int hash_for(const char *name)
+{
+	struct hash *hashes = world->transcript.hashes;
+	size_t i = 1;
+
+	while (i < LENGTH(world->transcript.hashes) - 1 && hashes[i].listed[0] &&
+	       strcmp(hashes[i].listed, name) != 0)
+		i++;
+	if (!hashes[i].listed[0])
+		snprintf(hashes[i].listed, sizeof(hashes[i].listed), "%s", name);
+	return (int)i;
+}
+
 void note_listed(const char *name)
 {
 	struct transcript *transcript = &world->transcript;
 
-	if (transcript->listed[0])
+	if (transcript->by_default)
 		return;
-	transcript->strict_hash = transcript->hash;
-	snprintf(transcript->listed, sizeof(transcript->listed), "%s", name);
-	show(" [listed: %s]", name);
+	transcript->in_use = transcript->by_default = hash_for(name);
+	show(" [from here, %s]", name);
+}
+
+void note_under(const char *name)
+{
+	struct transcript *transcript = &world->transcript;
+
+	if (transcript->by_default || (!name && !transcript->in_use))
+		return;
+	transcript->in_use = name ? hash_for(name) : 0;
+	show(name ? " [%s:" : "%s]", name ?: "");
 }

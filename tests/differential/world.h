@@ -40,10 +40,15 @@ struct task {
 	struct process process; /* a leader's */
 };
 
-struct transcript {
-	uint64_t hash;
-	uint64_t strict_hash; /* of what came before the listed difference, if there is one */
+/* What is noted under a difference of docs/fidelity.md has a hash of its own. */
+struct hash {
 	char listed[32];
+	uint64_t value;
+};
+
+struct transcript {
+	struct hash hashes[8]; /* the first must be the same on both sides */
+	int in_use, by_default;
 	uint64_t calls;
 	bool is_shown;
 	size_t length;
@@ -57,7 +62,7 @@ struct progress {
 	bool had_ring[MAX_EVENTS];
 	uint64_t last_times[MAX_EVENTS][2];
 	uint64_t hits;
-	bool is_renamed, has_async;
+	bool is_renamed, has_async, has_shared_ring, is_blurred;
 };
 
 struct world {
@@ -98,6 +103,8 @@ void note_id(const char *label, uint64_t id);
 bool note_call(long result);
 /* The sequence has come to the difference @name of docs/fidelity.md, and may differ from here. */
 void note_listed(const char *name);
+/* The same, for only what is noted until note_under(NULL). */
+void note_under(const char *name);
 int event_with_id(uint64_t id);
 _Noreturn void fail(const char *what);
 
@@ -110,6 +117,7 @@ void note_ring(struct ring *ring);
 
 /* steps.c */
 
+void steps_perform(const struct step *step);
 /* Perform steps, whenever it is this task's turn, until the sequence is over. */
 void steps_run(void);
 void steps_catch_signals(void);
