@@ -6,6 +6,7 @@
  */
 #include "world.h"
 
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <time.h>
