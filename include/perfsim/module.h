@@ -12,6 +12,9 @@ PERFSIM_BEGIN_DECLS
 /** The longest name of a module, in bytes. */
 #define PERFSIM_MAX_MODULE_NAME 55
 
+/** The most modules on one machine. */
+#define PERFSIM_MAX_MODULES 65536
+
 /**
  * Load the module @name, which registers and owns @count @tracepoints. A failure registers none.
  *

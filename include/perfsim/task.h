@@ -24,6 +24,9 @@ PERFSIM_BEGIN_DECLS
 /** The id of the cgroup that every task starts in. */
 #define PERFSIM_ROOT_CGROUP 1
 
+/** The most cgroups that can be created on one machine. */
+#define PERFSIM_MAX_CGROUPS 1048576
+
 struct perfsim_task;
 
 struct perfsim_task_options {
@@ -136,7 +139,8 @@ PERFSIM_API int perfsim_task_set_credentials(struct perfsim_task *task, uid_t ui
 /**
  * Create the cgroup @name under the one whose id is @parent. May sleep.
  *
- * @return its id, -ENOENT, -EINVAL, -EEXIST, -ENAMETOOLONG for a path of 4,088 bytes, or -ENOMEM.
+ * @return its id, -ENOENT, -EINVAL, -EEXIST, -ENAMETOOLONG for a path of 4,088 bytes, -EAGAIN
+ *         past the limit, or -ENOMEM.
  */
 PERFSIM_API int perfsim_cgroup_create(struct perfsim_machine *machine, int parent,
 				      const char *name);

@@ -42,6 +42,9 @@ PERFSIM_BEGIN_DECLS
 /** The highest tracepoint id, and the most tracepoints that one process can have. */
 #define PERFSIM_MAX_TRACEPOINTS 65535
 
+/** The most probes that can be added to one tracepoint of a machine. */
+#define PERFSIM_MAX_PROBES 1048576
+
 /** Writes the fields of a record of @size bytes from @args. The header is not its to write. */
 typedef void perfsim_fill_fn(void *record, const void *args, size_t size);
 
@@ -145,7 +148,8 @@ typedef void perfsim_probe_fn(const struct perfsim_tracepoint *tracepoint, const
 /**
  * Add a probe, after those that are there. Other CPUs may be firing meanwhile. May sleep.
  *
- * @return 0, -ENOENT if it is not registered, -EEXIST for the same @probe and @data, or -ENOMEM.
+ * @return 0, -ENOENT if it is not registered, -EEXIST for the same @probe and @data, -ENOSPC or
+ *         -ENOMEM.
  */
 PERFSIM_API int perfsim_probe_add(struct perfsim_machine *machine,
 				  struct perfsim_tracepoint *tracepoint, perfsim_probe_fn *probe,

@@ -231,17 +231,14 @@ static void print_format(struct text *text, const void *object)
 static void print_names(struct text *text, const void *object)
 {
 	const struct registry *registry = object;
-	const struct trace_call *call;
 
-	cds_list_for_each_entry(call, &registry->calls, node)
+	for_each_call(call, registry)
 		text_printf(text, "%s:%s\n", call->tracepoint->format->system,
 			    call->tracepoint->format->name);
 }
 
 static void walk_registry(struct walk *walk, const struct registry *registry)
 {
-	const struct trace_call *call;
-
 	if (wants(walk, TRACEFS "available_events"))
 		give_printed(walk, print_names, registry);
 	if (wants(walk, TRACEFS "printk_formats"))
@@ -252,7 +249,7 @@ static void walk_registry(struct walk *walk, const struct registry *registry)
 		give(walk, header_event);
 	if (wants(walk, TRACEFS "events/header_page"))
 		give(walk, header_page);
-	cds_list_for_each_entry(call, &registry->calls, node) {
+	for_each_call(call, registry) {
 		const struct perfsim_format *format = call->tracepoint->format;
 
 		if (wants(walk, TRACEFS "events/%s/%s/format", format->system, format->name))

@@ -12,25 +12,25 @@
 
 void cgroups_init(struct kernel *kernel)
 {
-	kernel->root_cgroup = (struct cgroup){ .id = PERFSIM_ROOT_CGROUP, .path = "" };
+	kernel->cgroups.root = (struct cgroup){ .id = PERFSIM_ROOT_CGROUP, .path = "" };
 }
 
 void cgroups_free(struct kernel *kernel)
 {
-	for (struct cgroup *cgroup = kernel->root_cgroup.next, *next; cgroup; cgroup = next) {
-		next = cgroup->next;
-		sim_free(cgroup->path);
+	index_for_each_safe(cgroup, &kernel->cgroups.by_id, struct cgroup, by_id)
 		sim_free(cgroup);
-	}
 }
 
 const struct cgroup *cgroup_find(const struct kernel *kernel, int id)
 {
-	for (const struct cgroup *cgroup = &kernel->root_cgroup; cgroup; cgroup = cgroup->next)
-		if (cgroup->id == id)
-			return cgroup;
-	error_explain("there is no cgroup %d", id);
-	return NULL;
+	if (id == PERFSIM_ROOT_CGROUP)
+		return &kernel->cgroups.root;
+
+	const struct index_node *node = index_find(&kernel->cgroups.by_id, (uint64_t)id);
+
+	if (!node)
+		error_explain("there is no cgroup %d", id);
+	return index_entry(node, struct cgroup, by_id);
 }
 
 bool cgroup_contains(const struct cgroup *outer, const struct cgroup *inner)
@@ -43,7 +43,7 @@ bool cgroup_contains(const struct cgroup *outer, const struct cgroup *inner)
 static int create(struct kernel *kernel, int parent_id, const char *name)
 {
 	const struct cgroup *parent = cgroup_find(kernel, parent_id);
-	struct cgroup *last = &kernel->root_cgroup;
+	struct cgroups *cgroups = &kernel->cgroups;
 	char path[MAX_PATH_SIZE];
 
 	if (!parent)
@@ -53,20 +53,25 @@ static int create(struct kernel *kernel, int parent_id, const char *name)
 	if (snprintf(path, sizeof(path), "%s/%s", parent->path, name) >= (int)sizeof(path))
 		return refuse(ENAMETOOLONG, "a cgroup's path is shorter than %zu bytes",
 			      sizeof(path));
-	for (; last->next; last = last->next)
-		if (!strcmp(last->next->path, path))
-			return refuse(EEXIST, "there is a cgroup %s already", path);
 
-	struct cgroup *cgroup = sim_alloc(sizeof(*cgroup));
+	const size_t size = strlen(path) + 1;
+	const uint64_t key = index_hash(0, path, size);
+
+	index_for_each_with(other, &cgroups->by_path, key, struct cgroup, by_path)
+		if (!strcmp(other->path, path))
+			return refuse(EEXIST, "there is a cgroup %s already", path);
+	if (cgroups->by_id.count == PERFSIM_MAX_CGROUPS)
+		return refuse(EAGAIN, "a machine has at most %d cgroups", PERFSIM_MAX_CGROUPS);
+
+	struct cgroup *cgroup = sim_alloc(sizeof(*cgroup) + size);
 
 	if (!cgroup)
 		return -ENOMEM;
-	*cgroup = (struct cgroup){ .id = last->id + 1, .parent = parent, .path = sim_strdup(path) };
-	if (!cgroup->path) {
-		sim_free(cgroup);
-		return -ENOMEM;
-	}
-	last->next = cgroup;
+	cgroup->id = PERFSIM_ROOT_CGROUP + 1 + (int)cgroups->by_id.count;
+	cgroup->parent = parent;
+	cgroup->path = memcpy(cgroup + 1, path, size);
+	index_add(&cgroups->by_id, &cgroup->by_id, cgroup->id);
+	index_add(&cgroups->by_path, &cgroup->by_path, key);
 	if (kernel_caller(kernel))
 		sideband_cgroup(this_cpu(), cgroup);
 	return cgroup->id;

@@ -5,7 +5,7 @@
 #ifndef KERNEL_EVENTS_CGROUP_H
 #define KERNEL_EVENTS_CGROUP_H
 
-#include <stdbool.h>
+#include "sim/index.h"
 
 struct kernel;
 struct kernel_cpu;
@@ -15,7 +15,13 @@ struct cgroup {
 	int id;
 	const struct cgroup *parent;
 	const char *path;
-	struct cgroup *next; /* in order of id; under the events lock */
+	struct index_node by_id, by_path;
+};
+
+/* Under the events lock. */
+struct cgroups {
+	struct cgroup root;
+	struct index by_id, by_path; /* all but the root */
 };
 
 void cgroups_init(struct kernel *kernel);

@@ -41,7 +41,7 @@ struct kernel {
 	bool ring_is_dying;
 	uint64_t last_event_id;
 	struct pmu_table pmus;
-	struct cgroup root_cgroup;
+	struct cgroups cgroups;
 	struct account root_account;
 	int online_cpus;
 

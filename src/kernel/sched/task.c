@@ -23,7 +23,7 @@ void kernel_task_init(struct kernel_task *task, const struct kernel_task *parent
 	context_init(&task->context, &task->sim);
 	CDS_INIT_LIST_HEAD(&task->owned);
 	credentials_init(task, parent);
-	task->cgroup = parent ? parent->cgroup : &kernel->root_cgroup;
+	task->cgroup = parent ? parent->cgroup : &kernel->cgroups.root;
 	task->sim.gated = parent && parent->sim.gated;
 }
 

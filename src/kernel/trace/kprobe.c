@@ -32,24 +32,30 @@ static void free_kprobe(struct kprobe *kprobe)
 	sim_free(kprobe);
 }
 
+static int count_kretprobes(const struct registry *registry, uint64_t function)
+{
+	int count = 0;
+
+	for_each_kprobe(kprobe, registry, function)
+		count += kprobe->on_return;
+	return count;
+}
+
 static int insert(struct kernel *kernel, struct kprobe *kprobe)
 {
-	struct kprobe **bucket = kprobe_bucket(kernel->registry, kprobe->function);
-	int kretprobes = kprobe->on_return;
+	struct registry *registry = kernel->registry;
 
-	for (const struct kprobe *other = *bucket; other; other = other->next)
-		kretprobes += other->function == kprobe->function && other->on_return;
-	if (kretprobes > PERFSIM_MAX_KRETPROBES)
+	if (kprobe->on_return &&
+	    count_kretprobes(registry, kprobe->function) == PERFSIM_MAX_KRETPROBES)
 		return refuse(ENOSPC, "a function has at most %d kretprobes",
 			      PERFSIM_MAX_KRETPROBES);
 
 	kprobe->id = registry_add_owned(kernel, kprobe->tracepoint);
 	if (kprobe->id < 0)
 		return kprobe->id;
-	kprobe->serial = ++kernel->registry->last_kprobe;
-	kprobe->next = *bucket;
-	/* Pairs with first_probe(). */
-	store_release(*bucket, kprobe);
+	kprobe->serial = ++registry->last_kprobe;
+	index_add(&registry->kprobes_by_id, &kprobe->by_id, kprobe->id);
+	index_add_ahead(&registry->kprobes, &kprobe->by_function, kprobe->function);
 	return kprobe->id;
 }
 
@@ -100,26 +106,25 @@ int perfsim_kprobe_add(struct perfsim_machine *machine,
 	return result;
 }
 
-/* The link to the probe @id. NULL comes with a reason: return -ENOENT. */
-static struct kprobe **link_to(struct registry *registry, int id)
+/* NULL comes with a reason: return -ENOENT. */
+static struct kprobe *find(const struct registry *registry, int id)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(registry->kprobes); i++)
-		for (struct kprobe **link = &registry->kprobes[i]; *link; link = &(*link)->next)
-			if ((*link)->id == id)
-				return link;
-	error_explain("no kprobe has the id %d", id);
-	return NULL;
+	const struct index_node *node = index_find(&registry->kprobes_by_id, (uint64_t)id);
+
+	if (!node)
+		error_explain("no kprobe has the id %d", id);
+	return index_entry(node, struct kprobe, by_id);
 }
 
-static int remove_and_free(struct kernel *kernel, struct kprobe **link)
+static int remove_and_free(struct kernel *kernel, struct kprobe *kprobe)
 {
-	struct kprobe *kprobe = *link;
 	struct perfsim_tracepoint *tracepoint = kprobe->tracepoint;
 
 	if (registry_count_users(registry_lookup(kernel->registry, tracepoint)) ||
 	    READ_ONCE(tracepoint->machines) > 1)
 		return refuse(EBUSY, "%s is in use", tracepoint->format->name);
-	store_release(*link, kprobe->next);
+	index_remove(&kernel->registry->kprobes_by_id, &kprobe->by_id);
+	index_remove(&kernel->registry->kprobes, &kprobe->by_function);
 	/* Its grace period is also for the calls that are looking at the probe. */
 	registry_remove_owned(kernel, &tracepoint, 1);
 	point(&kernel->sim, "kprobe.freeing", kprobe, kprobe->id, 0);
@@ -135,9 +140,9 @@ int perfsim_kprobe_remove(struct perfsim_machine *machine, int id)
 	if (error)
 		return error;
 
-	struct kprobe **link = link_to(kernel->registry, id);
+	struct kprobe *kprobe = find(kernel->registry, id);
 
-	error = link ? remove_and_free(kernel, link) : -ENOENT;
+	error = kprobe ? remove_and_free(kernel, kprobe) : -ENOENT;
 	registry_leave(kernel);
 	return error;
 }
@@ -154,24 +159,20 @@ int perfsim_kprobe_read(struct perfsim_machine *machine, int id,
 	if (error)
 		return error;
 
-	struct kprobe **link = link_to(kernel->registry, id);
+	struct kprobe *kprobe = find(kernel->registry, id);
 
-	if (link)
+	if (kprobe)
 		*counts = (struct perfsim_kprobe_counts){
-			.hits = READ_ONCE((*link)->counts.hits),
-			.missed_recursion = READ_ONCE((*link)->counts.missed_recursion),
-			.missed_maxactive = READ_ONCE((*link)->counts.missed_maxactive),
+			.hits = READ_ONCE(kprobe->counts.hits),
+			.missed_recursion = READ_ONCE(kprobe->counts.missed_recursion),
+			.missed_maxactive = READ_ONCE(kprobe->counts.missed_maxactive),
 		};
 	registry_leave(kernel);
-	return link ? 0 : -ENOENT;
+	return kprobe ? 0 : -ENOENT;
 }
 
 void kprobes_free(struct registry *registry)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(registry->kprobes); i++) {
-		for (struct kprobe *kprobe; (kprobe = registry->kprobes[i]);) {
-			registry->kprobes[i] = kprobe->next;
-			free_kprobe(kprobe);
-		}
-	}
+	index_for_each_safe(kprobe, &registry->kprobes_by_id, struct kprobe, by_id)
+		free_kprobe(kprobe);
 }

@@ -8,7 +8,7 @@
 #include "src/kernel/trace/registry.h"
 
 struct kprobe {
-	struct kprobe *next; /* RCU; in its bucket, newest first */
+	struct index_node by_function, by_id;
 	uint64_t function;
 	uint64_t serial; /* never 0 and never used again, so a call can outlast the probe */
 	struct perfsim_tracepoint *tracepoint;
@@ -21,10 +21,9 @@ struct kprobe {
 	struct fetch fetches[];
 };
 
-static inline struct kprobe **kprobe_bucket(struct registry *registry, uint64_t function)
-{
-	return &registry->kprobes[function * 0x9e3779b97f4a7c15ULL >> (64 - KPROBE_HASH_BITS)];
-}
+/* New probes go to the front, so a walk meets no more of them than there were at its start. */
+#define for_each_kprobe(each, registry, function) \
+	index_for_each_with(each, &(registry)->kprobes, function, struct kprobe, by_function)
 
 /* For registry_free(), once it has removed their tracepoints. */
 void kprobes_free(struct registry *registry);

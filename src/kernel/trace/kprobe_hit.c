@@ -98,12 +98,9 @@ static bool take_instance(struct kprobe *kprobe)
 	return false;
 }
 
-/* New probes go to the front, so a walk meets no more of them than there were at its start. */
-static struct kprobe *first_probe(const struct site *site)
+static const struct registry *registry_at(const struct site *site)
 {
-	struct registry *registry = kernel_of(site->cpu->sim.machine)->registry;
-
-	return load_acquire(*kprobe_bucket(registry, site->call->function));
+	return kernel_of(site->cpu->sim.machine)->registry;
 }
 
 static void enter(const struct site *site)
@@ -112,11 +109,9 @@ static void enter(const struct site *site)
 	uint64_t *hook = site->call->internal;
 
 	memset(hook, 0, sizeof(site->call->internal));
-	for (struct kprobe *kprobe = first_probe(site); kprobe;
-	     kprobe = load_acquire(kprobe->next)) {
+	for_each_kprobe(kprobe, registry_at(site), site->call->function) {
 		point(site->cpu->sim.machine, "kprobe.visited", kprobe, kprobe->id, 0);
-		if (kprobe->function != site->call->function ||
-		    !perfsim_tracepoint_enabled(kprobe->tracepoint))
+		if (!perfsim_tracepoint_enabled(kprobe->tracepoint))
 			continue;
 		if (is_nested)
 			count(&kprobe->counts.missed_recursion);
@@ -142,8 +137,7 @@ static bool unhook(struct perfsim_call *call, const struct kprobe *kprobe)
 
 static void leave(const struct site *site)
 {
-	for (struct kprobe *kprobe = first_probe(site); kprobe;
-	     kprobe = load_acquire(kprobe->next)) {
+	for_each_kprobe(kprobe, registry_at(site), site->call->function) {
 		point(site->cpu->sim.machine, "kprobe.visited", kprobe, kprobe->id, 1);
 		if (!unhook(site->call, kprobe))
 			continue;

@@ -11,20 +11,23 @@
 #include <perfsim/module.h>
 
 struct module {
-	struct module *next;
+	struct index_node node;
 	char name[PERFSIM_MAX_MODULE_NAME + 1];
 	size_t count;
 	struct perfsim_tracepoint *tracepoints[];
 };
 
-/* The link to the module called @name, which is the NULL at the end if there is none. */
-static struct module **link_to(struct registry *registry, const char *name)
+static uint64_t key_of(const char *name)
 {
-	struct module **link = &registry->modules;
+	return index_hash(0, name, strlen(name));
+}
 
-	while (*link && strcmp((*link)->name, name) != 0)
-		link = &(*link)->next;
-	return link;
+static struct module *find(const struct registry *registry, const char *name)
+{
+	index_for_each_with(module, &registry->modules, key_of(name), struct module, node)
+		if (!strcmp(module->name, name))
+			return module;
+	return NULL;
 }
 
 static int enter(struct kernel *kernel, const char *name)
@@ -37,10 +40,10 @@ static int enter(struct kernel *kernel, const char *name)
 static int load(struct kernel *kernel, const char *name,
 		struct perfsim_tracepoint *const *tracepoints, size_t count)
 {
-	struct module **link = link_to(kernel->registry, name);
-
-	if (*link)
+	if (find(kernel->registry, name))
 		return refuse(EEXIST, "the module %s is loaded already", name);
+	if (kernel->registry->modules.count == PERFSIM_MAX_MODULES)
+		return refuse(ENOSPC, "a machine has at most %d modules", PERFSIM_MAX_MODULES);
 	if (count > PERFSIM_MAX_TRACEPOINTS || (count && !tracepoints))
 		return refuse(EINVAL, "a module needs a table of at most %d tracepoints",
 			      PERFSIM_MAX_TRACEPOINTS);
@@ -60,7 +63,7 @@ static int load(struct kernel *kernel, const char *name,
 		}
 		module->tracepoints[module->count] = tracepoints[module->count];
 	}
-	*link = module;
+	index_add(&kernel->registry->modules, &module->node, key_of(name));
 	return 0;
 }
 
@@ -79,7 +82,7 @@ int perfsim_module_load(struct perfsim_machine *machine, const char *name,
 
 static int count_references(struct registry *registry, const char *name)
 {
-	const struct module *module = *link_to(registry, name);
+	const struct module *module = find(registry, name);
 	int references = 0;
 
 	if (!module)
@@ -105,14 +108,14 @@ int perfsim_module_references(struct perfsim_machine *machine, const char *name)
 static int unload(struct kernel *kernel, const char *name)
 {
 	const int references = count_references(kernel->registry, name);
-	struct module **link = link_to(kernel->registry, name), *module = *link;
+	struct module *module = find(kernel->registry, name);
 
 	if (!module)
 		return references;
 	if (references)
 		return refuse(EWOULDBLOCK, "the module %s is in use; its references: %d", name,
 			      references);
-	*link = module->next;
+	index_remove(&kernel->registry->modules, &module->node);
 	registry_remove_owned(kernel, module->tracepoints, module->count);
 	sim_free(module);
 	return 0;
@@ -132,8 +135,6 @@ int perfsim_module_unload(struct perfsim_machine *machine, const char *name)
 
 void modules_free(struct registry *registry)
 {
-	for (struct module *module; (module = registry->modules);) {
-		registry->modules = module->next;
+	index_for_each_safe(module, &registry->modules, struct module, node)
 		sim_free(module);
-	}
 }

@@ -9,15 +9,11 @@
 #include "sim/alloc.h"
 #include "src/kernel/trace/registry.h"
 
-/* The link that points to @probe: with NULL, the end of the list. */
-static struct probe **link_to(struct trace_call *call, const struct probe *probe)
-{
-	struct probe **link = &call->probes;
-
-	while (*link != probe)
-		link = &(*link)->next;
-	return link;
-}
+/* One that perfsim_probe_add() made. */
+struct added_probe {
+	struct probe probe;
+	struct index_node node;
+};
 
 static void note_change(struct trace_call *call)
 {
@@ -28,8 +24,10 @@ static void note_change(struct trace_call *call)
 void probe_attach(struct trace_call *call, struct probe *probe)
 {
 	WRITE_ONCE(probe->next, NULL);
+	probe->link = call->last_link;
+	call->last_link = &probe->next;
 	/* Pairs with hit(): whoever finds the probe finds all that was set up for it. */
-	store_release(*link_to(call, NULL), probe);
+	store_release(*probe->link, probe);
 	note_change(call);
 	call->probe_count++;
 	__atomic_add_fetch(&call->tracepoint->enabled, 1, __ATOMIC_RELEASE);
@@ -40,31 +38,50 @@ void probe_detach(struct trace_call *call, const struct probe *probe)
 	call->probe_count--;
 	__atomic_sub_fetch(&call->tracepoint->enabled, 1, __ATOMIC_RELAXED);
 	/* Its own link stays, so a hit that is running it goes on to the rest. */
-	store_release(*link_to(call, probe), probe->next);
+	store_release(*probe->link, probe->next);
+	if (probe->next)
+		probe->next->link = probe->link;
+	else
+		call->last_link = probe->link;
 	note_change(call);
 }
 
-static struct probe *find(const struct trace_call *call, perfsim_probe_fn *function,
-			  const void *data)
+void probes_free(struct trace_call *call)
 {
-	struct probe *probe = call->probes;
+	index_for_each_safe(added, &call->added_probes, struct added_probe, node) {
+		probe_detach(call, &added->probe);
+		sim_free(added);
+	}
+}
 
-	while (probe && (probe->function != function || probe->data != data))
-		probe = probe->next;
-	return probe;
+/* Not a hash, whose order would change with where the host has put the program. */
+static uint64_t key_of(const struct probe *probe)
+{
+	return (uintptr_t)probe->function + (uintptr_t)probe->data;
+}
+
+static struct added_probe *find(const struct trace_call *call, const struct probe *wanted)
+{
+	index_for_each_with(added, &call->added_probes, key_of(wanted), struct added_probe, node)
+		if (added->probe.function == wanted->function)
+			return added;
+	return NULL;
 }
 
 static int add(struct kernel *kernel, struct trace_call *call, const struct probe *wanted)
 {
-	if (find(call, wanted->function, wanted->data))
+	if (find(call, wanted))
 		return refuse(EEXIST, "%s has that probe already", call->tracepoint->format->name);
+	if (call->added_probes.count == PERFSIM_MAX_PROBES)
+		return refuse(ENOSPC, "a tracepoint has at most %d probes", PERFSIM_MAX_PROBES);
 
-	struct probe *probe = sim_alloc(sizeof(*probe));
+	struct added_probe *added = sim_alloc(sizeof(*added));
 
-	if (!probe)
+	if (!added)
 		return -ENOMEM;
-	*probe = *wanted;
-	probe_attach(call, probe);
+	added->probe = *wanted;
+	index_add(&call->added_probes, &added->node, key_of(wanted));
+	probe_attach(call, &added->probe);
 	point(&kernel->sim, "probe.added", call, call->id, 0);
 	return 0;
 }
@@ -72,14 +89,15 @@ static int add(struct kernel *kernel, struct trace_call *call, const struct prob
 static int remove_and_wait(struct kernel *kernel, struct trace_call *call,
 			   const struct probe *wanted)
 {
-	const struct probe *probe = find(call, wanted->function, wanted->data);
+	const struct added_probe *added = find(call, wanted);
 
-	if (!probe)
+	if (!added)
 		return refuse(ENOENT, "%s has no such probe", call->tracepoint->format->name);
-	probe_detach(call, probe);
+	index_remove(&call->added_probes, &added->node);
+	probe_detach(call, &added->probe);
 	point(&kernel->sim, "probe.removed", call, call->id, 0);
 	rcu_synchronize(&kernel->sim);
-	sim_free(probe);
+	sim_free(added);
 	return 0;
 }
 
@@ -107,12 +125,13 @@ static int change(struct kernel *kernel, const struct perfsim_tracepoint *tracep
 int perfsim_probe_add(struct perfsim_machine *machine, struct perfsim_tracepoint *tracepoint,
 		      perfsim_probe_fn *probe, void *data)
 {
-	return change(kernel_of(machine), tracepoint, add, &(struct probe){ NULL, probe, data });
+	return change(kernel_of(machine), tracepoint, add,
+		      &(struct probe){ .function = probe, .data = data });
 }
 
 int perfsim_probe_remove(struct perfsim_machine *machine, struct perfsim_tracepoint *tracepoint,
 			 perfsim_probe_fn *probe, void *data)
 {
 	return change(kernel_of(machine), tracepoint, remove_and_wait,
-		      &(struct probe){ NULL, probe, data });
+		      &(struct probe){ .function = probe, .data = data });
 }

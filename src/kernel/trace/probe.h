@@ -10,4 +10,7 @@
 void probe_attach(struct trace_call *call, struct probe *probe);
 void probe_detach(struct trace_call *call, const struct probe *probe);
 
+/* Detach and free those that perfsim_probe_add() made, when no hit can be running. */
+void probes_free(struct trace_call *call);
+
 #endif

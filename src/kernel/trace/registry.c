@@ -25,7 +25,6 @@ int registry_init(struct kernel *kernel)
 		return -ENOMEM;
 	registry->table = &no_calls;
 	registry->lock.name = "registry";
-	CDS_INIT_LIST_HEAD(&registry->calls);
 	registry->hooks = default_perf_hooks;
 	kernel->registry = registry;
 	return 0;
@@ -56,33 +55,48 @@ struct trace_call *registry_require(const struct registry *registry,
 
 struct trace_call *registry_find_id(const struct registry *registry, uint64_t id)
 {
-	struct trace_call *call;
+	return index_entry(index_find(&registry->by_id, id), struct trace_call, by_id);
+}
 
-	cds_list_for_each_entry(call, &registry->calls, node)
-		if (call->id == id)
+static bool is_in(const struct trace_call *call, const char *system, size_t length)
+{
+	const char *own = call->tracepoint->format->system;
+
+	return !strncmp(own, system, length) && !own[length];
+}
+
+/* The id is in the low bits, so a system's tracepoints lie together and in order. */
+static uint64_t system_key(const char *system, size_t length, uint16_t id)
+{
+	return index_hash(0, system, length) << 16 | id;
+}
+
+static uint64_t name_key(const char *system, size_t length, const char *name)
+{
+	return index_hash(index_hash(0, system, length), name, strlen(name));
+}
+
+struct trace_call *registry_find_name(const struct registry *registry, const char *system,
+				      size_t length, const char *name)
+{
+	const uint64_t key = name_key(system, length, name);
+
+	index_for_each_with(call, &registry->by_name, key, struct trace_call, by_name)
+		if (!strcmp(call->tracepoint->format->name, name) && is_in(call, system, length))
 			return call;
 	return NULL;
 }
 
-static size_t bucket_of(const char *name)
+struct trace_call *registry_next_in(const struct registry *registry, const char *system,
+				    size_t length, uint16_t id)
 {
-	uint32_t hash = 0;
+	const uint64_t key = system_key(system, length, id);
 
-	while (*name)
-		hash = hash * 31 + (unsigned char)*name++;
-	return hash % NAME_BUCKETS;
-}
+	for (const struct index_node *node = index_from(&registry->by_system, key);
+	     node && node->key >> 16 == key >> 16; node = index_next(node)) {
+		struct trace_call *call = index_entry(node, struct trace_call, by_system);
 
-static const struct trace_call *find_name(const struct registry *registry, const char *system,
-					  size_t system_length, const char *name)
-{
-	for (const struct trace_call *call = registry->by_name[bucket_of(name)]; call;
-	     call = call->next_named) {
-		const struct perfsim_format *format = call->tracepoint->format;
-
-		if (!strcmp(format->name, name) &&
-		    !strncmp(format->system, system, system_length) &&
-		    !format->system[system_length])
+		if (call->id > id && is_in(call, system, length))
 			return call;
 	}
 	return NULL;
@@ -120,29 +134,22 @@ static void set_slot(struct kernel *kernel, uint32_t slot, struct trace_call *ca
 		store_release(kernel_cpu(kernel, cpu)->near[slot].call, call);
 }
 
-/* Returns @wanted, or the lowest free id if that is 0, and the node that it belongs after. */
-static int choose_id(struct registry *registry, int wanted, struct cds_list_head **after)
+/* Returns @wanted, or the lowest free id if that is 0. */
+static int choose_id(struct registry *registry, int wanted)
 {
-	struct trace_call *call;
-	int id = wanted ?: 1;
+	const struct trace_call *holder =
+		registry_find_id(registry, wanted ?: registry->ids_in_use + 1);
 
-	/* Ids are seldom given back, so there is seldom a gap to search for. */
-	*after = registry->calls.prev;
-	if (!wanted && registry->call_count && registry->call_count < PERFSIM_MAX_TRACEPOINTS &&
-	    cds_list_entry(*after, struct trace_call, node)->id == registry->call_count)
-		return (int)registry->call_count + 1;
-
-	*after = &registry->calls;
-	cds_list_for_each_entry(call, &registry->calls, node) {
-		if (call->id > id)
-			break;
-		if (call->id == wanted)
-			return refuse(EEXIST, "the id %d belongs to %s", wanted,
-				      call->tracepoint->format->name);
-		id += call->id == id;
-		*after = &call->node;
-	}
-	return id <= PERFSIM_MAX_TRACEPOINTS ? id : refuse(ENOSPC, "every tracepoint id is in use");
+	if (wanted)
+		return holder ? refuse(EEXIST, "the id %d belongs to %s", wanted,
+				       holder->tracepoint->format->name)
+			      : wanted;
+	for (; holder && holder->id == registry->ids_in_use + 1;
+	     holder = index_entry(index_next(&holder->by_id), struct trace_call, by_id))
+		registry->ids_in_use++;
+	if (registry->ids_in_use == PERFSIM_MAX_TRACEPOINTS)
+		return refuse(ENOSPC, "every tracepoint id is in use");
+	return registry->ids_in_use + 1;
 }
 
 /* Take this machine out of the counts that the whole process shares. */
@@ -158,16 +165,18 @@ static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint
 {
 	const struct perfsim_format *format = tracepoint->format;
 	struct registry *registry = kernel->registry;
-	struct cds_list_head *after;
 	int error = tracepoint->flags & TRACEPOINT_SOUND ? 0 : format_check(format);
 
 	if (error)
 		return error;
-	if (find_name(registry, format->system, strlen(format->system), format->name))
+
+	const size_t length = strlen(format->system);
+
+	if (registry_find_name(registry, format->system, length, format->name))
 		return refuse(EEXIST, "another tracepoint is called %s:%s", format->system,
 			      format->name);
 
-	const int id = choose_id(registry, wanted, &after);
+	const int id = choose_id(registry, wanted);
 
 	error = id < 0 ? id : tracepoint_take_slot(tracepoint);
 	error = error ?: make_room(kernel, READ_ONCE(tracepoint->slot));
@@ -184,11 +193,12 @@ static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint
 								 : format_fixed_size(format);
 	call->tracepoint = tracepoint;
 	call->site = *PERFSIM_OPTIONS(frame, .ip = FIRST_SITE + id * SITE_SIZE, .kernel = true);
-	call->next_named = registry->by_name[bucket_of(format->name)];
-	registry->by_name[bucket_of(format->name)] = call;
 	call->registrations = 1;
-	registry->call_count++;
-	cds_list_add(&call->node, after);
+	call->last_link = &call->probes;
+	index_add(&registry->by_id, &call->by_id, id);
+	index_add(&registry->by_name, &call->by_name,
+		  name_key(format->system, length, format->name));
+	index_add(&registry->by_system, &call->by_system, system_key(format->system, length, id));
 	__atomic_add_fetch(&tracepoint->machines, 1, __ATOMIC_RELAXED);
 	sim_if_abandoned(call, let_go);
 	set_slot(kernel, READ_ONCE(tracepoint->slot), call);
@@ -244,16 +254,14 @@ static void free_call(struct rcu_deferred *rcu)
 
 static void remove_call(struct kernel *kernel, struct trace_call *call)
 {
-	struct trace_call **link =
-		&kernel->registry->by_name[bucket_of(call->tracepoint->format->name)];
+	struct registry *registry = kernel->registry;
 
-	while (*link != call)
-		link = &(*link)->next_named;
-	*link = call->next_named;
 	set_slot(kernel, READ_ONCE(call->tracepoint->slot), NULL);
-	cds_list_del(&call->node);
-	kernel->registry->call_count--;
-	tracefs_free_files(kernel->registry, call);
+	index_remove(&registry->by_id, &call->by_id);
+	index_remove(&registry->by_name, &call->by_name);
+	index_remove(&registry->by_system, &call->by_system);
+	registry->ids_in_use = (int)min_u64(registry->ids_in_use, call->id - 1);
+	tracefs_free_files(registry, call);
 	let_go(call);
 	sim_if_abandoned(call, NULL);
 	rcu_defer(&kernel->sim, &call->rcu, free_call);
@@ -305,11 +313,9 @@ void registry_remove_owned(struct kernel *kernel, struct perfsim_tracepoint *con
 
 int registry_count_users(const struct trace_call *call)
 {
-	uint32_t users = call->perf_users + call->registrations - 1;
+	const uint32_t other_probes = call->probe_count - (call->perf_users != 0);
 
-	for (const struct probe *probe = call->probes; probe; probe = probe->next)
-		users += probe != &call->perf_probe;
-	return (int)users;
+	return (int)(call->perf_users + other_probes + call->registrations - 1);
 }
 
 int perfsim_tracepoint_unregister(struct perfsim_machine *machine,
@@ -343,18 +349,12 @@ int perfsim_tracepoint_unregister(struct perfsim_machine *machine,
 void registry_free(struct kernel *kernel)
 {
 	struct registry *registry = kernel->registry;
-	struct trace_call *call, *next;
 
 	if (!registry)
 		return;
-	cds_list_for_each_entry_safe(call, next, &registry->calls, node) {
+	index_for_each_safe(call, &registry->by_id, struct trace_call, by_id) {
 		tracefs_detach(call);
-		while (call->probes) {
-			const struct probe *probe = call->probes;
-
-			probe_detach(call, probe);
-			sim_free(probe);
-		}
+		probes_free(call);
 		remove_call(kernel, call);
 	}
 	modules_free(registry);
@@ -377,7 +377,8 @@ int perfsim_tracepoint_find(struct perfsim_machine *machine, const char *name)
 	if (result)
 		return result;
 
-	const struct trace_call *call = find_name(kernel->registry, name, colon - name, colon + 1);
+	const struct trace_call *call =
+		registry_find_name(kernel->registry, name, colon - name, colon + 1);
 
 	result = call ? call->id : refuse(ENOENT, "there is no tracepoint %s", name);
 	registry_leave(kernel);
@@ -391,17 +392,18 @@ int perfsim_tracepoint_next(struct perfsim_machine *machine, int id,
 		return refuse_null("the place for the tracepoint");
 
 	struct kernel *kernel = kernel_of(machine);
-	const struct trace_call *call;
 	int result = registry_enter(kernel);
 
 	if (result)
 		return result;
-	cds_list_for_each_entry(call, &kernel->registry->calls, node) {
-		if (call->id > id) {
-			*tracepoint = call->tracepoint;
-			result = call->id;
-			break;
-		}
+
+	const struct index_node *node =
+		index_from(&kernel->registry->by_id, id < 0 ? 0 : id + 1ULL);
+	const struct trace_call *call = index_entry(node, struct trace_call, by_id);
+
+	if (call) {
+		*tracepoint = call->tracepoint;
+		result = call->id;
 	}
 	registry_leave(kernel);
 	return result;

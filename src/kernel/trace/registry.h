@@ -5,7 +5,7 @@
 #ifndef KERNEL_TRACE_REGISTRY_H
 #define KERNEL_TRACE_REGISTRY_H
 
-#include "sim/list.h"
+#include "sim/index.h"
 #include "sim/lock.h"
 #include "sim/rcu.h"
 #include "src/kernel/events/kernel.h"
@@ -16,9 +16,6 @@
 
 /* Linux's PERF_MAX_TRACE_SIZE: a record, and the four bytes of its size in a sample. */
 #define TRACE_BUFFER_SIZE 8192
-
-#define KPROBE_HASH_BITS 6
-#define NAME_BUCKETS 64
 
 /* The bits of perfsim_tracepoint.flags. */
 enum tracepoint_flag {
@@ -33,6 +30,7 @@ struct probe {
 	struct probe *next;
 	perfsim_probe_fn *function; /* NULL for perf's, which the hit inlines */
 	void *data;
+	struct probe **link; /* that points to it */
 };
 
 /* A tracepoint, as one machine knows it. */
@@ -46,15 +44,16 @@ struct trace_call {
 
 	struct perfsim_tracepoint *tracepoint;
 	struct perfsim_frame site;
-	struct trace_call *next_named; /* in its bucket */
 	uint32_t registrations;
 	bool is_owned; /* the first registration is a module's or a kprobe's */
 	uint32_t perf_users;
 	void *path_data; /* for a path that keeps state of its own */
 	uint32_t probe_count;
-	struct probe file_probe; /* the second consumer's; it has a function while enabled */
+	struct probe **last_link;  /* where the next probe goes */
+	struct index added_probes; /* those of perfsim_probe_add() */
+	struct probe file_probe;   /* the second consumer's; it has a function while enabled */
 	struct trace_file file;
-	struct cds_list_head node;
+	struct index_node by_id, by_name, by_system;
 	struct rcu_deferred rcu;
 };
 
@@ -83,14 +82,13 @@ struct registry {
 	struct call_table *table; /* RCU */
 	char *buffers; /* for each CPU and context; while any tracepoint has perf users */
 
-	struct kprobe *kprobes[1 << KPROBE_HASH_BITS]; /* RCU; by their function */
+	struct index kprobes; /* RCU; by their function, newest first */
 
 	_Alignas(CACHE_LINE) struct lock lock; /* Linux's event_mutex: for any change */
 	uint32_t buffer_users;
-	uint32_t call_count;
-	struct cds_list_head calls; /* in order of id */
-	struct trace_call *by_name[NAME_BUCKETS];
-	struct module *modules;
+	struct index by_id, by_name, by_system; /* each has every call */
+	int ids_in_use;				/* all from 1 to this, and perhaps more */
+	struct index modules, kprobes_by_id;
 	uint64_t last_kprobe;
 	struct perf_hooks hooks;
 };
@@ -119,6 +117,18 @@ ALWAYS_INLINE struct trace_call *registry_lookup(const struct registry *registry
 struct trace_call *registry_require(const struct registry *registry,
 				    const struct perfsim_tracepoint *tracepoint);
 struct trace_call *registry_find_id(const struct registry *registry, uint64_t id);
+
+/* The tracepoint @name of the system that is called by the @length bytes at @system, or NULL. */
+struct trace_call *registry_find_name(const struct registry *registry, const char *system,
+				      size_t length, const char *name);
+
+/* Of that system's tracepoints, the first with an id above @id, or NULL. */
+struct trace_call *registry_next_in(const struct registry *registry, const char *system,
+				    size_t length, uint16_t id);
+
+/* In order of id. */
+#define for_each_call(call, registry) \
+	index_for_each(call, &(registry)->by_id, struct trace_call, by_id)
 
 /* Register each of @count tracepoints, or none. Returns 0 or perfsim_tracepoint_register()'s. */
 int registry_add_all(struct kernel *kernel, struct perfsim_tracepoint *const *tracepoints,

@@ -36,26 +36,14 @@ static void on_hit(const struct perfsim_tracepoint *tracepoint, const void *args
 	*in_callback = false;
 }
 
-static bool is_named(const struct perfsim_format *format, const char *name)
-{
-	const size_t length = strlen(format->system);
-
-	return !strncmp(name, format->system, length) &&
-	       (!name[length] || (name[length] == ':' && !strcmp(name + length + 1, format->name)));
-}
-
 struct trace_call *tracefs_next(const struct registry *registry, const char *name,
 				const struct trace_call *call)
 {
-	struct cds_list_head *node = call ? call->node.next : registry->calls.next;
+	const size_t length = strcspn(name, ":");
 
-	for (; node != &registry->calls; node = node->next) {
-		struct trace_call *next = cds_list_entry(node, struct trace_call, node);
-
-		if (is_named(next->tracepoint->format, name))
-			return next;
-	}
-	return NULL;
+	if (!name[length])
+		return registry_next_in(registry, name, length, call ? call->id : 0);
+	return call ? NULL : registry_find_name(registry, name, length, name + length + 1);
 }
 
 int tracefs_enter(struct kernel *kernel, const char *name)
