@@ -82,7 +82,8 @@ uint32_t counters_present(const struct perfsim_machine_options *options, bool sm
 	return general | ((1U << options->fixed_counters) - 1) << FIRST_FIXED_COUNTER;
 }
 
-int counters_power_on(struct perfsim_machine *machine, perfsim_handler_fn *nmi)
+int counters_power_on(struct perfsim_machine *machine, enum perfsim_context context,
+		      perfsim_handler_fn *handler)
 {
 	struct counter_banks *none = NULL;
 
@@ -94,7 +95,10 @@ int counters_power_on(struct perfsim_machine *machine, perfsim_handler_fn *nmi)
 
 	if (!banks)
 		return -ENOMEM;
-	banks->nmi = nmi;
+	banks->context = context;
+	for (struct counter_bank *bank = banks->of_cpu; bank < banks->of_cpu + machine->cpu_count;
+	     bank++)
+		bank->interrupt = (struct irq_work){ .handler = handler, .data = bank };
 	if (!__atomic_compare_exchange_n(&machine->counters, &none, banks, false, __ATOMIC_RELEASE,
 					 __ATOMIC_ACQUIRE))
 		sim_free(banks);
@@ -125,7 +129,7 @@ int perfsim_rdpmc(uint32_t counter, uint64_t *value)
 
 	const struct counter_bank *bank = counter_bank(cpu);
 
-	*value = bank ? counter_value(&bank->counters[slot]) & counter_mask(options) : 0;
+	*value = bank ? counter_value(&bank->counters[slot]) & bank->counters[slot].mask : 0;
 	cpu_use_end(cpu);
 	return 0;
 }
@@ -137,5 +141,5 @@ int perfsim_counters_in_use(void)
 
 	const struct counter_bank *bank = counter_bank(this_thread.cpu);
 
-	return bank ? __builtin_popcount(READ_ONCE(bank->taken)) : 0;
+	return bank ? __builtin_popcount(READ_ONCE(bank->taken) & ~(1U << BRANCH_STORE)) : 0;
 }

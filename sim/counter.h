@@ -10,7 +10,11 @@
 
 /* General counters come first, then the fixed ones. A set of counters is a mask of these slots. */
 #define FIRST_FIXED_COUNTER PERFSIM_MAX_GENERAL_COUNTERS
-#define COUNTER_SLOTS (FIRST_FIXED_COUNTER + 3)
+#define GENERAL_COUNTERS ((1U << FIRST_FIXED_COUNTER) - 1)
+
+/* The last slot is Intel's branch trace store, which a driver runs as it does a counter. */
+#define BRANCH_STORE (FIRST_FIXED_COUNTER + 3)
+#define COUNTER_SLOTS (BRANCH_STORE + 1)
 
 /* In the number that rdpmc takes, the bit that selects the fixed counters. */
 #define RDPMC_FIXED (1U << 30)
@@ -29,8 +33,8 @@ enum {
 };
 
 struct counter {
-	/* It overflows at the machine's width, but keeps the higher bits for a long skid. */
-	uint64_t value;
+	/* It overflows past @mask, but keeps the higher bits for an interrupt that is late. */
+	uint64_t value, mask;
 	uint64_t code;
 	uint32_t skid;	    /* instructions from an overflow to its NMI */
 	uint32_t skid_left; /* not 0 while an NMI is on its way */
@@ -41,19 +45,27 @@ struct counter {
 
 struct counter_bank {
 	uint32_t enabled;
-	uint32_t overflowed;		     /* what the NMI in progress is for */
-	uint32_t taken;			     /* the driver's */
-	const struct perfsim_access *access; /* of the work that the NMI interrupted */
+	uint32_t overflowed; /* until the driver clears it */
 	struct counter counters[COUNTER_SLOTS];
+	struct irq_work interrupt; /* its handler gets the bank */
+
+	/* For an NMI: of the work that it interrupted. */
+	const struct perfsim_access *access;
+	uint64_t next_ip;
+
+	/* The driver's: the counters that are held, and by whom, in order of arrival. */
+	uint32_t taken, user_count;
+	void *users[COUNTER_SLOTS];
 };
 
 struct counter_banks {
-	perfsim_handler_fn *nmi; /* gets the bank */
+	enum perfsim_context context; /* of an overflow: NMI or hardirq */
 	struct counter_bank of_cpu[];
 };
 
 /* Give @machine its registers, which cost nothing until a driver wants them. Or -ENOMEM. */
-int counters_power_on(struct perfsim_machine *machine, perfsim_handler_fn *nmi);
+int counters_power_on(struct perfsim_machine *machine, enum perfsim_context context,
+		      perfsim_handler_fn *handler);
 
 /* The counters that exist on a big or a small core. */
 uint32_t counters_present(const struct perfsim_machine_options *options, bool small);
@@ -67,11 +79,6 @@ static inline struct counter_bank *counter_bank(const struct cpu *cpu)
 	struct counter_banks *banks = load_acquire(cpu->machine->counters);
 
 	return banks ? &banks->of_cpu[cpu->number] : NULL;
-}
-
-static inline uint64_t counter_mask(const struct perfsim_machine_options *options)
-{
-	return UINT64_MAX >> (64 - options->counter_bits);
 }
 
 static inline uint64_t counter_value(const struct counter *counter)

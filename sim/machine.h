@@ -5,6 +5,7 @@
 #ifndef SIM_MACHINE_H
 #define SIM_MACHINE_H
 
+#include "sim/branch_tracer.h"
 #include "sim/cpu.h"
 #include "sim/point.h"
 #include "sim/rcu.h"
@@ -22,7 +23,8 @@ struct perfsim_machine {
 	struct task_table tasks;
 	struct points points;
 	struct rcu_queue rcu;
-	struct counter_banks *counters; /* NULL until a hardware event is opened */
+	struct counter_banks *counters;	       /* NULL until a hardware event is opened */
+	uint32_t branch_tracers[TRACER_KINDS]; /* how many events use each */
 	struct perfsim_constraint constraints[PERFSIM_MAX_CONSTRAINTS]; /* the options' */
 
 	/* Called on a CPU whose thread is ending where it could not sleep, to clear up after it. */

@@ -14,6 +14,12 @@ static inline bool profile_is_arm(const struct perfsim_machine_options *options)
 	return options->profile == PERFSIM_PROFILE_ARM;
 }
 
+/* The hybrid's cores follow the rules of Alder Lake, and other x86 cores those of Skylake. */
+static inline bool profile_is_recent_intel(const struct perfsim_machine_options *options)
+{
+	return options->profile == PERFSIM_PROFILE_HYBRID;
+}
+
 static inline bool profile_boots_cpu(const struct perfsim_machine_options *options, int cpu)
 {
 	return options->profile != PERFSIM_PROFILE_SPARSE || cpu % 4 < 2;

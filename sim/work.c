@@ -81,11 +81,9 @@ static uint64_t total_for(const struct run *run, const struct counter *counter)
 	return total;
 }
 
-static uint64_t events_to_overflow(const struct run *run, const struct counter *counter)
+static uint64_t events_to_overflow(const struct counter *counter)
 {
-	const uint64_t below_top = ~counter->value & counter_mask(&run->cpu->machine->options);
-
-	return min_u64(below_top, END) + 1;
+	return min_u64(~counter->value & counter->mask, END) + 1;
 }
 
 static uint64_t next_overflow(const struct run *run, const struct counter_bank *bank)
@@ -100,7 +98,7 @@ static uint64_t next_overflow(const struct run *run, const struct counter_bank *
 							 counter->skid_left));
 		else
 			next = min_u64(next, place_after(total_for(run, counter), run->place,
-							 events_to_overflow(run, counter)));
+							 events_to_overflow(counter)));
 	}
 	return next;
 }
@@ -118,7 +116,7 @@ static bool count_up_to(const struct run *run, struct counter *counter, uint64_t
 {
 	const uint64_t instructions = run->work.instructions;
 	const uint64_t events = count_between(total_for(run, counter), run->place, to);
-	const bool overflows = events >= events_to_overflow(run, counter);
+	const bool overflows = events >= events_to_overflow(counter);
 
 	WRITE_ONCE(counter->value, counter->value + events);
 	if (counter->skid_left) {
@@ -134,13 +132,26 @@ static bool count_up_to(const struct run *run, struct counter *counter, uint64_t
 	return false;
 }
 
-static void move_ip(const struct run *run, uint64_t place)
+static uint64_t ip_of(const struct run *run, uint64_t instruction)
 {
-	uint64_t instruction = instruction_at(run, place);
-
 	if (run->work.loop_length)
 		instruction %= run->work.loop_length;
-	WRITE_ONCE(run->frame->ip, run->first_ip + instruction * run->work.ip_step);
+	return run->first_ip + instruction * run->work.ip_step;
+}
+
+/* An IRQ joins the queue before the clock moves, and so before a timer at the same place. */
+static void flag_overflows(const struct run *run, struct counter_bank *bank, uint32_t overflowed)
+{
+	bank->overflowed |= overflowed;
+	if (run->cpu->machine->counters->context == PERFSIM_HARDIRQ)
+		irq_work_queue(run->cpu, PERFSIM_HARDIRQ, &bank->interrupt);
+}
+
+static void raise_nmi(const struct run *run, struct counter_bank *bank)
+{
+	bank->access = run->work.access;
+	bank->next_ip = ip_of(run, instruction_at(run, run->place) + 1);
+	irq_raise(run->cpu, PERFSIM_NMI, bank->interrupt.handler, bank);
 }
 
 /*
@@ -161,16 +172,15 @@ static void run_to_next_interrupt(struct run *run)
 
 	for_each_slot(slot, bank ? bank->enabled : 0)
 		overflowed |= (uint32_t)count_up_to(run, &bank->counters[slot], to) << slot;
-	move_ip(run, to);
+	WRITE_ONCE(run->frame->ip, ip_of(run, instruction_at(run, to)));
+	if (overflowed)
+		flag_overflows(run, bank, overflowed);
 	if (!cpu->clock.is_host || to == END)
 		clock_run_until(cpu, cpu->clock.now + count_between(run->work.ns, run->place, to));
 	run->place = to;
 
-	if (overflowed) {
-		bank->overflowed = overflowed;
-		bank->access = run->work.access;
-		irq_raise(cpu, PERFSIM_NMI, cpu->machine->counters->nmi, bank);
-	}
+	if (overflowed && cpu->machine->counters->context == PERFSIM_NMI)
+		raise_nmi(run, bank);
 	irq_restore(cpu, flags);
 }
 

@@ -98,6 +98,10 @@ struct perfsim_pmu {
 	void (*trace)(struct perfsim_event *event, const struct perfsim_op *op, bool kernel);
 	/** Write out what is held back, for a sample. Without this, aux_sample_size gets EINVAL. */
 	void (*flush_aux)(struct perfsim_event *event);
+
+	/** Return non-zero to give PERF_EVENT_IOC_PERIOD EINVAL for a new fixed @period. May sleep.
+	 */
+	int (*check_period)(struct perfsim_event *event, uint64_t period);
 };
 
 /**

@@ -56,6 +56,7 @@ struct pt_encoder {
 	/* Settings. */
 	uint32_t psb_period;
 	bool timestamps, no_return_compression;
+	bool no_branches; /* which leaves only the first PSB */
 
 	bool enabled;	   /* between TIP.PGE and TIP.PGD */
 	int64_t until_psb; /* bytes */
@@ -102,12 +103,13 @@ enum spe_type {
 struct spe_encoder {
 	/* Settings. A filter of 0 passes everything. */
 	uint32_t interval;
-	bool timestamps;
+	bool timestamps, jitter;
 	unsigned int type_filter; /* any of these */
 	uint64_t event_filter;	  /* all of these */
 	uint16_t min_latency;
 
-	uint32_t since_sample;
+	uint64_t since_sample;
+	uint32_t random;    /* its top byte is added to this interval */
 	uint32_t in_flight; /* cycles until the sampled op completes */
 	bool collided;	    /* until the driver clears it */
 };

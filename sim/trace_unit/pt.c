@@ -56,7 +56,8 @@ static void put_psb(struct pt_encoder *pt, uint64_t now, struct packets *out)
 	packets_put(out, PSB_HALF, 8);
 	if (pt->timestamps)
 		packets_put(out, now << 8 | TSC, 8);
-	packets_put(out, MODE_EXEC_64, 2);
+	if (!pt->no_branches)
+		packets_put(out, MODE_EXEC_64, 2);
 	if (pt->enabled)
 		put_ip(pt, FUP, pt->next_ip, out);
 	packets_put(out, PSBEND, 2);
@@ -115,6 +116,8 @@ void pt_encode(struct pt_encoder *pt, const struct perfsim_op *op, uint64_t now,
 
 	if (pt->until_psb <= 0)
 		put_psb(pt, now, out);
+	if (pt->no_branches)
+		return;
 	if (!pt->enabled) {
 		packets_put(out, MODE_EXEC_64, 2);
 		put_ip(pt, TIP_PGE, op->ip, out);

@@ -52,9 +52,11 @@ static unsigned int events_of(const struct perfsim_op *op)
 static bool is_sampled(struct spe_encoder *spe, const struct perfsim_op *op)
 {
 	spe->in_flight -= spe->in_flight > 0;
-	if (++spe->since_sample < spe->interval)
+	if (++spe->since_sample < (uint64_t)spe->interval + (spe->random >> 24))
 		return false;
 	spe->since_sample = 0;
+	if (spe->jitter)
+		spe->random = spe->random * 1664525 + 1013904223;
 	if (spe->in_flight) {
 		spe->collided = true;
 		return false;

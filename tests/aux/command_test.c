@@ -180,7 +180,7 @@ TEST(samples_lost_beside_the_trace_are_all_in_the_file)
 	test_enter_scratch_folder();
 	test_shell(
 		0,
-		"TMPDIR=$PWD perfsim record -e intel_pt// -e instructions -c 1 -m 1 branches 2>said");
+		"TMPDIR=$PWD perfsim record -e intel_pt// -e instructions:pp -c 1 -m 1 branches 2>said");
 	snprintf(message, sizeof(message), "lost %ld records",
 		 strtol(test_shell(0, "perf script --itrace=e --show-lost-events 2>/dev/null | "
 				      "awk '/RECORD_LOST/ { n += $NF } END { print n + 0 }'"),

@@ -39,11 +39,13 @@ TEST(what_is_not_simulated_is_refused)
 	ck_assert_int_eq(TRY(INTEL_PT, .config = 2), -EOPNOTSUPP);
 	ck_assert_int_eq(TRY(ARM_SPE, .freq = 1, .sample_freq = 100), -EINVAL);
 	ck_assert_int_eq(TRY(ARM_SPE, .exclude_idle = 1), -EOPNOTSUPP);
-	ck_assert_int_eq(TRY(ARM_SPE, .config = 1 << 16), -EOPNOTSUPP);
+	ck_assert_int_eq(TRY(ARM_SPE, .config = 1 << 1), -EOPNOTSUPP);
+	ck_assert_int_eq(TRY(ARM_SPE, .config = 1 << 2), 0);
 	ck_assert_int_eq(TRY(ARM_SPE, .config1 = 1), -EOPNOTSUPP);
 	ck_assert_int_eq(TRY(CS_ETM, .config = 1 << 28), -EOPNOTSUPP);
 	assert_ok(perfsim_task_set_credentials(perfsim_current_task(), 0, 0));
 	ck_assert_int_eq(TRY(INTEL_BTS, .exclude_kernel = 1), -EACCES);
+	ck_assert_int_eq(TRY(ARM_SPE, .exclude_kernel = 1, .config = 1 << 2), -EACCES);
 	ck_assert_int_eq(TRY(INTEL_PT, .exclude_kernel = 1), 0);
 }
 
@@ -122,6 +124,50 @@ TEST(bts_interrupts_early_and_pads_the_end_of_each_chunk)
 	assert_ok(perfsim_event_disable(traced->event));
 	assert_aux_records(traced->buffer.page, "START AUX(0,4104) AUX(8208,4080) AUX(12288,24)");
 	ck_assert_uint_eq(truth_of(traced->event).padded, 8208 - 4104);
+	trace_end(traced);
+}
+
+/* The area has two regions, and the reader has caught up inside the first page. */
+TEST(pt_measures_its_room_in_whole_pages)
+{
+	RIG();
+
+	struct traced *traced = TRACE(PERFSIM_INTEL_PT, 16, FULL);
+	struct perf_event_mmap_page *page = traced->buffer.page;
+
+	spin(20, 0, 1);
+	assert_ok(perfsim_event_disable(traced->event));
+	page->aux_tail = page->aux_head;
+	assert_ok(perfsim_event_enable(traced->event));
+	spin(40000, 0, 1);
+	ck_assert_uint_eq(page->aux_head, 8 * PAGE);
+	assert_state(traced->event, OFF);
+	trace_end(traced);
+}
+
+TEST(pt_without_branches_writes_only_a_psb)
+{
+	RIG();
+
+	struct traced *traced = TRACE(PERFSIM_INTEL_PT, 2, FULL, .config = 1);
+
+	spin(5000, 0, 1);
+	assert_ok(perfsim_event_disable(traced->event));
+	assert_aux_records(traced->buffer.page, "START AUX(0,18)");
+	trace_end(traced);
+}
+
+TEST(spes_jitter_adds_up_to_255_to_each_interval)
+{
+	RIG();
+
+	struct traced *traced = TRACE(PERFSIM_ARM_SPE, 16, FULL, .config = 1 << 16);
+
+	spin(100 * (SPE_INTERVAL + 128), 0, 1);
+
+	const uint64_t records = truth_of(traced->event).written / 48;
+
+	assert_that(records > 90 && records < 110);
 	trace_end(traced);
 }
 

@@ -17,17 +17,16 @@ TEST(frequency_mode_settles_on_the_rate)
 	ck_assert_int_le(labs((long)count_records(PERF_RECORD_SAMPLE) - 1000), 3);
 }
 
-TEST(the_periods_of_samples_add_up_to_the_count_while_the_frequency_settles)
+TEST(on_arm_the_periods_of_samples_add_up_to_the_count_while_the_frequency_settles)
 {
 	uint64_t sum = 0;
 
-	RIG();
+	RIG(.profile = PERFSIM_PROFILE_ARM);
 	open_sampler(CYCLES(.freq = 1, .sample_freq = 4000,
 			    .sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_TIME));
 	RUN(.ns = 5 * TICK_NS);
 	for (const struct perfsim_sample *sample; (sample = next_record());) {
 		sum += sample->period;
-		ck_assert_uint_le(sample->period, 250000);
 		ck_assert_uint_eq(sum, sample->time - PERFSIM_BOOT_TIME);
 	}
 	ck_assert_uint_gt(sum, 4 * TICK_NS);

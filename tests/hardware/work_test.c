@@ -62,9 +62,9 @@ TEST(an_overflow_lands_on_its_instruction)
 	expect_sample(CODE + 199 % 16, 3200);
 }
 
-TEST(a_period_of_one_samples_every_instruction)
+TEST(on_arm_a_period_of_one_samples_every_instruction)
 {
-	RIG();
+	RIG(.profile = PERFSIM_PROFILE_ARM);
 	open_sampler(INSTRUCTIONS(.sample_period = 1, .sample_type = WHERE));
 	RUN(.instructions = 5, .frame = USER_FRAME, .ip_step = 1);
 	for (int i = 0; i < 5; i++)

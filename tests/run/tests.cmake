@@ -22,9 +22,10 @@ foreach(name go job perf programs)
 	add_dependencies(run-${name}_test run_programs)
 endforeach()
 
-foreach(name abi abi-more)
+set(pmu_options --machine arm --counts fixed)
+foreach(name abi abi-more pmu)
 	add_test(NAME run-${name} COMMAND ${CMAKE_CURRENT_LIST_DIR}/conformance.sh
-		$<TARGET_FILE:perfsim_command> ${PROJECT_SOURCE_DIR}/tests/linux/${name})
+		$<TARGET_FILE:perfsim_command> ${PROJECT_SOURCE_DIR}/tests/linux/${name} ${${name}_options})
 	set_tests_properties(run-${name} PROPERTIES
 		SKIP_RETURN_CODE 77 ENVIRONMENT CC=${CMAKE_C_COMPILER})
 endforeach()

@@ -112,6 +112,7 @@ void task_context_out(struct kernel_cpu *cpu)
 	cds_list_for_each_entry(leader, &context->pinned, group_node)
 		group_sched_out(leader);
 	groups_out(cpu, TASK_FLEXIBLE, ALL_PMUS);
+	context->offered = 0;
 	stopwatch_set(&context->watch, false, cpu->events.now);
 	cpu->events.task_context = NULL;
 	hand_over(context, NULL);

@@ -12,7 +12,7 @@
 #include "sim/clock.h"
 #include "sim/lock.h"
 
-#include <perfsim/event.h>
+#include <perfsim/pmu.h>
 
 #define SOFTWARE_EVENT_COUNT 12 /* PERF_COUNT_SW_MAX in 6.12 */
 
@@ -42,6 +42,9 @@ struct event_context {
 	struct cds_list_head pinned, flexible; /* group leaders, in the order of their turn */
 	struct stopwatch watch;
 	uint32_t crowded; /* the PMUs on which a flexible group is waiting for its turn */
+	uint32_t offered; /* the PMUs on which its groups have had a chance since it came to the CPU
+			   */
+	bool holds_order; /* while a fork copies its groups, they do not rotate */
 };
 
 struct cpu_events {
@@ -50,10 +53,12 @@ struct cpu_events {
 	struct event_context *task_context;
 	uint64_t now;	    /* the one instant at which the operation in progress happens */
 	uint32_t exclusive; /* the PMUs that an exclusive group holds */
+	uint32_t counters_held[PERFSIM_MAX_PMUS];
 	uint32_t cgroup_events;
 	const struct cgroup *cgroup;
 	struct timer tick;
-	bool tick_is_due; /* an event needs ticks, once the CPU is not idle */
+	bool tick_is_due;   /* an event needs ticks, once the CPU is not idle */
+	bool has_throttled; /* since the last tick */
 };
 
 void context_init(struct event_context *context, struct perfsim_task *task);

@@ -51,6 +51,7 @@ struct perfsim_event {
 	struct cds_list_head context_node, group_node;
 	struct perfsim_event *leader;
 	struct cds_list_head siblings, sibling_node;
+	bool is_software_group;	   /* a leader's: no member has ever needed a counter */
 	uint32_t group_generation; /* changes with the group's members */
 	const struct cgroup *cgroup;
 	struct stopwatch cgroup_watch;
@@ -62,6 +63,10 @@ struct perfsim_event {
 	uint64_t last_overflow_time, count_at_tick;
 	int32_t overflow_limit;
 	struct timer timer; /* for a clock event */
+
+	/* For the mapped page. */
+	bool offers_rdpmc;
+	uint16_t pmc_width;
 
 	struct aux_area *aux_target; /* a root's: where its next transaction goes */
 	struct aux_area *aux;	     /* while it has a transaction open there */

@@ -35,23 +35,56 @@ static void queue_group(struct perfsim_event *leader)
 		    leader->attr.pinned ? &context->pinned : &context->flexible);
 }
 
-/* Linux installs a software group afresh when a counter joins it, undoing enable and disable. */
+/* Linux spares itself the work only for an event that is off, in a context that is in use. */
+static void reschedule_after_install(const struct perfsim_event *event, bool is_first)
+{
+	const enum perfsim_event_state of_leader = event->leader->state;
+	const enum perfsim_event_state state =
+		of_leader <= PERFSIM_EVENT_OFF ? of_leader : event->state;
+
+	if (event->cgroup
+		    ? event->state <= PERFSIM_EVENT_OFF || event_fits(event, event->context->cpu)
+		    : is_first || state != PERFSIM_EVENT_OFF)
+		reschedule_for(event);
+}
+
+static bool is_only_group(const struct perfsim_event *leader)
+{
+	struct perfsim_event *event;
+
+	cds_list_for_each_entry(event, &leader->context->events, context_node)
+		if (event->leader != leader)
+			return false;
+	return true;
+}
+
+/*
+ * Before a counter joins a software group, Linux takes the group out and installs it afresh, leader
+ * last. That undoes enable and disable.
+ */
 static void move_group(struct perfsim_event *leader, const struct pmu *pmu)
 {
+	const bool empties_context = is_only_group(leader),
+		   has_siblings = group_next(leader, leader);
+
 	group_sched_out(leader);
+	list_remove(&leader->group_node);
 	for_each_member(member, leader) {
 		member->group_pmu = pmu;
 		event_set_state(member,
 				member->attr.disabled ? PERFSIM_EVENT_OFF : PERFSIM_EVENT_INACTIVE);
 	}
+	if (empties_context && has_siblings)
+		reschedule_for(leader);
 	queue_group(leader);
+	reschedule_after_install(leader, empties_context && !has_siblings);
 }
 
 static void install_here(struct perfsim_event *event, void *unused UNUSED)
 {
 	struct event_context *context = event->context;
 	struct perfsim_event *leader = event->leader;
-	const bool moves_group = !event_is_software(event) && leader->group_pmu != event->pmu;
+	const bool is_first = list_is_empty(&context->events);
 
 	if (event->cgroup) {
 		context->cpu->events.cgroup_events++;
@@ -59,20 +92,20 @@ static void install_here(struct perfsim_event *event, void *unused UNUSED)
 			      event_now(event));
 	}
 	event_start_time(event);
-	if (moves_group)
+	if (!event_is_software(event) && leader->group_pmu != event->pmu)
 		move_group(leader, event->pmu);
 	if (leader == event) {
+		event->is_software_group = event_is_software(event);
 		queue_group(event);
 	} else {
 		event->group_pmu = leader->group_pmu;
+		leader->is_software_group &= event_is_software(event);
 		list_append(&event->sibling_node, &leader->siblings);
 		leader->group_generation++;
 	}
 	list_append(&event->context_node, &context->events);
 	event->is_attached = true;
-	if (moves_group ||
-	    (event->state == PERFSIM_EVENT_INACTIVE && leader->state >= PERFSIM_EVENT_INACTIVE))
-		reschedule_for(event);
+	reschedule_after_install(event, is_first);
 }
 
 void event_install(struct perfsim_event *event)
@@ -85,6 +118,7 @@ static void become_leader(struct perfsim_event *event)
 	event_set_state(event, event->state); /* settles its time under the old leader */
 	event->leader->group_generation++;
 	list_remove(&event->sibling_node);
+	event->is_software_group = event->leader->is_software_group;
 	event->leader = event;
 }
 
@@ -103,6 +137,20 @@ static void leave_group(struct perfsim_event *event)
 		if (sibling->is_attached)
 			queue_group(sibling);
 	}
+}
+
+/* With its last event of a PMU, a context forgets that the PMU was crowded. */
+static void forget_if_unused(struct event_context *context, const struct pmu *pmu)
+{
+	struct perfsim_event *event;
+
+	if (pmu->ops.flags & PERFSIM_PMU_SOFTWARE)
+		return;
+	cds_list_for_each_entry(event, &context->events, context_node)
+		if (event->group_pmu == pmu)
+			return;
+	context->crowded &= ~pmu->bit;
+	context->offered &= ~pmu->bit;
 }
 
 struct removal_request {
@@ -125,6 +173,7 @@ static void remove_here(struct perfsim_event *event, void *data)
 	list_remove(&event->group_node);
 	list_remove(&event->context_node);
 	event->is_attached = false;
+	forget_if_unused(event->context, event->group_pmu);
 }
 
 void event_remove(struct perfsim_event *event, enum perfsim_event_state state, enum removal removal)

@@ -15,6 +15,11 @@ bool event_fits(const struct perfsim_event *event, const struct kernel_cpu *cpu)
 	       (!event->cgroup || cgroup_contains(event->cgroup, cpu->events.cgroup));
 }
 
+static uint32_t *counters_held(struct kernel_cpu *cpu, const struct perfsim_event *event)
+{
+	return &cpu->events.counters_held[__builtin_ctz(event->group_pmu->bit)];
+}
+
 static bool event_sched_in(struct kernel_cpu *cpu, struct perfsim_event *event)
 {
 	if (event->state <= PERFSIM_EVENT_OFF)
@@ -36,6 +41,7 @@ static bool event_sched_in(struct kernel_cpu *cpu, struct perfsim_event *event)
 	/* Linux leaves a tracepoint's page alone here. */
 	if (event->attr.type != PERF_TYPE_TRACEPOINT)
 		event_write_page(event, cpu->events.now);
+	*counters_held(cpu, event) += !event_is_software(event);
 	if (event->attr.exclusive)
 		cpu->events.exclusive |= event->group_pmu->bit;
 	if (event_uses_frequency(event))
@@ -53,8 +59,12 @@ void event_sched_out(struct perfsim_event *event)
 	/* An event that has reached its limit may leave before its deferred work runs. */
 	event_set_state(event, event->must_disable ? PERFSIM_EVENT_OFF : PERFSIM_EVENT_INACTIVE);
 	event->must_disable = false;
-	if (event->attr.exclusive)
-		this_cpu()->events.exclusive &= ~event->group_pmu->bit;
+
+	struct kernel_cpu *cpu = this_cpu();
+
+	*counters_held(cpu, event) -= !event_is_software(event);
+	if (event->attr.exclusive || !*counters_held(cpu, event))
+		cpu->events.exclusive &= ~event->group_pmu->bit;
 }
 
 void group_sched_out(struct perfsim_event *leader)
@@ -76,12 +86,11 @@ static bool group_sched_in(struct kernel_cpu *cpu, struct perfsim_event *leader)
 	return true;
 }
 
-static bool wants_turn(const struct perfsim_event *leader, const struct kernel_cpu *cpu)
+static bool belongs_here(const struct perfsim_event *leader, const struct kernel_cpu *cpu)
 {
 	const struct perfsim_pmu *ops = &leader->group_pmu->ops;
 
-	return leader->state == PERFSIM_EVENT_INACTIVE && event_fits(leader, cpu) &&
-	       (!ops->covers || ops->covers(cpu->sim.number, ops->data));
+	return event_fits(leader, cpu) && (!ops->covers || ops->covers(cpu->sim.number, ops->data));
 }
 
 static void turn_away(struct kernel_cpu *cpu, struct perfsim_event *leader)
@@ -93,8 +102,13 @@ static void turn_away(struct kernel_cpu *cpu, struct perfsim_event *leader)
 	}
 	leader->context->crowded |= leader->group_pmu->bit;
 	tick_request(cpu);
-	for_each_member(member, leader)
-		event_write_page(member, cpu->events.now);
+
+	/* A reader of the page scales by its times. Linux looks no further if the leader has none.
+	 */
+	if (READ_ONCE(leader->mappings))
+		for_each_member(member, leader)
+			if (READ_ONCE(member->mappings))
+				event_write_page(member, cpu->events.now);
 }
 
 static void list_in(struct kernel_cpu *cpu, const struct cds_list_head *groups, uint32_t pmus)
@@ -106,13 +120,16 @@ static void list_in(struct kernel_cpu *cpu, const struct cds_list_head *groups, 
 	cds_list_for_each_entry(leader, groups, group_node) {
 		const struct pmu *pmu = leader->group_pmu;
 
-		if (!(pmus & pmu->bit) || !wants_turn(leader, cpu))
+		if (!(pmus & pmu->bit) || !belongs_here(leader, cpu))
+			continue;
+		leader->context->offered |= pmu->bit;
+		if (leader->state != PERFSIM_EVENT_INACTIVE)
 			continue;
 
 		const uint32_t closed =
 			full | cpu->events.exclusive | (leader->attr.exclusive ? in_use : 0);
 
-		if (((pmu->ops.flags & PERFSIM_PMU_SOFTWARE) || !(closed & pmu->bit)) &&
+		if ((leader->is_software_group || !(closed & pmu->bit)) &&
 		    group_sched_in(cpu, leader)) {
 			in_use |= pmu->bit;
 		} else {
@@ -136,28 +153,36 @@ static struct cds_list_head *groups_at(struct event_context *context, enum prior
 	return priority < CPU_FLEXIBLE ? &context->pinned : &context->flexible;
 }
 
+void priority_in(struct kernel_cpu *cpu, enum priority priority, uint32_t pmus)
+{
+	struct event_context *context = context_at(cpu, priority);
+
+	if (context && !(context->task && context->task->gated))
+		list_in(cpu, groups_at(context, priority), pmus);
+}
+
+void priority_out(struct kernel_cpu *cpu, enum priority priority, uint32_t pmus)
+{
+	struct event_context *context = context_at(cpu, priority);
+	struct perfsim_event *leader;
+
+	if (!context)
+		return;
+	cds_list_for_each_entry(leader, groups_at(context, priority), group_node)
+		if (pmus & leader->group_pmu->bit)
+			group_sched_out(leader);
+	if (priority >= CPU_FLEXIBLE)
+		context->crowded &= ~pmus;
+}
+
 void groups_in(struct kernel_cpu *cpu, enum priority from, uint32_t pmus)
 {
-	for (enum priority priority = from; priority <= TASK_FLEXIBLE; priority++) {
-		struct event_context *context = context_at(cpu, priority);
-
-		if (context && !(context->task && context->task->gated))
-			list_in(cpu, groups_at(context, priority), pmus);
-	}
+	for (enum priority priority = from; priority <= TASK_FLEXIBLE; priority++)
+		priority_in(cpu, priority, pmus);
 }
 
 void groups_out(struct kernel_cpu *cpu, enum priority from, uint32_t pmus)
 {
-	for (enum priority priority = from; priority <= TASK_FLEXIBLE; priority++) {
-		struct event_context *context = context_at(cpu, priority);
-		struct perfsim_event *leader;
-
-		if (!context)
-			continue;
-		cds_list_for_each_entry(leader, groups_at(context, priority), group_node)
-			if (pmus & leader->group_pmu->bit)
-				group_sched_out(leader);
-		if (priority >= CPU_FLEXIBLE)
-			context->crowded &= ~pmus;
-	}
+	for (enum priority priority = from; priority <= TASK_FLEXIBLE; priority++)
+		priority_out(cpu, priority, pmus);
 }

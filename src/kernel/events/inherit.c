@@ -9,6 +9,8 @@
 #include "src/kernel/events/time.h"
 #include "src/kernel/events/wakeup.h"
 
+#include <limits.h>
+
 /* Every generation hangs directly from the event that was opened, and adds up there. */
 static int inherit_event(struct perfsim_event *from, struct kernel_task *child,
 			 struct perfsim_event *leader, struct perfsim_event **inherited)
@@ -59,16 +61,40 @@ static int inherit_group(struct perfsim_event *from, struct kernel_task *child)
 	return 0;
 }
 
+/* Linux copies the groups for any CPU, and then those of each CPU, each in the order of its turn.
+ */
+static int inherit_groups(const struct cds_list_head *groups, struct kernel_task *child,
+			  bool is_thread)
+{
+	struct perfsim_event *leader;
+
+	for (int cpu = -1, next = INT_MAX; cpu != INT_MAX; cpu = next, next = INT_MAX) {
+		cds_list_for_each_entry(leader, groups, group_node) {
+			if (!leader->attr.inherit || (!is_thread && leader->attr.inherit_thread))
+				continue;
+			if (leader->hw.cpu > cpu && leader->hw.cpu < next)
+				next = leader->hw.cpu;
+
+			const int error = leader->hw.cpu == cpu ? inherit_group(leader, child) : 0;
+
+			if (error)
+				return error;
+		}
+	}
+	return 0;
+}
+
 int events_inherit(struct kernel_task *parent, struct kernel_task *child)
 {
 	const bool is_thread = child->sim.pid == parent->sim.pid;
 	struct perfsim_event *event, *next;
-	int error = 0;
 
-	cds_list_for_each_entry(event, &parent->context.events, context_node)
-		if (!error && event->leader == event && event->attr.inherit &&
-		    (is_thread || !event->attr.inherit_thread))
-			error = inherit_group(event, child);
+	WRITE_ONCE(parent->context.holds_order, true);
+
+	const int error = inherit_groups(&parent->context.pinned, child, is_thread)
+				  ?: inherit_groups(&parent->context.flexible, child, is_thread);
+
+	WRITE_ONCE(parent->context.holds_order, false);
 	if (!error)
 		return 0;
 	cds_list_for_each_entry_safe(event, next, &child->context.events, context_node) {

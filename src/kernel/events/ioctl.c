@@ -81,6 +81,12 @@ static int set_period(struct perfsim_event *event, const void *given)
 	memcpy(&value, given, sizeof(value));
 	if (!event->is_sampling || !value)
 		return refuse(EINVAL, "only a sampling event has a period, and it is not 0");
+	if (!event->attr.freq && event->pmu->ops.check_period) {
+		const uint32_t mark = error_mark();
+
+		if (event->pmu->ops.check_period(event, value))
+			return pmu_answer(event->pmu, -EINVAL, mark, "period");
+	}
 
 	const int error = attr_check_period(event->kernel, &event->attr, value);
 

@@ -38,8 +38,6 @@ static int create_ring(struct perfsim_event *event, size_t data_pages, int prot)
 	ring->locked = locked;
 	ring->overwrite = !(prot & PROT_WRITE);
 	ring->backward = attr->write_backward;
-	ring->page->cap_user_rdpmc = event->pmu->ops.counter_bits != 0;
-	ring->page->pmc_width = event->pmu->ops.counter_bits;
 	event_attach_ring(event, ring);
 	context_call(event, write_page_here, NULL);
 	return 0;

@@ -13,6 +13,9 @@
 /* Each step moves the period an eighth of the way to where it should be. */
 #define SMOOTHING 8
 
+/* At the highest sample rate, handlers may take a quarter of the time. */
+#define HANDLER_SHARE 4
+
 /* Steer the period by what was seen: @count events in @ns. Returns whether it must restart. */
 static bool steer_period(struct perfsim_event *event, uint64_t ns, uint64_t count)
 {
@@ -28,9 +31,22 @@ static bool steer_period(struct perfsim_event *event, uint64_t ns, uint64_t coun
 	return hw->period_left > (__int128)hw->sample_period * SMOOTHING;
 }
 
+/*
+ * A real handler takes time, which damps the steering of a period that starts at 1. Ours takes
+ * none, so two overflows of a counter are taken to be at least as far apart as Linux lets a handler
+ * run.
+ */
+static uint64_t shortest_gap(const struct perfsim_event *event)
+{
+	if (event_is_software(event))
+		return 0;
+	return NS_PER_SECOND / HANDLER_SHARE /
+	       kernel_setting(event->kernel, PERFSIM_MAX_SAMPLE_RATE);
+}
+
 static void adjust_at_overflow(struct perfsim_event *event, uint64_t now)
 {
-	const uint64_t passed = now - event->last_overflow_time;
+	const uint64_t passed = max_u64(now - event->last_overflow_time, shortest_gap(event));
 
 	event->last_overflow_time = now;
 	if (!passed || passed >= 2 * event->kernel->sim.tick_ns ||
@@ -75,6 +91,7 @@ static bool account(struct perfsim_event *event, uint64_t now, bool may_throttle
 	if (!may_throttle || event->overflows_in_tick * machine->options.hz < rate)
 		return false;
 	event->is_throttled = true;
+	WRITE_ONCE(this_cpu()->events.has_throttled, true);
 	sideband_throttle(event, PERF_RECORD_THROTTLE);
 	event_queue_work(event); /* to ask for a tick, which an NMI cannot do */
 	return true;

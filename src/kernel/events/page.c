@@ -11,10 +11,10 @@ static void write_fields(struct perf_event_mmap_page *page, const struct perfsim
 			 uint64_t now)
 {
 	const struct event_times times = event_times(event, now);
-	const uint32_t index = event->state == PERFSIM_EVENT_ACTIVE && !event->hw.stopped &&
-					       event->pmu->ops.counter_bits
-				       ? event->hw.index
-				       : 0;
+	const uint32_t index =
+		event->state == PERFSIM_EVENT_ACTIVE && !event->hw.stopped && event->offers_rdpmc
+			? event->hw.index
+			: 0;
 
 	/* With an index, the reader adds what rdpmc gives, so take away what is counted already. */
 	WRITE_ONCE(page->index, index);
@@ -22,6 +22,9 @@ static void write_fields(struct perf_event_mmap_page *page, const struct perfsim
 					 (index ? event->hw.prev_count : 0));
 	WRITE_ONCE(page->time_enabled, times.enabled + READ_ONCE(event->child_enabled));
 	WRITE_ONCE(page->time_running, times.running + READ_ONCE(event->child_running));
+	page->cap_user_rdpmc = event->offers_rdpmc;
+	if (event->pmc_width)
+		WRITE_ONCE(page->pmc_width, event->pmc_width);
 }
 
 void event_write_page(struct perfsim_event *event, uint64_t now)

@@ -5,6 +5,7 @@
 #include "sim/alloc.h"
 #include "sim/local.h"
 #include "sim/options.h"
+#include "sim/profile.h"
 #include "src/kernel/events/event.h"
 
 #include <string.h>
@@ -140,8 +141,16 @@ int pmu_answer(const struct pmu *pmu, int result, uint32_t mark, const char *abo
 	return result;
 }
 
+/* On x86 the page of any event shows how wide the CPU's counters are, with rdpmc or without. */
+static uint16_t default_pmc_width(const struct perfsim_machine_options *options)
+{
+	return options->counters && !profile_is_arm(options) ? options->counter_bits : 0;
+}
+
 static int offer(struct perfsim_event *event, const struct pmu *pmu)
 {
+	event->offers_rdpmc = pmu->ops.counter_bits;
+	event->pmc_width = pmu->ops.counter_bits ?: default_pmc_width(&event->kernel->sim.options);
 	event->pmu = pmu;
 	event->hw.pmu_data = pmu->ops.data;
 

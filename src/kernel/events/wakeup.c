@@ -74,13 +74,12 @@ void event_run_work(void *data)
 	struct perfsim_event *event = data;
 	struct kernel_cpu *cpu = this_cpu();
 
-	if (READ_ONCE(event->on_cpu) == cpu->sim.number) {
+	if (READ_ONCE(event->on_cpu) == cpu->sim.number && event->must_disable) {
 		cpu_events_stamp(cpu);
-		if (event->must_disable)
-			event_disable_here(event, NULL);
-		else if (event->is_throttled)
-			tick_request(cpu);
+		event_disable_here(event, NULL);
 	}
+	if (READ_ONCE(cpu->events.has_throttled))
+		tick_request(cpu);
 
 	const uint8_t flags = spin_lock_irqsave(&event->kernel->wake_lock);
 

@@ -1,5 +1,6 @@
 /*
- * Which of a frame's branches go into a sample. Linux: intel_pmu_lbr_filter().
+ * Which of a frame's branches go into a sample.
+ * Linux: intel_pmu_lbr_filter() and intel_pmu_setup_hw_lbr_filter().
  */
 #include "src/kernel/hardware/driver.h"
 
@@ -57,4 +58,44 @@ size_t branches_select(const struct perfsim_frame *frame, uint64_t filter, size_
 				branch->cycles = 0;
 	}
 	return count;
+}
+
+/* The hardware tells these kinds apart. The rest of a filter is applied to what it has recorded. */
+enum {
+	RECORDS_KERNEL = 1 << 0,
+	RECORDS_USER = 1 << 1,
+	RECORDS_CONDITIONALS = 1 << 2,
+	RECORDS_CALLS = 1 << 3,
+	RECORDS_INDIRECT_CALLS = 1 << 4,
+	RECORDS_RETURNS = 1 << 5,
+	RECORDS_INDIRECT_JUMPS = 1 << 6,
+	RECORDS_FAR_BRANCHES = 1 << 8,
+	RECORDS_ALL_KINDS = 0x1fc,
+	RECORDS_NO_INFO = 1 << 9,
+	RECORDING = 1 << 10,
+};
+
+uint32_t branches_register(uint64_t filter)
+{
+	static const struct {
+		uint32_t filter, records;
+	} needs[] = {
+		{ SELECTS(KERNEL), RECORDS_KERNEL },
+		{ SELECTS(USER), RECORDS_USER },
+		{ SELECTS(ANY), RECORDS_ALL_KINDS },
+		{ SELECTS(COND), RECORDS_CONDITIONALS },
+		{ SELECTS(CALL), RECORDS_CALLS },
+		{ SELECTS(IND_CALL), RECORDS_INDIRECT_CALLS },
+		{ SELECTS(IND_JUMP), RECORDS_INDIRECT_JUMPS },
+		{ SELECTS(ANY_CALL),
+		  RECORDS_CALLS | RECORDS_INDIRECT_CALLS | RECORDS_FAR_BRANCHES },
+		{ SELECTS(ANY_RETURN), RECORDS_RETURNS | RECORDS_FAR_BRANCHES },
+		{ SELECTS(NO_FLAGS) | SELECTS(NO_CYCLES), RECORDS_NO_INFO },
+	};
+	uint32_t select = RECORDING;
+
+	for (size_t i = 0; i < ARRAY_SIZE(needs); i++)
+		if ((filter & needs[i].filter) == needs[i].filter)
+			select |= needs[i].records;
+	return select;
 }

@@ -1,7 +1,8 @@
 /*
- * From an attr to an event code, and from events to counters.
- * Linux: x86_setup_perfctr() and perf_assign_events() in arch/x86/events/core.c.
+ * From an attr to an event code, and the counters that can count it.
+ * Linux: x86_setup_perfctr() and armpmu_map_event().
  */
+#include "src/kernel/events/event.h"
 #include "src/kernel/hardware/driver.h"
 
 static int look_up(const struct architecture *architecture, const struct perf_event_attr *attr)
@@ -17,7 +18,7 @@ static int look_up(const struct architecture *architecture, const struct perf_ev
 	return architecture->cache_codes[cache][op][result];
 }
 
-static int read_code(const struct architecture *architecture, const struct perf_event_attr *attr,
+static int find_code(const struct architecture *architecture, const struct perf_event_attr *attr,
 		     uint64_t *code)
 {
 	if (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE) {
@@ -36,41 +37,20 @@ static int read_code(const struct architecture *architecture, const struct perf_
 	return 0;
 }
 
-int hardware_read_attr(const struct architecture *architecture,
-		       const struct perfsim_machine_options *options,
-		       const struct perf_event_attr *attr, struct counter_request *request)
+int hardware_read_code(const struct architecture *architecture, const struct perfsim_event *event,
+		       struct counter_request *request)
 {
-	const int error =
-		architecture->check(options, attr) ?: read_code(architecture, attr, &request->code);
+	const struct perfsim_machine_options *options = &event->kernel->sim.options;
+	const int error = find_code(architecture, &event->attr, &request->code);
 
 	if (error)
 		return error;
-	request->allowed = (1U << FIRST_FIXED_COUNTER) - 1;
+	request->allowed = GENERAL_COUNTERS;
 	for (int fixed = 0; fixed < options->fixed_counters; fixed++)
 		if (architecture->fixed_codes[fixed] == request->code)
 			request->allowed |= 1U << (FIRST_FIXED_COUNTER + fixed);
-	if (architecture->refine)
-		architecture->refine(options, attr, request);
 	for (size_t i = 0; i < options->constraint_count; i++)
 		if (options->constraints[i].code == request->code)
 			request->allowed &= (uint16_t)options->constraints[i].counters;
 	return 0;
-}
-
-/* The events with the fewest choices choose first. Like Linux, it does not go back on a choice. */
-bool hardware_assign(const uint32_t *allowed, size_t count, uint8_t *slots)
-{
-	uint32_t taken = 0;
-
-	for (int choices = 0; choices <= COUNTER_SLOTS; choices++) {
-		for (size_t i = 0; i < count; i++) {
-			if (__builtin_popcount(allowed[i]) != choices)
-				continue;
-			if (!(allowed[i] & ~taken))
-				return false;
-			slots[i] = hardware_best_slot(allowed[i] & ~taken);
-			taken |= 1U << slots[i];
-		}
-	}
-	return true;
 }

@@ -110,9 +110,9 @@ static int bts_setup(struct perfsim_event *event UNUSED, struct perfsim_aux_hand
 /* Even with exclude_kernel, real records show the kernel's side of each entry and exit. */
 static int bts_init(struct perfsim_event *event)
 {
-	return unit_check_type(event)
-		       ?: event->attr.exclude_kernel ? access_check(event->kernel, ACCESS_KERNEL)
-						     : 0;
+	return unit_check_type(event) ?:
+	       (event->attr.exclude_kernel ? access_check(event->kernel, ACCESS_KERNEL) : 0) ?:
+	       unit_take_tracer(event, TRACER_BTS);
 }
 
 const struct perfsim_pmu bts_pmu = {
@@ -120,6 +120,7 @@ const struct perfsim_pmu bts_pmu = {
 	.name = "intel_bts",
 	.flags = UNIT_FLAGS,
 	.event_init = bts_init,
+	.event_destroy = unit_leave_tracer,
 	.add = unit_add,
 	.del = bts_stop,
 	.start = bts_start,

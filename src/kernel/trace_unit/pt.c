@@ -21,17 +21,24 @@ struct pt {
 	struct pt_encoder encoder;
 };
 
-/* Stop after the last region that is wholly free, and interrupt before the watermark's. */
+/*
+ * Stop after the last region that is wholly free, and interrupt before the watermark's. Linux
+ * measures the room in whole pages from the start of the head's, so it can stop a region early.
+ */
 static bool place_markers(const struct perfsim_aux_handle *handle)
 {
 	struct pt *pt = handle->data;
-	const uint64_t region_mask = ~(unit_chunk_size(handle) - 1);
+	const uint64_t region = unit_chunk_size(handle), tail = handle->head + handle->size + 1;
+	const uint64_t region_end = round_up(handle->head + 1, region);
+	const uint64_t pages = handle->size / SIM_PAGE_SIZE + (tail % SIM_PAGE_SIZE == 0);
+	const uint64_t limit = (handle->head / SIM_PAGE_SIZE + pages) * SIM_PAGE_SIZE;
 
-	pt->stop = (handle->head + handle->size + 1) & region_mask;
-	pt->interrupt = min_u64(handle->wakeup, handle->head + handle->size) & region_mask;
-	if (pt->interrupt <= handle->head)
+	/* For a limit inside the head's region, Linux goes a whole lap on, over what is unread. */
+	pt->stop = max_u64(limit & -region, region_end);
+	pt->interrupt = min_u64(handle->wakeup, limit - SIM_PAGE_SIZE) & -region;
+	if (pt->interrupt <= handle->head || pt->interrupt > pt->stop)
 		pt->interrupt = pt->stop;
-	return pt->stop > handle->head;
+	return tail >= region_end;
 }
 
 static bool begin(struct perfsim_event *event)
@@ -84,6 +91,7 @@ static void pt_start(struct perfsim_event *event)
 		.psb_period = 2048 << ((config & CONFIG_PSB) >> CONFIG_PSB_SHIFT),
 		.timestamps = config & CONFIG_TSC,
 		.no_return_compression = config & CONFIG_NORETCOMP,
+		.no_branches = (config & (CONFIG_PT | CONFIG_BRANCH)) == CONFIG_PT,
 	};
 	WRITE_ONCE(hw->itrace_started, true);
 }
@@ -139,9 +147,9 @@ static int pt_init(struct perfsim_event *event)
 		return refuse(EINVAL, "intel_pt's config asks for more than its caps files offer");
 	if (config & CONFIG_BRANCH && !(config & CONFIG_PT))
 		return refuse(EINVAL, "intel_pt's branch term needs the pt term");
-	if (config & CONFIG_CYC || (config & CONFIG_PT && !(config & CONFIG_BRANCH)))
-		return refuse(EOPNOTSUPP, "intel_pt is not simulated with cyc, or with branch=0");
-	return 0;
+	if (config & CONFIG_CYC)
+		return refuse(EOPNOTSUPP, "intel_pt is not simulated with cyc");
+	return unit_take_tracer(event, TRACER_PT);
 }
 
 static const struct perfsim_pmu_file files[] = {
@@ -185,6 +193,7 @@ const struct perfsim_pmu pt_pmu = {
 	.name = "intel_pt",
 	.flags = UNIT_FLAGS,
 	.event_init = pt_init,
+	.event_destroy = unit_leave_tracer,
 	.add = unit_add,
 	.del = pt_stop,
 	.start = pt_start,

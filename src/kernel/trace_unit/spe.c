@@ -8,7 +8,9 @@
 #include <string.h>
 
 #define CONFIG_TIMESTAMPS 1ULL
-#define CONFIG_NOT_SIMULATED (3ULL << 1 | 1ULL << 16) /* pa_enable, pct_enable and jitter */
+#define CONFIG_PHYSICAL_ADDRESSES (1ULL << 1)
+#define CONFIG_PHYSICAL_TIME (1ULL << 2) /* which is the same as virtual time, outside a guest */
+#define CONFIG_JITTER (1ULL << 16)
 #define CONFIG_TYPE_SHIFT 32
 #define CONFIG_MIN_LATENCY 0xfff
 #define FILTERABLE_EVENTS 0xffff0000ff00f0aaULL /* in the first version of SPE */
@@ -65,6 +67,7 @@ static void spe_start(struct perfsim_event *event)
 
 	spe->encoder.interval = period - period % INTERVAL_STEP ?: INTERVAL_STEP;
 	spe->encoder.timestamps = attr->config & CONFIG_TIMESTAMPS;
+	spe->encoder.jitter = attr->config & CONFIG_JITTER;
 	spe->encoder.type_filter =
 		attr->config >> CONFIG_TYPE_SHIFT & (SPE_BRANCHES | SPE_LOADS | SPE_STORES);
 	spe->encoder.event_filter = attr->config1;
@@ -141,9 +144,11 @@ static int spe_init(struct perfsim_event *event)
 		return refuse(EOPNOTSUPP, "SPE cannot exclude the idle task");
 	if (attr->freq)
 		return refuse(EINVAL, "SPE takes a period, not a frequency");
-	if (attr->config & CONFIG_NOT_SIMULATED)
-		return refuse(EOPNOTSUPP,
-			      "SPE's jitter, pa_enable and pct_enable are not simulated");
+	if ((attr->config & (CONFIG_PHYSICAL_ADDRESSES | CONFIG_PHYSICAL_TIME)) &&
+	    access_check(event->kernel, ACCESS_KERNEL))
+		return -EACCES;
+	if (attr->config & CONFIG_PHYSICAL_ADDRESSES)
+		return refuse(EOPNOTSUPP, "an op has no physical address for SPE's pa_enable");
 	return 0;
 }
 

@@ -27,6 +27,22 @@ int unit_check_type(struct perfsim_event *event)
 	return event->attr.type == event->pmu->ops.type ? 0 : -ENOENT;
 }
 
+int unit_take_tracer(struct perfsim_event *event, enum branch_tracer tracer)
+{
+	const int error = branch_tracer_check(&event->kernel->sim, tracer);
+
+	if (error)
+		return error;
+	branch_tracer_take(&event->kernel->sim, tracer);
+	event->hw.config = tracer;
+	return 0;
+}
+
+void unit_leave_tracer(struct perfsim_event *event)
+{
+	branch_tracer_leave(&event->kernel->sim, event->hw.config);
+}
+
 /* An event that ran out of room stays in for a moment, so that its deferred work disables it. */
 int unit_add(struct perfsim_event *event)
 {

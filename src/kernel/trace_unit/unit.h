@@ -6,6 +6,7 @@
 #define KERNEL_TRACE_UNIT_UNIT_H
 
 #include "sim/alloc.h"
+#include "sim/branch_tracer.h"
 #include "sim/trace_unit/encode.h"
 
 #include <perfsim/aux.h>
@@ -19,6 +20,10 @@ extern const struct perfsim_pmu bts_pmu, pt_pmu, spe_pmu, etm_pmu;
 
 /* For event_init: 0, or -ENOENT if @event is of another type. */
 int unit_check_type(struct perfsim_event *event);
+
+/* For Intel's event_init, 0 or -EBUSY, and its event_destroy. */
+int unit_take_tracer(struct perfsim_event *event, enum branch_tracer tracer);
+void unit_leave_tracer(struct perfsim_event *event);
 
 /* For add: call the driver's start, and say how it went. */
 int unit_add(struct perfsim_event *event);
