@@ -171,6 +171,8 @@ int irq_raise(struct cpu *cpu, enum perfsim_context context, perfsim_handler_fn 
 	if (context == PERFSIM_TASK) {
 		if (!allows(cpu, context))
 			return refuse(EINVAL, "task context cannot run inside an interrupt");
+
+		CANCEL_HELD();
 		handler(data);
 		return 0;
 	}

@@ -18,6 +18,12 @@ PERFSIM_BEGIN_DECLS
 /** The most data pages in one ring: 1 GiB. */
 #define PERFSIM_MAX_RING_PAGES 262144
 
+/** The most events on one machine, with those that are inherited. One more open gives -EMFILE. */
+#define PERFSIM_MAX_EVENTS 4194304
+
+/** The most events in one group, if reading it allows that many. One more gives -E2BIG. */
+#define PERFSIM_MAX_GROUP_MEMBERS 65536
+
 /** A pointer to a temporary attr with its size filled in. C only. */
 #define PERFSIM_ATTR(...) \
 	(&(struct perf_event_attr){ .size = sizeof(struct perf_event_attr), __VA_ARGS__ })

@@ -27,7 +27,7 @@ struct perfsim_job {
 	int (*step)(struct perfsim_job *job);
 	void *data;
 	uint64_t sleep_ns;
-	bool bound; /**< it runs on @cpu alone */
+	bool bound; /**< it runs on @cpu alone; both are read as it joins the queue */
 	int cpu;
 };
 

@@ -103,24 +103,26 @@ void credentials_init(struct kernel_task *task, const struct kernel_task *parent
 
 static struct account *account_of(struct kernel *kernel, uid_t uid)
 {
-	struct account *account = &kernel->root_account;
+	if (uid == kernel->root_account.uid)
+		return &kernel->root_account;
 
-	while (account->uid != uid && account->next)
-		account = account->next;
-	if (account->uid == uid)
+	struct account *account =
+		index_entry(index_find(&kernel->accounts, uid), struct account, node);
+
+	if (account)
 		return account;
-	account->next = sim_alloc(sizeof(*account));
-	if (account->next)
-		account->next->uid = uid;
-	return account->next;
+	account = sim_alloc(sizeof(*account));
+	if (account) {
+		account->uid = uid;
+		index_add(&kernel->accounts, &account->node, uid);
+	}
+	return account;
 }
 
 void accounts_free(struct kernel *kernel)
 {
-	for (struct account *account = kernel->root_account.next, *next; account; account = next) {
-		next = account->next;
+	index_for_each_safe(account, &kernel->accounts, struct account, node)
 		sim_free(account);
-	}
 }
 
 int perfsim_task_set_credentials(struct perfsim_task *task, uid_t uid, unsigned int capabilities)

@@ -5,6 +5,8 @@
 #ifndef KERNEL_EVENTS_ACCESS_H
 #define KERNEL_EVENTS_ACCESS_H
 
+#include "sim/index.h"
+
 #include <perfsim/task.h>
 
 struct kernel;
@@ -15,7 +17,7 @@ struct locked_pages;
 struct account {
 	uid_t uid;
 	uint64_t pages;
-	struct account *next;
+	struct index_node node;
 };
 
 struct credentials {

@@ -41,6 +41,7 @@ struct event_context {
 	struct cds_list_head events; /* oldest first; changing it takes the events lock too */
 	struct cds_list_head pinned, flexible; /* group leaders, in the order of their turn */
 	struct stopwatch watch;
+	uint32_t event_count;
 	uint32_t crowded; /* the PMUs on which a flexible group is waiting for its turn */
 	uint32_t offered; /* the PMUs on which its groups have had a chance since it came to the CPU
 			   */

@@ -18,9 +18,10 @@ static void write_sample(struct perfsim_event *event, const struct perfsim_overf
 static void init_links(struct perfsim_event *event, const struct event_request *request)
 {
 	struct cds_list_head *const lists[] = {
-		&event->context_node, &event->group_node, &event->siblings,
-		&event->sibling_node, &event->ring_node,  &event->node,
-		&event->owner_node,   &event->children,	  &event->child_node,
+		&event->context_node,  &event->group_node, &event->siblings,
+		&event->sibling_node,  &event->ring_node,  &event->node,
+		&event->owner_node,    &event->children,   &event->child_node,
+		&event->listener_node,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
@@ -70,6 +71,10 @@ static int check_request(const struct kernel *kernel, const struct event_request
 {
 	const struct perf_event_attr *attr = &request->attr->attr;
 
+	if (kernel->event_count == PERFSIM_MAX_EVENTS)
+		return refuse(request->root ? EAGAIN : EMFILE,
+			      "a machine has at most %d events, with those that are inherited",
+			      PERFSIM_MAX_EVENTS);
 	if (request->cpu == -1 && !request->task)
 		return refuse(EINVAL, "an event needs a task, a CPU or both");
 	if (request->cpu != -1 && machine_check_possible(&kernel->sim, request->cpu))
@@ -106,6 +111,7 @@ int event_create(struct kernel *kernel, const struct event_request *request,
 	if (!event)
 		return -ENOMEM;
 	event->kernel = kernel;
+	kernel->event_count++;
 	init(event, request);
 	error = allocate_tallies(event) ?: pmu_take_event(event);
 	if (error) {
@@ -126,6 +132,7 @@ void event_discard(struct perfsim_event *event)
 	list_remove(&event->child_node);
 	list_remove(&event->node);
 	list_append(&event->node, &event->kernel->dying);
+	event->kernel->event_count--;
 }
 
 static void free_event(struct rcu_deferred *rcu)

@@ -51,7 +51,9 @@ struct perfsim_event {
 	struct cds_list_head context_node, group_node;
 	struct perfsim_event *leader;
 	struct cds_list_head siblings, sibling_node;
-	bool is_software_group;	   /* a leader's: no member has ever needed a counter */
+	bool is_software_group; /* a leader's: no member has ever needed a counter */
+	uint32_t sibling_count;
+	uint32_t readable_members; /* a leader's: a number of members that all of them can read */
 	uint32_t group_generation; /* changes with the group's members */
 	const struct cgroup *cgroup;
 	struct stopwatch cgroup_watch;
@@ -78,7 +80,8 @@ struct perfsim_event {
 	uint64_t trap_addr;
 
 	/* Listeners, under the wake lock. */
-	struct cds_list_head ring_node;
+	struct cds_list_head ring_node, listener_node;
+	bool is_heard; /* it has had a descriptor, a wakeup function or a poll */
 	perfsim_wakeup_fn *on_wakeup;
 	perfsim_signal_fn *on_signal;
 	void *wakeup_data, *signal_data;

@@ -16,11 +16,11 @@ static enum priority event_priority(const struct perfsim_event *event)
 }
 
 /* Start again from @event's priority, so that it takes counters from all that rank below it. */
-static void reschedule_for(const struct perfsim_event *event)
+static void reschedule_for(struct perfsim_event *event)
 {
 	struct kernel_cpu *cpu = event->context->cpu;
 
-	if (!cpu)
+	if (!cpu || event_slip_in(cpu, event))
 		return;
 	groups_out(cpu, event_priority(event), event->group_pmu->bit);
 	groups_in(cpu, event_priority(event), event->group_pmu->bit);
@@ -36,7 +36,7 @@ static void queue_group(struct perfsim_event *leader)
 }
 
 /* Linux spares itself the work only for an event that is off, in a context that is in use. */
-static void reschedule_after_install(const struct perfsim_event *event, bool is_first)
+static void reschedule_after_install(struct perfsim_event *event, bool is_first)
 {
 	const enum perfsim_event_state of_leader = event->leader->state;
 	const enum perfsim_event_state state =
@@ -101,9 +101,11 @@ static void install_here(struct perfsim_event *event, void *unused UNUSED)
 		event->group_pmu = leader->group_pmu;
 		leader->is_software_group &= event_is_software(event);
 		list_append(&event->sibling_node, &leader->siblings);
+		leader->sibling_count++;
 		leader->group_generation++;
 	}
 	list_append(&event->context_node, &context->events);
+	context->event_count++;
 	event->is_attached = true;
 	reschedule_after_install(event, is_first);
 }
@@ -116,6 +118,7 @@ void event_install(struct perfsim_event *event)
 static void become_leader(struct perfsim_event *event)
 {
 	event_set_state(event, event->state); /* settles its time under the old leader */
+	event->leader->sibling_count--;
 	event->leader->group_generation++;
 	list_remove(&event->sibling_node);
 	event->is_software_group = event->leader->is_software_group;
@@ -172,6 +175,7 @@ static void remove_here(struct perfsim_event *event, void *data)
 		event->context->cpu->events.cgroup_events--;
 	list_remove(&event->group_node);
 	list_remove(&event->context_node);
+	event->context->event_count -= event->is_attached;
 	event->is_attached = false;
 	forget_if_unused(event->context, event->group_pmu);
 }

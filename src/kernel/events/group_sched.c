@@ -9,6 +9,8 @@
 #include "src/kernel/events/tick.h"
 #include "src/kernel/events/time.h"
 
+#define MANY_EVENTS 128
+
 bool event_fits(const struct perfsim_event *event, const struct kernel_cpu *cpu)
 {
 	return (event->hw.cpu == -1 || event->hw.cpu == cpu->sim.number) &&
@@ -93,6 +95,11 @@ static bool belongs_here(const struct perfsim_event *leader, const struct kernel
 	return event_fits(leader, cpu) && (!ops->covers || ops->covers(cpu->sim.number, ops->data));
 }
 
+static bool is_gated(const struct event_context *context)
+{
+	return context->task && context->task->gated;
+}
+
 static void turn_away(struct kernel_cpu *cpu, struct perfsim_event *leader)
 {
 	point(cpu->sim.machine, "group.refused", leader, leader->id, leader->attr.pinned);
@@ -139,6 +146,38 @@ static void list_in(struct kernel_cpu *cpu, const struct cds_list_head *groups, 
 	}
 }
 
+static bool has_many_events(const struct cpu_events *events)
+{
+	const struct event_context *of_task = events->task_context;
+
+	return events->context.event_count + (of_task ? of_task->event_count : 0) > MANY_EVENTS;
+}
+
+bool event_slip_in(struct kernel_cpu *cpu, struct perfsim_event *event)
+{
+	struct perfsim_event *leader = event->leader;
+	struct event_context *context = event->context;
+	const uint32_t pmu = leader->group_pmu->bit;
+
+	if (!has_many_events(&cpu->events))
+		return false;
+	if (is_gated(context) || !belongs_here(leader, cpu))
+		return true;
+	context->offered |= pmu;
+	if (leader->state == PERFSIM_EVENT_ACTIVE)
+		return event->state == PERFSIM_EVENT_ACTIVE || event_sched_in(cpu, event);
+	if (leader->state != PERFSIM_EVENT_INACTIVE)
+		return true;
+	if (leader->is_software_group)
+		return group_sched_in(cpu, leader);
+	if (!leader->attr.pinned && (context->crowded & pmu)) {
+		turn_away(cpu, leader);
+		return true;
+	}
+	return !leader->attr.exclusive && !(cpu->events.exclusive & pmu) &&
+	       group_sched_in(cpu, leader);
+}
+
 /* NULL for the task's on an idle CPU. */
 static struct event_context *context_at(struct kernel_cpu *cpu, enum priority priority)
 {
@@ -157,7 +196,7 @@ void priority_in(struct kernel_cpu *cpu, enum priority priority, uint32_t pmus)
 {
 	struct event_context *context = context_at(cpu, priority);
 
-	if (context && !(context->task && context->task->gated))
+	if (context && !is_gated(context))
 		list_in(cpu, groups_at(context, priority), pmus);
 }
 

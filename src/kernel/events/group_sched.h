@@ -29,4 +29,12 @@ void priority_in(struct kernel_cpu *cpu, enum priority priority, uint32_t pmus);
 void group_sched_out(struct perfsim_event *leader);
 void event_sched_out(struct perfsim_event *event);
 
+/**
+ * Linux schedules a PMU's groups out and in again whenever one is opened or enabled, which takes
+ * quadratic time. On a CPU with many events, this gives @event its turn and leaves the rest alone.
+ *
+ * @return false if there are few, or if @event may have to take counters from others.
+ */
+bool event_slip_in(struct kernel_cpu *cpu, struct perfsim_event *event);
+
 #endif

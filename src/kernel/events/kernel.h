@@ -39,10 +39,12 @@ struct kernel {
 	struct cds_list_head events; /* that have a handle */
 	struct cds_list_head dying;  /* removed, and to be destroyed once the lock is dropped */
 	bool ring_is_dying;
+	uint32_t event_count; /* with those that are inherited */
 	uint64_t last_event_id;
 	struct pmu_table pmus;
 	struct cgroups cgroups;
 	struct account root_account;
+	struct index accounts; /* the others, by uid */
 	int online_cpus;
 
 	/* A spinlock for whom to wake: each ring's events, and each event's listeners. */

@@ -127,15 +127,33 @@ static int check_group(const struct perfsim_event *event)
 	return 0;
 }
 
-static int check_read_sizes(const struct perfsim_event *event)
+static void note_read_format(struct perfsim_event *leader, const struct perfsim_event *member)
 {
-	const size_t members = group_size(event->leader) + (event->leader != event);
-	bool fits = read_size(event->attr.read_format, members) <= MAX_READ_SIZE;
+	const size_t fixed = read_size(member->attr.read_format, 0);
+	const size_t each = read_size(member->attr.read_format, 1) - fixed;
 
-	for_each_member(member, event->leader)
-		fits &= read_size(member->attr.read_format, members) <= MAX_READ_SIZE;
-	return fits ? 0
-		    : refuse(E2BIG, "reading the group would take over %d bytes", MAX_READ_SIZE);
+	if (each)
+		leader->readable_members =
+			min_u64(leader->readable_members, (MAX_READ_SIZE - fixed) / each);
+}
+
+/* The whole group is looked at only when it outgrows what its leader has noted. */
+static int check_group_size(const struct perfsim_event *event)
+{
+	struct perfsim_event *leader = event->leader;
+	const uint32_t members = 1 + leader->sibling_count + (leader != event);
+
+	if (members > PERFSIM_MAX_GROUP_MEMBERS)
+		return refuse(E2BIG, "a group has at most %d members", PERFSIM_MAX_GROUP_MEMBERS);
+	if (members > leader->readable_members) {
+		leader->readable_members = UINT32_MAX;
+		for_each_member(member, leader)
+			note_read_format(leader, member);
+	}
+	note_read_format(leader, event);
+	if (members > leader->readable_members)
+		return refuse(E2BIG, "reading the group would take over %d bytes", MAX_READ_SIZE);
+	return 0;
 }
 
 static int open_event(struct kernel *kernel, const struct event_request *request, const int *cgroup,
@@ -150,7 +168,7 @@ static int open_event(struct kernel *kernel, const struct event_request *request
 	if (error)
 		return error;
 	error = check_with_pmu(event, cgroup) ?: check_target(event) ?: check_group(event) ?:
-		(output ? event_set_output(event, output) : 0) ?: check_read_sizes(event) ?:
+		(output ? event_set_output(event, output) : 0) ?: check_group_size(event) ?:
 		check_aux_leader(event) ?: aux_check_context_free(event);
 	if (error) {
 		event_discard(event);

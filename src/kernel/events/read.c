@@ -19,7 +19,7 @@ struct reading {
 	bool own_counts; /* without those of children that have exited */
 };
 
-size_t group_size(struct perfsim_event *leader)
+static size_t group_size(struct perfsim_event *leader)
 {
 	size_t members = 0;
 
@@ -35,6 +35,13 @@ size_t read_size(uint64_t read_format, size_t members)
 
 	return sizeof(uint64_t) *
 	       (read_format & PERF_FORMAT_GROUP ? 1 + times + members * each : times + each);
+}
+
+size_t event_read_size(const struct perfsim_event *event)
+{
+	const uint64_t format = event->attr.read_format;
+
+	return read_size(format, format & PERF_FORMAT_GROUP ? group_size(event->leader) : 1);
 }
 
 static void add_count(struct reading *reading, struct perfsim_event *event)
@@ -84,7 +91,7 @@ static void add_reading(struct reading *reading, struct perfsim_event *event, ui
 size_t event_read_own(struct perfsim_event *event, uint64_t now, uint64_t *words)
 {
 	struct reading reading = { event->attr.read_format, words, NULL, true };
-	const size_t size = read_size(reading.format, group_size(event->leader));
+	const size_t size = event_read_size(event);
 
 	memset(words, 0, size);
 	add_reading(&reading, event, now);
@@ -115,7 +122,7 @@ static ssize_t read_into(struct perfsim_event *event, void *buffer, size_t room)
 {
 	uint64_t words[MAX_READ_SIZE / sizeof(uint64_t)];
 	struct reading reading = { .format = event->attr.read_format, .words = words };
-	const size_t size = read_size(reading.format, group_size(event->leader));
+	const size_t size = event_read_size(event);
 
 	if (READ_ONCE(event->state) == PERFSIM_EVENT_ERROR)
 		return 0;

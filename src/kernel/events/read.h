@@ -10,7 +10,7 @@
 #define MAX_READ_SIZE 16384
 
 size_t read_size(uint64_t read_format, size_t members);
-size_t group_size(struct perfsim_event *leader);
+size_t event_read_size(const struct perfsim_event *event);
 /* Fill @words as PERF_SAMPLE_READ does, on the event's CPU. Returns their size in bytes. */
 size_t event_read_own(struct perfsim_event *event, uint64_t now, uint64_t *words);
 

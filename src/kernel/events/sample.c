@@ -86,7 +86,7 @@ size_t sample_measure_rest(struct sample_plan *plan, struct perfsim_event *event
 		plan->user_frame = &task->user_frame;
 
 	if (type & PERF_SAMPLE_READ)
-		size += read_size(attr->read_format, group_size(event->leader));
+		size += event_read_size(event);
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		size += WORD * (1 + walk_callchain(NULL, plan, attr, frame));
 	if (type & PERF_SAMPLE_BRANCH_STACK)

@@ -49,7 +49,7 @@ static void wake_ring(const struct ring *ring)
 {
 	struct perfsim_event *event;
 
-	cds_list_for_each_entry(event, &ring->events, ring_node)
+	cds_list_for_each_entry(event, &ring->listeners, listener_node)
 		wake(event, READ_ONCE(ring->poll));
 }
 
@@ -111,6 +111,14 @@ static void refresh_fd(const struct perfsim_event *event)
 		eventfd_write(event->fd, 1);
 }
 
+/* A ring's wakeups pass over the events that nobody could hear. This needs the wake lock. */
+static void hear(struct perfsim_event *event)
+{
+	event->is_heard = true;
+	if (event->ring && list_is_empty(&event->listener_node))
+		list_append(&event->listener_node, &event->ring->listeners);
+}
+
 void event_attach_ring(struct perfsim_event *event, struct ring *ring)
 {
 	const struct ring *old = event->ring;
@@ -121,10 +129,13 @@ void event_attach_ring(struct perfsim_event *event, struct ring *ring)
 	const uint8_t flags = spin_lock_irqsave(&event->kernel->wake_lock);
 
 	list_remove(&event->ring_node);
+	list_remove(&event->listener_node);
 	if (ring)
 		list_append(&event->ring_node, &ring->events);
 	/* Pairs with output_begin(). The old ring outlasts its mappings by a grace period. */
 	store_release(event->ring, ring);
+	if (event->is_heard)
+		hear(event);
 	refresh_fd(event);
 	if (old)
 		wake(event, false);
@@ -148,6 +159,7 @@ static int poll_now(struct perfsim_event *event)
 					    : (int)__atomic_exchange_n(&event->ring->poll, 0,
 								       __ATOMIC_ACQUIRE);
 
+	hear(event);
 	refresh_fd(event);
 	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
 	return ready;
@@ -245,6 +257,7 @@ static int open_fd(struct perfsim_event *event)
 	const uint8_t flags = spin_lock_irqsave(&event->kernel->wake_lock);
 
 	event->fd = fd;
+	hear(event);
 	sim_if_abandoned(event, close_abandoned_fd);
 	refresh_fd(event);
 	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
@@ -282,6 +295,7 @@ int perfsim_event_on_wakeup(struct perfsim_event *event, perfsim_wakeup_fn *wake
 
 	event->on_wakeup = wakeup;
 	event->wakeup_data = data;
+	hear(event);
 	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
 	kernel_leave(event->kernel);
 	return 0;

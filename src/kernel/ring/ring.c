@@ -64,6 +64,7 @@ struct ring *ring_create(struct perfsim_machine *machine, size_t data_pages, uin
 	ring->paused = !data_pages;
 	ring->machine = machine;
 	CDS_INIT_LIST_HEAD(&ring->events);
+	CDS_INIT_LIST_HEAD(&ring->listeners);
 	sim_if_abandoned(ring, free_pages);
 
 	ring->page->cap_bit0_is_deprecated = 1;

@@ -30,9 +30,10 @@ struct ring {
 	uint64_t samples; /* since the last wakeup that wakeup_events asked for */
 	uint32_t poll;	  /* what the next poll() returns */
 
-	struct cds_list_head events; /* that write to it; under the wake lock */
-	uint32_t mappings;	     /* it is freed when the last one goes */
-	struct aux_area *aux;	     /* under the events lock */
+	struct cds_list_head events;	/* that write to it; under the wake lock */
+	struct cds_list_head listeners; /* those of them that somebody may be waiting on */
+	uint32_t mappings;		/* it is freed when the last one goes */
+	struct aux_area *aux;		/* under the events lock */
 	struct locked_pages locked;
 	struct perfsim_machine *machine;
 	struct rcu_deferred rcu;

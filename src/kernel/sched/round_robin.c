@@ -1,8 +1,9 @@
 /*
- * A round-robin scheduler with one queue, which visits every CPU from one thread.
+ * A round-robin scheduler which visits every CPU from one thread.
  * Linux: kernel/sched/core.c, as far as perf can see it.
  */
 #include "sim/alloc.h"
+#include "sim/cancel.h"
 #include "sim/machine.h"
 #include "sim/options.h"
 
@@ -11,44 +12,51 @@
 
 /* A job that is waiting for a CPU, or for the end of its sleep. */
 struct entry {
-	struct cds_list_head node; /* in the queue, which is in order of ready_at */
+	struct index_node node; /* in a queue, by ready_at */
+	struct index *queue;
 	struct perfsim_job *job;
 	uint64_t ready_at;
+	uint64_t ticket; /* of two that are ready at once, the one that queued first goes first */
 };
 
 struct seat {
 	struct entry *running;
 	uint64_t slice_end;
+	struct index queue; /* of the jobs that are bound to this CPU */
 };
 
 struct schedule {
 	struct perfsim_machine *machine;
 	uint64_t slice_ns;
-	struct cds_list_head queue;
+	struct index queue; /* of the jobs that any CPU may run */
+	uint64_t tickets, waiting;
 	struct seat *seats; /* one for each CPU */
 	uint64_t end;	    /* the time of the latest step */
 };
 
 static void enqueue(struct schedule *schedule, struct entry *entry, uint64_t ready_at)
 {
-	struct cds_list_head *before = schedule->queue.prev;
+	const struct perfsim_job *job = entry->job;
 
-	while (before != &schedule->queue &&
-	       cds_list_entry(before, struct entry, node)->ready_at > ready_at)
-		before = before->prev;
+	entry->queue = job->bound ? &schedule->seats[job->cpu].queue : &schedule->queue;
 	entry->ready_at = ready_at;
-	cds_list_add(&entry->node, before);
+	entry->ticket = schedule->tickets++;
+	index_add(entry->queue, &entry->node, ready_at);
+	schedule->waiting++;
 }
 
-/* The first job in the queue that @cpu may run, ready or not. */
+/* The first job that @cpu may run, ready or not. */
 static struct entry *first_for(const struct schedule *schedule, int cpu)
 {
-	struct entry *entry;
+	struct entry *any = index_entry(index_first(&schedule->queue), struct entry, node);
+	struct entry *own =
+		index_entry(index_first(&schedule->seats[cpu].queue), struct entry, node);
 
-	cds_list_for_each_entry(entry, &schedule->queue, node)
-		if (!entry->job->bound || entry->job->cpu == cpu)
-			return entry;
-	return NULL;
+	if (!any || !own)
+		return any ?: own;
+	if (any->ready_at != own->ready_at)
+		return any->ready_at < own->ready_at ? any : own;
+	return any->ticket < own->ticket ? any : own;
 }
 
 /* The CPU that has something to do soonest, or NULL. */
@@ -84,8 +92,10 @@ static int seat_job(struct schedule *schedule, struct seat *seat, struct entry *
 {
 	const int error = change(next ? next->job->task : NULL);
 
-	if (next)
-		cds_list_del(&next->node);
+	if (next) {
+		index_remove(next->queue, &next->node);
+		schedule->waiting--;
+	}
 	seat->running = next;
 	seat->slice_end = perfsim_now() + schedule->slice_ns;
 	return error;
@@ -140,6 +150,8 @@ static int take_turn(struct schedule *schedule, struct cpu *cpu)
 
 	if (step >= 0 && (this_thread.cpu != cpu || cpu->current != job->task))
 		return refuse(EINVAL, "a step left its task or its CPU");
+	if (step >= 0 && job->bound && machine_check_possible(schedule->machine, job->cpu))
+		return -ENODEV;
 	return after_step(schedule, seat, cpu->number, step);
 }
 
@@ -179,7 +191,6 @@ static int queue_jobs(struct schedule *schedule, struct perfsim_job *const *jobs
 	for (size_t i = 1; i < count; i++)
 		if (entries[i].job->task == entries[i - 1].job->task)
 			return refuse(EINVAL, "task %d has two jobs", entries[i].job->task->tid);
-	CDS_INIT_LIST_HEAD(&schedule->queue);
 	for (size_t i = 0; i < count; i++) {
 		entries[i].job = jobs[i];
 		enqueue(schedule, &entries[i], perfsim_now());
@@ -211,7 +222,7 @@ static int run_jobs(struct schedule *schedule)
 		return error;
 	for (struct cpu *cpu; !error && (cpu = next_cpu(schedule));)
 		error = take_turn(schedule, cpu);
-	if (!error && !list_is_empty(&schedule->queue))
+	if (!error && schedule->waiting)
 		error = refuse(ENODEV, "a job is bound to a CPU that went offline");
 
 	const int late_error = return_to(schedule, home, caller);
@@ -235,6 +246,8 @@ int perfsim_schedule(struct perfsim_job *const *jobs, size_t count, uint64_t sli
 		error = check_job(machine, jobs[i]);
 	if (error || !count)
 		return error;
+
+	CANCEL_HELD();
 
 	struct entry *entries = sim_alloc_array(count, sizeof(*entries));
 	struct schedule schedule = {
