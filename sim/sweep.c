@@ -19,7 +19,8 @@
 #define AFTER_THE_BODY UINT64_MAX
 
 enum {
-	PAGE_OFFSET = 0xfff,  /* the part of an address that is the same in every process */
+	PAGE_OFFSET = 0xfff, /* the part of an address that is the same in every process */
+	WATCHED_STEPS = 64,
 	RUNS_AT_THE_ENDS = 2, /* a sweep of points also interrupts before and after the body */
 };
 
@@ -30,7 +31,9 @@ struct sweep {
 	uint64_t target; /* how many instructions run before the interrupt */
 	uint64_t passed;
 	uintptr_t landed; /* or 0 */
-	bool forking;	  /* at the target, and then at every later one, while the children pass */
+	uintptr_t looked; /* the instruction after which the watcher is looking, or 0 */
+	uintptr_t last_ip;
+	bool forking; /* at the target, and then at every later one, while the children pass */
 	bool is_child, child_failed;
 };
 
@@ -55,10 +58,37 @@ static bool passes_in_child(struct sweep *sweep)
 	return !status;
 }
 
+/*
+ * A watcher stands for a reader on another CPU, which can see what lasts for one instruction. So
+ * the stepping goes on for a while after an interrupt that lands in a read section, as any in a
+ * write to a ring does. If a stale value is stored later than that, a later landing shows it.
+ */
+static bool steps_on(const struct sweep *sweep)
+{
+	return sweep->run.watcher && checker_in_read_section() &&
+	       sweep->passed <= sweep->target + WATCHED_STEPS;
+}
+
+static void show_watcher(struct sweep *sweep, uintptr_t ip)
+{
+	sweep->looked = sweep->last_ip;
+	check_watched(&sweep->run, sweep->last_ip != 0);
+	sweep->looked = 0;
+	sweep->last_ip = ip;
+}
+
 static bool at_instruction(uintptr_t ip, void *data)
 {
 	struct sweep *sweep = data;
 
+	if (READ_ONCE(sweep->run.is_checking))
+		return true;
+	if (sweep->run.watcher)
+		show_watcher(sweep, ip);
+	if (sweep->landed) {
+		sweep->passed++;
+		return steps_on(sweep);
+	}
 	if (sweep->target != AFTER_THE_BODY)
 		sweep->run.trail = hash_mix(sweep->run.trail, ip & PAGE_OFFSET);
 	if (sweep->passed++ != sweep->target)
@@ -72,7 +102,7 @@ static bool at_instruction(uintptr_t ip, void *data)
 	sweep->landed = ip;
 	run_stop_if_failed(&sweep->run);
 	run_raise(&sweep->run, 0);
-	return false;
+	return steps_on(sweep);
 }
 
 static void stepped_body(void *data)
@@ -85,7 +115,7 @@ static void stepped_body(void *data)
 static int run_to(struct sweep *sweep, uint64_t target)
 {
 	sweep->target = target;
-	sweep->passed = sweep->landed = 0;
+	sweep->passed = sweep->landed = sweep->looked = sweep->last_ip = 0;
 
 	const int result = run_once(&sweep->run, NULL);
 
@@ -107,12 +137,17 @@ static int warm_up(struct sweep *sweep)
 
 static void describe_landing(struct sweep *sweep)
 {
-	if (!sweep->landed) {
+	if (sweep->landed) {
+		text_printf(&sweep->how, ", with the interrupt at step %" PRIu64 ", in ",
+			    sweep->target);
+		symbol_print(&sweep->how, sweep->landed);
+	} else {
 		text_printf(&sweep->how, ", with the interrupt after the body");
-		return;
 	}
-	text_printf(&sweep->how, ", with the interrupt at step %" PRIu64 ", in ", sweep->target);
-	symbol_print(&sweep->how, sweep->landed);
+	if (sweep->looked) {
+		text_printf(&sweep->how, ", and broken by ");
+		symbol_print(&sweep->how, sweep->looked);
+	}
 }
 
 static int sweep_each_instruction(struct sweep *sweep)
@@ -154,8 +189,8 @@ static int sweep_instructions(struct sweep *sweep, const struct token *replayed)
 	text_printf(&sweep->how, "%s", replaying ? "a replay" : "a sweep of instructions");
 	if (!result && !replaying)
 		result = sweep_each_instruction(sweep);
-	else if (!result && replayed->count)
-		result = run_to(sweep, replayed->numbers[0]);
+	else if (!result)
+		result = run_to(sweep, replayed->count ? replayed->numbers[0] : AFTER_THE_BODY);
 	if (result > 0)
 		describe_landing(sweep);
 	if (replaying)
@@ -247,7 +282,7 @@ static int open_sweep(struct sweep *sweep, const struct machine_builder *builder
 int sweep_with(const struct machine_builder *builder, const struct perfsim_sweep_options *given,
 	       struct perfsim_report *report)
 {
-	char how[320];
+	char how[512];
 	struct sweep sweep = { .how = text_start(how, sizeof(how)) };
 	int result = options_copy(&sweep.options, sizeof(sweep.options), given);
 

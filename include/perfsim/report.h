@@ -45,6 +45,17 @@ PERFSIM_API void perfsim_fail(const char *format, ...) __attribute__((format(pri
 #define PERFSIM_EXPECT_OK(call) \
 	((call) >= 0 ? (void)0 : perfsim_fail("%s: %s", #call, perfsim_error()))
 
+/**
+ * Hold the kernel to its invariants for the rest of this run: a ring's head never falls, nothing
+ * unwritten is published, no two writers share bytes or a buffer, hits use events only inside a
+ * read section, and every hit is accounted for. docs/exploring.md has the kinds of failure.
+ *
+ * Call it last in the set-up of a sweep or a search: it covers the events and rings that are there.
+ *
+ * @return 0, -ENOMEM, or -EINVAL anywhere else, a second time, or on a machine with map_ring.
+ */
+PERFSIM_API int perfsim_watch_invariants(void);
+
 PERFSIM_END_DECLS
 
 #endif

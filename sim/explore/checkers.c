@@ -79,6 +79,18 @@ void checker_unlocked(const struct lock *lock)
 		self->held[at] = self->held[--self->held_count];
 }
 
+bool checker_in_read_section(void)
+{
+	return this_thread.rcu_depth || urcu_bp_read_ongoing();
+}
+
+void check_watched(struct run *run, bool stepped)
+{
+	if (run->watcher)
+		run->watcher->look(run->watcher, stepped);
+	run_stop_if_failed(run);
+}
+
 static void check_released(struct run *run, const char *what, int locks, uint32_t rcu_depth)
 {
 	const struct actor *self = this_actor;

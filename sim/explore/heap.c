@@ -94,7 +94,10 @@ bool heap_freed(const void *start)
 		block->watched = true;
 		block->freed_by = perfsim_current_cpu();
 		block->freed_after = run->step_count;
+		store_release(run->is_checking, true);
+		barrier();
 		block->checksum = checksum(block);
+		store_release(run->is_checking, false);
 	}
 	return true;
 }

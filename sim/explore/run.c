@@ -16,6 +16,8 @@ static void on_interrupt(void *data)
 	struct run *run = this_actor->run;
 
 	check_handler(run, interrupt->handler);
+	if (run->watcher)
+		check_watched(run, false);
 	if (run->scenario.after_handler)
 		run->scenario.after_handler(run->scenario.data);
 }
@@ -136,6 +138,17 @@ static void end_race(struct run *run)
 			cpu->owner = NULL;
 }
 
+static void conclude_watch(struct run *run)
+{
+	struct watcher *watcher = run->watcher;
+
+	check_watched(run, false);
+	run->watcher = NULL;
+	if (watcher)
+		watcher->conclude(watcher);
+	run_stop_if_failed(run);
+}
+
 static void play(struct run *run)
 {
 	run->error = run->builder->create(&run->options, &run->machine);
@@ -146,12 +159,14 @@ static void play(struct run *run)
 	if (run->search.observer)
 		run->search.observer(&(struct perfsim_point){ .name = "run.begin" },
 				     run->search.data);
+	run->setting_up = true;
 	call_balanced(run, run->scenario.setup, "the set-up");
+	run->setting_up = false;
 	begin_race(run);
 	play_body(run);
 	end_race(run);
 	heap_check_writes(run);
-	run_stop_if_failed(run);
+	conclude_watch(run);
 	call_balanced(run, run->scenario.check, "the check");
 	run->builder->destroy(run->machine);
 	run_stop_if_failed(run);
@@ -190,6 +205,8 @@ int run_once(struct run *run, struct strategy *strategy)
 
 	this_thread.scheduler = &deterministic_scheduler;
 	attempt(run, play);
+	run->watcher = NULL;
+	run->setting_up = false;
 	if (run->failed) {
 		unwind_others(run);
 		heap_abandon(&run->heap);

@@ -59,6 +59,15 @@ struct actor {
 	int held_count;
 };
 
+/* Checkers of the upper layer, which a run shows all that happens once they are installed. */
+struct watcher {
+	void (*at_point)(struct watcher *watcher, const struct perfsim_point *point);
+	/* @stepped says that this thread has run just one instruction since the last look. */
+	void (*look)(struct watcher *watcher, bool stepped);
+	/* The bodies have ended and nothing has failed: check what is left, and free @watcher. */
+	void (*conclude)(struct watcher *watcher);
+};
+
 /* The upper layer's way to make a whole machine. */
 struct machine_builder {
 	int (*create)(const struct perfsim_machine_options *options,
@@ -79,12 +88,15 @@ struct run {
 
 	struct strategy *strategy; /* NULL makes the usual choices */
 	struct perfsim_machine *machine;
+	struct watcher *watcher; /* or NULL */
 	struct heap heap;
 	struct step *steps;
 	uint32_t step_count;
 	uint32_t unraised; /* the choices of the interrupts that have yet to come */
 	uint64_t trail;	   /* a hash of the steps, to tell whether a replay follows them */
-	bool racing;	   /* the bodies are running */
+	bool setting_up;
+	bool is_checking; /* a checker is at some long work, which is no part of a sweep */
+	bool racing;	  /* the bodies are running */
 	bool failed;
 	int error;
 };
@@ -132,6 +144,12 @@ void run_stop_if_failed(const struct run *run);
 void checker_locked(const struct lock *lock);
 void checker_unlocked(const struct lock *lock);
 void checker_misused(const char *name, const char *message);
+
+/* Whether this thread is in an RCU read section, on a path with points or without. */
+bool checker_in_read_section(void);
+
+/* Let the run's watcher look, if it has one, and jump back if the run has failed. */
+void check_watched(struct run *run, bool stepped);
 
 /* Fail unless this thread holds and disables nothing, now that @what has returned. */
 void check_balanced(struct run *run, const char *what);

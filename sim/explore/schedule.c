@@ -130,6 +130,8 @@ static void at_point(const struct perfsim_point *point)
 	struct run *run = this_actor->run;
 
 	heap_check_point(run, point);
+	if (run->watcher)
+		run->watcher->at_point(run->watcher, point);
 	if (run->racing)
 		act(run, decide(run, step_at(run, point)));
 	/* The object must outlast the point, but a lock that was let go is anybody's to free. */

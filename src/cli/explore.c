@@ -1,7 +1,9 @@
 /*
- * perfsim explore: search for each fault of the gallery, or tell the story of one.
+ * perfsim explore: search for each fault of the gallery, or tell the story of one; and put
+ * today's kernel through its trials.
  */
 #include "src/cli/cli.h"
+#include "src/cli/trials/trials.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -37,6 +39,48 @@ static bool search_for(const struct perfsim_fault *fault, bool mended, struct pe
 	return cli_check(result);
 }
 
+/* Returns whether @trial passes. Unless it does and @is_quiet, it gets a row like a fault's. */
+static bool passes(const struct trial *trial, bool is_quiet)
+{
+	struct perfsim_report report;
+
+	fflush(stdout);
+
+	const bool failed = cli_check(trial_run(trial, NULL, &report));
+
+	if (failed || !is_quiet)
+		printf("%-22s %-6s %6" PRIu64 "  %-26s %s\n", trial->name,
+		       failed ? "found" : "none", report.runs, *report.token ? report.token : "-",
+		       failed ? "FAILED" : "clean");
+	if (failed)
+		cli_warn("today's kernel, with %s: %s", trial->about, report.text);
+	return !failed;
+}
+
+static const struct trial *trial_named(const char *name)
+{
+	const struct trial *trial;
+
+	for (size_t i = 0; (trial = trial_at(i)) && strcmp(trial->name, name) != 0; i++)
+		continue;
+	return trial;
+}
+
+static int run_trials(const char *name)
+{
+	const struct trial *trial = name ? trial_named(name) : NULL;
+	bool all_well = true;
+
+	if (name && !trial)
+		cli_usage_error("there is no trial '%s'; 'perfsim explore --trials' lists them",
+				name);
+	if (trial)
+		return passes(trial, false) ? EXIT_SUCCESS : EXIT_FAILURE;
+	for (size_t i = 0; (trial = trial_at(i)); i++)
+		all_well &= passes(trial, false);
+	return all_well ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 static int run_gallery(const struct perfsim_search *search)
 {
 	const struct perfsim_fault *fault;
@@ -54,6 +98,9 @@ static int run_gallery(const struct perfsim_search *search)
 			cli_warn("the mended twin of %s: %s", fault->name, twin.text);
 		all_well &= found && !twin_failed;
 	}
+	/* A search switches only at named points, and a race can lie between two of them. */
+	for (size_t i = 0; trial_at(i); i++)
+		all_well &= !trial_at(i)->is_quick || passes(trial_at(i), true);
 	return all_well ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -188,7 +235,7 @@ static bool owns_token(const struct perfsim_fault *fault, bool mended, const cha
 	return result != -ENOENT;
 }
 
-/* The token of a twin that failed has no story, only a report. */
+/* The token of a twin or a trial that failed has no story, only a report. */
 static const struct perfsim_fault *fault_of_token(const char *token)
 {
 	const struct perfsim_fault *fault;
@@ -201,7 +248,14 @@ static const struct perfsim_fault *fault_of_token(const char *token)
 			cli_fail("on the mended kernel: %.*s", (int)strlen(report.text) - 1,
 				 report.text);
 	}
-	cli_fail("the token %s belongs to no fault of the gallery", token);
+
+	int result;
+	const struct trial *trial = trial_replay(token, &report, &result);
+
+	if (trial)
+		cli_fail("today's kernel, with %s: %.*s", trial->about,
+			 (int)strlen(report.text) - 1, report.text);
+	cli_fail("the token %s belongs to no fault of the gallery, and to no trial", token);
 }
 
 /* @named is the fault that the command line names, or NULL. */
@@ -225,10 +279,12 @@ static int run_explore(int argc, char **argv)
 		{ "preemptions", required_argument, NULL, 'p' },
 		{ "replay", required_argument, NULL, 'r' },
 		{ "html", required_argument, NULL, 'H' },
+		{ "trials", no_argument, NULL, 't' },
 		{ 0 },
 	};
 	struct perfsim_search search = { .size = sizeof(search) };
 	const char *token = getenv("PERFSIM_REPLAY"), *html = NULL;
+	bool wants_trials = false;
 
 	for (int option; (option = cli_next_option(argc, argv, "", options)) != -1;) {
 		if (option == 's')
@@ -241,6 +297,8 @@ static int run_explore(int argc, char **argv)
 			search.preemptions =
 				(int)cli_number("--preemptions", optarg, 0, PERFSIM_MAX_PREEMPTIONS)
 					?: -1;
+		else if (option == 't')
+			wants_trials = true;
 		else if (option == 'H')
 			html = cli_file_name("--html", optarg);
 		else
@@ -251,13 +309,21 @@ static int run_explore(int argc, char **argv)
 	if (search.seed && search.method == PERFSIM_EXHAUSTIVE)
 		cli_usage_error("--exhaustive takes no --seed");
 
+	const bool sets_search =
+		search.seed || search.runs || search.preemptions || search.method != PERFSIM_PCT;
+
+	if (wants_trials && (sets_search || html))
+		cli_usage_error("--trials takes no --html, and no options of a search");
+	if (wants_trials)
+		return token && *token ? replay_story(NULL, token, NULL) : run_trials(argv[optind]);
+
 	const struct perfsim_fault *fault = optind < argc ? fault_named(argv[optind]) : NULL;
 
 	if (html && !fault && (!token || !*token))
 		cli_usage_error("--html shows one run: name a fault, or give a token");
 	if (!token || !*token)
 		return fault ? tell_story(fault, &search, html) : run_gallery(&search);
-	if (search.seed || search.runs || search.preemptions || search.method != PERFSIM_PCT)
+	if (sets_search)
 		cli_usage_error("a token, from --replay or PERFSIM_REPLAY, is one run: it takes no "
 				"options of a search");
 	return replay_story(fault, token, html);
@@ -275,8 +341,11 @@ const struct command explore_command = {
 		"  --exhaustive     try every schedule, in place of random ones\n"
 		"  --preemptions N  the most in one run (2)\n"
 		"  --replay TOKEN   repeat one run, as PERFSIM_REPLAY=TOKEN does\n"
-		"  --html FILE      also write the failing run as a page to step through\n\n"
-		"The exit status is 1 if a fault is missed, a mended kernel fails, or a replay\n"
-		"diverges.\n",
+		"  --html FILE      also write the failing run as a page to step through\n"
+		"  --trials         sweep and search today's kernel in place of the gallery: in\n"
+		"                   every trial, or in the one with this NAME\n\n"
+		"The gallery is followed by the first trial, which gets a row only if it fails.\n"
+		"The exit status is 1 if a fault is missed, a mended kernel or a trial fails, or\n"
+		"a replay diverges.\n",
 	.run = run_explore,
 };

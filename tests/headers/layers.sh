@@ -10,7 +10,7 @@ rows='filter ring fs
 events
 trace hardware trace_unit oprofile
 sched
-history
+history invariants
 sys .'
 
 fail() {
