@@ -4,7 +4,7 @@ project(perfsim VERSION 0.1.0 LANGUAGES C
 
 option(PERFSIM_COMMAND "Build the command and perfsim::jemalloc, and install" ${PROJECT_IS_TOP_LEVEL})
 option(PERFSIM_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
-option(PERFSIM_BENCH "Build perfsim-bench, if LTTng-UST is found" ${PROJECT_IS_TOP_LEVEL})
+option(PERFSIM_BENCH "Build perfsim-bench" ${PROJECT_IS_TOP_LEVEL})
 option(PERFSIM_WERROR "Treat warnings as errors" OFF)
 set(PERFSIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

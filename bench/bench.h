@@ -21,6 +21,8 @@ struct subject {
 	void (*finish)(void *state, uint64_t count);
 	/* Optional. The same after the last round, for what is too slow to do in each. */
 	void (*end)(const void *argument);
+	/* Optional, for a peer. Returns why it cannot run here, or NULL. */
+	const char *(*obstacle)(void);
 	uint64_t items; /* in one run, if the time is to be shown for each; 0 means 1 */
 };
 

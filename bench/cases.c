@@ -28,12 +28,19 @@ static const struct bench_case *find(const char *name)
 	cli_usage_error("no case is called '%s': --list shows them", name);
 }
 
+static const char *obstacle_of(const struct bench_case *bench_case)
+{
+	return bench_case->peer.obstacle ? bench_case->peer.obstacle() : NULL;
+}
+
 static void run(struct report *report, const struct bench_case *bench_case)
 {
-	struct timing timings[2];
+	const struct spread none = { NAN, NAN, NAN };
+	struct timing timings[2] = { [1] = { none, none } };
+	const bool is_alone = obstacle_of(bench_case);
 
-	measure((struct subject[]){ bench_case->ours, bench_case->peer }, 2, report->rounds,
-		timings);
+	measure((struct subject[]){ bench_case->ours, bench_case->peer }, is_alone ? 1 : 2,
+		report->rounds, timings);
 
 	const struct spread ratio = timings[1].ratio;
 
@@ -48,13 +55,26 @@ static void run(struct report *report, const struct bench_case *bench_case)
 	report_number(report, "ratio_low", 2, ratio.low);
 	report_number(report, "ratio_high", 2, ratio.high);
 	report_number(report, "target", 2, bench_case->target > 0 ? bench_case->target : NAN);
-	report_text(report, "met", ratio.median >= bench_case->target ? "yes" : "NO");
+	report_text(report, "met",
+		    is_alone				 ? ""
+		    : ratio.median >= bench_case->target ? "yes"
+							 : "NO");
 }
 
-void cases_run(struct report *report, char **names)
+static void admit(const struct bench_case *bench_case, bool needs_peers)
 {
+	bench_require(!needs_peers || !obstacle_of(bench_case), "%s: %s", bench_case->name,
+		      obstacle_of(bench_case));
+}
+
+void cases_run(struct report *report, char **names, bool needs_peers)
+{
+	/* One that is misspelt or cannot run is refused before any time is spent. */
 	for (char **name = names; *name; name++)
-		find(*name); /* a misspelt one is refused before any time is spent */
+		admit(find(*name), needs_peers);
+	for (size_t i = 0; !*names && i < case_count; i++)
+		admit(cases[i], needs_peers);
+
 	for (char **name = names; *name; name++)
 		run(report, find(*name));
 	for (size_t i = 0; !*names && i < case_count; i++)

@@ -74,3 +74,12 @@ void event_finish(void *state, uint64_t count)
 	stage_destroy(firing->stage);
 	free(firing);
 }
+
+const char *peer_obstacle(void)
+{
+#ifdef HAVE_LTTNG
+	if (getenv("PERFSIM_LTTNG"))
+		return NULL;
+#endif
+	return "its peer needs LTTng-UST and a session daemon: run it with bench/run.sh";
+}

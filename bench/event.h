@@ -38,16 +38,24 @@ struct watch {
 		.name = "perfsim", .argument = WATCH(__VA_ARGS__), .start = event_start, \
 		.run = event_fire, .finish = event_finish                                \
 	}
+#ifdef HAVE_LTTNG
 #define LTTNG_FIRING(...)                                                                 \
 	{                                                                                 \
 		.name = "lttng-ust", .argument = WATCH(__VA_ARGS__), .start = peer_start, \
-		.run = peer_fire, .end = peer_end                                         \
+		.run = peer_fire, .end = peer_end, .obstacle = peer_obstacle              \
 	}
+#else
+#define LTTNG_FIRING(...)                                      \
+	{                                                      \
+		.name = "lttng-ust", .obstacle = peer_obstacle \
+	}
+#endif
 
 void *event_start(const void *argument);
 void event_fire(void *state, uint64_t count);
 void event_finish(void *state, uint64_t count);
 
+const char *peer_obstacle(void);
 void *peer_start(const void *argument);
 void peer_fire(void *state, uint64_t count);
 void peer_end(const void *argument);

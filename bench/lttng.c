@@ -25,8 +25,6 @@ static uint64_t control(const char *action, const char *filter)
 {
 	char command[64], answer[32] = "";
 
-	bench_require(getenv("PERFSIM_LTTNG"),
-		      "LTTng-UST needs a session daemon: run this case with bench/run.sh");
 	setenv("PERFSIM_LTTNG_FILTER", filter ?: "", 1);
 	snprintf(command, sizeof(command), "\"$PERFSIM_LTTNG\" %s", action);
 

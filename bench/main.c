@@ -4,15 +4,13 @@
 #include "bench/question.h"
 
 #include <perfsim/jemalloc.h>
-#include <strings.h>
-
-#define MOST_EVENTS 4096
 
 static const char help[] =
 	"Usage: perfsim-bench [OPTION]... [CASE]...        time the cases against their peers\n"
 	"       perfsim-bench [OPTION]... QUESTION...      time one hit, as described below\n"
 	"       perfsim-bench [OPTION]... designs          compare the five designs as events grow\n"
 	"Cases whose peer is LTTng-UST need its daemon, which bench/run.sh starts.\n"
+	"Without it, --save and --compare time only perfsim's side of them.\n"
 	"\n"
 	"Question:\n"
 	"  --format FILE    a tracefs format file (default: three ints and a name)\n"
@@ -29,7 +27,7 @@ static const char help[] =
 	"  --tsv, --json    print rows with tabs and no heading, or JSON, in place of a table\n"
 	"  --rounds N       take the median and quartiles of N rounds\n"
 	"  --save FILE      save the run\n"
-	"  --compare FILE   compare with a saved run\n"
+	"  --compare FILE   compare with a saved run of the same question\n"
 	"  --plot FILE      with 'designs', draw the result as SVG\n"
 	"  --list           show the names of the cases\n";
 
@@ -41,16 +39,6 @@ enum option_id {
 	OPTION_COMPARE,
 	OPTION_PLOT,
 	OPTION_LIST,
-	/* From here on they ask a question. */
-	OPTION_FORMAT,
-	OPTION_FILTER,
-	OPTION_SAMPLE,
-	OPTION_CLOCK,
-	OPTION_THREADS,
-	/* And these are what 'designs' varies. */
-	OPTION_DESIGN,
-	OPTION_EVENTS,
-	OPTION_UNRELATED,
 };
 
 static const struct option options[] = {
@@ -61,73 +49,15 @@ static const struct option options[] = {
 	{ "compare", required_argument, NULL, OPTION_COMPARE },
 	{ "plot", required_argument, NULL, OPTION_PLOT },
 	{ "list", no_argument, NULL, OPTION_LIST },
-	{ "format", required_argument, NULL, OPTION_FORMAT },
-	{ "filter", required_argument, NULL, OPTION_FILTER },
-	{ "sample", required_argument, NULL, OPTION_SAMPLE },
-	{ "clock", required_argument, NULL, OPTION_CLOCK },
-	{ "threads", required_argument, NULL, OPTION_THREADS },
-	{ "design", required_argument, NULL, OPTION_DESIGN },
-	{ "events", required_argument, NULL, OPTION_EVENTS },
-	{ "unrelated", required_argument, NULL, OPTION_UNRELATED },
+	QUESTION_OPTIONS,
 	{ 0 },
 };
 
 static struct report report;
-static struct question question = { .plan = { .machine.cpus = 1, .events = 1 } };
-static const char *format_path, *save_path, *compare_path, *plot_path;
+static struct question question = PLAIN_QUESTION;
+static const char *save_path, *compare_path, *plot_path;
 
-static uint64_t sample_bit(const char *name)
-{
-	/* In the order of their PERF_SAMPLE_ bits. */
-	static const char *const names[] = {
-		"ip", "tid", "time",   "addr",	    "read",	  "callchain",
-		"id", "cpu", "period", "stream_id", "raw",	  NULL,
-		NULL, NULL,  "weight", "data_src",  "identifier",
-	};
-
-	for (size_t bit = 0; bit < ARRAY_SIZE(names); bit++)
-		if (names[bit] && strcasecmp(names[bit], name) == 0)
-			return 1ULL << bit;
-	cli_usage_error("--sample takes ip, tid, time, addr, read, callchain, id, cpu, period, "
-			"stream_id, raw, weight, data_src and identifier, not '%s'",
-			name);
-}
-
-static void take_question(enum option_id option, struct stage_plan *plan)
-{
-	switch (option) {
-	case OPTION_FORMAT:
-		format_path = optarg;
-		break;
-	case OPTION_FILTER:
-		plan->filter = optarg;
-		break;
-	case OPTION_SAMPLE:
-		for (char *rest = optarg; rest;)
-			plan->sample_type |= sample_bit(strsep(&rest, ",|"));
-		break;
-	case OPTION_CLOCK:
-		if (strcmp(optarg, "host") != 0 && strcmp(optarg, "virtual") != 0)
-			cli_usage_error("--clock is virtual or host, not '%s'", optarg);
-		plan->machine.clock = *optarg == 'h' ? PERFSIM_CLOCK_HOST : PERFSIM_CLOCK_VIRTUAL;
-		break;
-	case OPTION_THREADS:
-		plan->machine.cpus = (int)cli_number("--threads", optarg, 1, PERFSIM_MAX_CPUS);
-		break;
-	case OPTION_DESIGN:
-		if (perfsim_design_find(optarg) < 0)
-			cli_usage_error("%s", perfsim_error());
-		plan->machine.design = perfsim_design_find(optarg);
-		break;
-	case OPTION_EVENTS:
-		plan->events = (int)cli_number("--events", optarg, 1, MOST_EVENTS);
-		break;
-	default:
-		plan->unrelated = (int)cli_number("--unrelated", optarg, 0, MOST_EVENTS);
-	}
-}
-
-static void take_option(enum option_id option)
+static void take_option(int option)
 {
 	switch (option) {
 	case OPTION_TSV:
@@ -150,7 +80,7 @@ static void take_option(enum option_id option)
 		cases_list();
 		cli_exit(EXIT_SUCCESS);
 	default:
-		take_question(option, &question.plan);
+		question_take_option(&question, option, optarg);
 	}
 }
 
@@ -160,7 +90,6 @@ static void ask(void)
 	struct timing timing;
 
 	measure(&subject, 1, report.rounds, &timing);
-	/* One name for every question, so that any two can be compared. */
 	question_report(&report, "hit", &question, timing.ns);
 }
 
@@ -191,14 +120,21 @@ int main(int argc, char **argv)
 		results_load(&saved, compare_path);
 
 	cli_check(perfsim_set_allocator(perfsim_jemalloc()));
-	if (is_designs || is_question)
-		question_prepare(&question, format_path);
+	report.results.asked[ASKED_KIND] = cli_format("%s", is_designs	  ? "designs"
+							    : is_question ? "hit"
+									  : "cases");
+	if (is_designs || is_question) {
+		question_prepare(&question);
+		question_describe(&question, &report.results);
+	}
+	if (compare_path)
+		results_require_same_question(&saved, &report.results, compare_path);
 	if (is_designs)
 		designs_compare(&report, &question, plot_path);
 	else if (is_question)
 		ask();
 	else
-		cases_run(&report, words);
+		cases_run(&report, words, !save_path && !compare_path);
 
 	if (compare_path)
 		report_compare(&report, &saved);

@@ -49,8 +49,7 @@ static uint64_t time_runs(const struct subject *subject, void *state, uint64_t c
 	return own + (children_time() - children);
 }
 
-/* Returns the time of @count runs, after as many that fill the caches and fault the pages in. */
-static uint64_t one_round(const struct subject *subject, uint64_t count)
+uint64_t one_round(const struct subject *subject, uint64_t count)
 {
 	void *state =
 		subject->start ? subject->start(subject->argument) : (void *)subject->argument;
@@ -64,7 +63,7 @@ static uint64_t one_round(const struct subject *subject, uint64_t count)
 	return max_u64(ns, 1);
 }
 
-static uint64_t runs_in_a_round(const struct subject *subject)
+uint64_t runs_in_a_round(const struct subject *subject)
 {
 	for (uint64_t count = 1;; count *= 8) {
 		const uint64_t ns = one_round(subject, count);

@@ -21,6 +21,12 @@ struct timing {
 /* Time @count subjects in turn, for @rounds rounds. 0 is 101, or as many as fit in two seconds. */
 void measure(const struct subject *subjects, size_t count, int rounds, struct timing *timings);
 
+/* Returns the time of @count runs, after as many that fill the caches and fault the pages in. */
+uint64_t one_round(const struct subject *subject, uint64_t count);
+
+/* The count that makes a round of @subject last about a millisecond. */
+uint64_t runs_in_a_round(const struct subject *subject);
+
 /* Sorts @values. */
 struct spread spread_of(double *values, int count);
 

@@ -21,8 +21,23 @@ static struct perfsim_filter *compile(const struct stage_plan *plan)
 	return filter;
 }
 
-void question_prepare(struct question *question, const char *path)
+static char *record_at(const struct records *records, uint64_t index)
 {
+	return records->bytes + (index & (records->count - 1)) * records->stride;
+}
+
+static void fire_copies(const struct question *question, uint64_t first, uint64_t count)
+{
+	const struct perfsim_tracepoint *tracepoint = question->plan.tracepoint;
+	const struct records records = question->records;
+
+	for (uint64_t i = first; i < first + count; i++)
+		perfsim_tracepoint_fire(tracepoint, record_at(&records, i), records.size);
+}
+
+void question_prepare(struct question *question)
+{
+	const char *path = question->format_path;
 	struct perfsim_format *parsed = NULL;
 
 	if (path) {
@@ -37,12 +52,8 @@ void question_prepare(struct question *question, const char *path)
 					    &question->plan.tracepoint));
 	perfsim_format_free(parsed);
 	question->records = records_make(question->plan.tracepoint->format);
+	question->fire = fire_copies;
 	perfsim_filter_free(compile(&question->plan));
-}
-
-static char *record_at(const struct records *records, uint64_t index)
-{
-	return records->bytes + (index & (records->count - 1)) * records->stride;
 }
 
 /* How many of the first @count records pass @filter when they are fired on this thread's CPU. */
@@ -83,11 +94,8 @@ static void *start(const void *argument)
 static void fire(void *state, uint64_t count)
 {
 	const struct question *question = ((const struct asking *)state)->question;
-	const struct perfsim_tracepoint *tracepoint = question->plan.tracepoint;
-	const struct records records = question->records;
 
-	for (uint64_t i = 0; i < count; i++)
-		perfsim_tracepoint_fire(tracepoint, record_at(&records, i), records.size);
+	question->fire(question, 0, count);
 }
 
 static uint64_t run(void *state, uint64_t count)

@@ -18,14 +18,54 @@ struct records {
 
 struct question {
 	struct stage_plan plan;
+	const char *format_path; /* or NULL for the benchmark's own event */
 	struct records records;
+	/* Fires @count records, from number @first on. */
+	void (*fire)(const struct question *question, uint64_t first, uint64_t count);
 };
+
+#define PLAIN_QUESTION                                    \
+	{                                                 \
+		.plan = {.machine.cpus = 1, .events = 1 } \
+	}
+
+/* ask.c. A program's own options have lower values. */
+enum question_option {
+	OPTION_FORMAT = 512,
+	OPTION_FILTER,
+	OPTION_SAMPLE,
+	OPTION_CLOCK,
+	OPTION_THREADS,
+	/* These are what 'designs' varies. */
+	OPTION_DESIGN,
+	OPTION_EVENTS,
+	OPTION_UNRELATED,
+};
+
+/* clang-format off */
+#define QUESTION_OPTIONS                                           \
+	{ "format", required_argument, NULL, OPTION_FORMAT },      \
+	{ "filter", required_argument, NULL, OPTION_FILTER },      \
+	{ "sample", required_argument, NULL, OPTION_SAMPLE },      \
+	{ "clock", required_argument, NULL, OPTION_CLOCK },        \
+	{ "threads", required_argument, NULL, OPTION_THREADS },    \
+	{ "design", required_argument, NULL, OPTION_DESIGN },      \
+	{ "events", required_argument, NULL, OPTION_EVENTS },      \
+	{ "unrelated", required_argument, NULL, OPTION_UNRELATED }
+/* clang-format on */
+
+/* It keeps @value. */
+void question_take_option(struct question *question, enum question_option option,
+			  const char *value);
+
+/* Note in @results what the prepared @question asks. */
+void question_describe(const struct question *question, struct results *results);
 
 /* records.c */
 struct records records_make(const struct perfsim_format *format);
 
-/* Define the tracepoint in the format file at @path, or the usual one, and check the filter. */
-void question_prepare(struct question *question, const char *path);
+/* Define the tracepoint in its format file, or the usual one, and check the filter. */
+void question_prepare(struct question *question);
 
 /* The subject that fires it. It keeps @question. */
 struct subject question_subject(const struct question *question);

@@ -24,7 +24,22 @@ struct result {
 	struct spread ns;
 };
 
+/* The parts of what a run was asked. */
+enum asked {
+	ASKED_KIND, /* "cases", "hit" or "designs". The cases have no other part. */
+	ASKED_FORMAT,
+	ASKED_FILTER,
+	ASKED_SAMPLE,
+	ASKED_CLOCK,
+	ASKED_THREADS,
+	ASKED_DESIGN,
+	ASKED_EVENTS,
+	ASKED_UNRELATED,
+	ASKED_COUNT
+};
+
 struct results {
+	char *asked[ASKED_COUNT]; /* NULL or empty for none; a run of version 1 has none at all */
 	size_t count;
 	struct result rows[MAX_ROWS];
 };
@@ -50,12 +65,17 @@ void report_number(struct report *report, const char *column, int decimals, doub
 void report_compare(struct report *report, const struct results *saved);
 void report_print(const struct report *report);
 
-/* cases.c. @names ends with NULL; if it is empty, every case runs. */
-void cases_run(struct report *report, char **names);
+/*
+ * cases.c. @names ends with NULL; if it is empty, every case runs. Unless @needs_peers, a case
+ * whose peer cannot run is timed without it.
+ */
+void cases_run(struct report *report, char **names, bool needs_peers);
 void cases_list(void);
 
 /* saved.c. Each ends the benchmark if it fails, and a failed write leaves an earlier file whole. */
 void results_load(struct results *results, const char *path);
+void results_require_same_question(const struct results *saved, const struct results *now,
+				   const char *path);
 void results_save(const struct results *results, const char *path);
 
 /* files.c: the whole of a file, with a terminator after it, to be freed. */

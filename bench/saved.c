@@ -3,19 +3,36 @@
  */
 #include "bench/report.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #define MAGIC "perfsim-bench-run"
-#define VERSION "1"
+#define VERSION "2"
 #define MAX_FILE_SIZE 65536
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_WORDS 4
+
+static const char *const asked_names[ASKED_COUNT] = {
+	"kind", "format", "filter", "sample", "clock", "threads", "design", "events", "unrelated",
+};
+
+/* A value is one word, so that the blanks in a filter outlast an editor's changes to the file's. */
+static void write_asked(FILE *file, const char *name, const char *value)
+{
+	fprintf(file, "question\t%s\t", name);
+	for (const unsigned char *at = (const unsigned char *)value; *at; at++)
+		fprintf(file, isgraph(*at) && *at != '%' ? "%c" : "%%%02x", *at);
+	fputc('\n', file);
+}
 
 static void write_results(FILE *file, const void *data)
 {
 	const struct results *results = data;
 
 	fputs(MAGIC "\t" VERSION "\n", file);
+	for (int part = 0; part < ASKED_COUNT; part++)
+		if (results->asked[part] && *results->asked[part])
+			write_asked(file, asked_names[part], results->asked[part]);
 	for (const struct result *row = results->rows; row < results->rows + results->count; row++)
 		fprintf(file, "%s\t%.4f\t%.4f\t%.4f\n", row->name, row->ns.median, row->ns.low,
 			row->ns.high);
@@ -51,6 +68,31 @@ static int next_line(struct lines *lines)
 				lines->words[count - 1] = word;
 	}
 	return count;
+}
+
+static void unescape(const struct lines *lines, char *word)
+{
+	for (const char *at = word; (*word = *at++); word++) {
+		if (*word != '%')
+			continue;
+		if (!isxdigit((unsigned char)at[0]) || !isxdigit((unsigned char)at[1]))
+			refuse_line(lines, "a '%%' needs two hexadecimal digits after it");
+		*word = (char)strtol((char[]){ at[0], at[1], 0 }, NULL, 16);
+		at += 2;
+	}
+}
+
+static void take_asked(struct results *results, const struct lines *lines)
+{
+	int part = 0;
+
+	while (part < ASKED_COUNT && strcmp(asked_names[part], lines->words[1]) != 0)
+		part++;
+	if (part == ASKED_COUNT || results->asked[part])
+		refuse_line(lines, "'%.20s' is no part of a question, or comes twice",
+			    lines->words[1]);
+	unescape(lines, lines->words[2]);
+	results->asked[part] = cli_format("%s", lines->words[2]);
 }
 
 static double time_in(const struct lines *lines, int word)
@@ -93,11 +135,16 @@ void results_load(struct results *results, const char *path)
 		lines.rest += strlen(BYTE_ORDER_MARK);
 	bench_require(next_line(&lines) == 2 && strcmp(lines.words[0], MAGIC) == 0,
 		      "%s: not a run from --save, which starts with '" MAGIC " " VERSION "'", path);
-	if (strcmp(lines.words[1], VERSION) != 0)
-		refuse_line(&lines, "version %.20s, and this program reads version " VERSION,
-			    lines.words[1]);
 
-	while ((words = next_line(&lines)) == MAX_WORDS)
+	const bool has_question = strcmp(lines.words[1], VERSION) == 0;
+
+	if (!has_question && strcmp(lines.words[1], "1") != 0)
+		refuse_line(&lines, "version %.20s, and this program reads versions 1 and " VERSION,
+			    lines.words[1]);
+	while ((words = next_line(&lines)) == 3 && has_question &&
+	       strcmp(lines.words[0], "question") == 0)
+		take_asked(results, &lines);
+	for (; words == MAX_WORDS; words = next_line(&lines))
 		take_row(results, &lines);
 	bench_require(words, "%s: it is cut short, with no 'end' line", path);
 	if (words != 2 || strcmp(lines.words[0], "end") != 0)
@@ -107,5 +154,23 @@ void results_load(struct results *results, const char *path)
 		refuse_line(&lines, "it should have %.20s rows, and has %s", lines.words[1], rows);
 	if (next_line(&lines))
 		refuse_line(&lines, "there is more after the 'end' line");
+	bench_require(!has_question || results->asked[ASKED_KIND],
+		      "%s: it is damaged, with no 'question kind' line", path);
 	free(text);
+}
+
+void results_require_same_question(const struct results *saved, const struct results *now,
+				   const char *path)
+{
+	if (!saved->asked[ASKED_KIND]) {
+		cli_warn("%s is of version 1, which does not say what it was asked", path);
+		return;
+	}
+	for (int part = 0; part < ASKED_COUNT; part++) {
+		const char *then = saved->asked[part] ?: "", *asked = now->asked[part] ?: "";
+
+		bench_require(strcmp(then, asked) == 0,
+			      "%s answers another question, with %s '%s' in place of '%s'", path,
+			      asked_names[part], then, asked);
+	}
 }

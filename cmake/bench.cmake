@@ -1,19 +1,32 @@
-# perfsim-bench: every file of bench/. It is not installed, and sanitizer builds go without it.
+# The programs of bench/. None is installed, and sanitizer builds go without them.
+
+# This one is for a guest that may have no libraries, so it is linked whole, and only when asked for.
+add_executable(perfsim-count-linux EXCLUDE_FROM_ALL bench/linux/count.c)
+target_include_directories(perfsim-count-linux PRIVATE ${PROJECT_SOURCE_DIR} include)
+target_link_libraries(perfsim-count-linux PRIVATE -static $<TARGET_OBJECTS:perfsim_objects>
+	${PERFSIM_DEPS_STATIC_LDFLAGS} Threads::Threads)
+add_dependencies(perfsim-count-linux perfsim_objects)
 
 if(NOT PERFSIM_BENCH OR PERFSIM_SANITIZE)
 	return()
 endif()
 
-pkg_check_modules(PERFSIM_LTTNG IMPORTED_TARGET lttng-ust>=2.13)
-if(NOT PERFSIM_LTTNG_FOUND)
-	message(STATUS "perfsim-bench is left out: it needs LTTng-UST 2.13 (liblttng-ust-dev)")
-	return()
-endif()
-
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.c)
+list(FILTER bench_sources EXCLUDE REGEX "/lttng\\.c$")
 add_executable(perfsim-bench ${bench_sources} src/cli/cli.c)
 target_include_directories(perfsim-bench PRIVATE ${PROJECT_SOURCE_DIR})
 # A loop of under a nanosecond takes twice as long if it happens to straddle a cache line.
 target_compile_options(perfsim-bench PRIVATE -falign-functions=64)
 target_link_libraries(perfsim-bench PRIVATE perfsim perfsim_jemalloc
-	PkgConfig::PERFSIM_LTTNG PkgConfig::PERFSIM_DEPS Threads::Threads ${CMAKE_DL_LIBS} m)
+	PkgConfig::PERFSIM_DEPS Threads::Threads ${CMAKE_DL_LIBS} m)
+
+pkg_check_modules(PERFSIM_LTTNG IMPORTED_TARGET lttng-ust>=2.13)
+if(PERFSIM_LTTNG_FOUND)
+	target_sources(perfsim-bench PRIVATE bench/lttng.c)
+	target_compile_definitions(perfsim-bench PRIVATE HAVE_LTTNG)
+	target_link_libraries(perfsim-bench PRIVATE PkgConfig::PERFSIM_LTTNG)
+else()
+	message(STATUS "perfsim-bench lacks some peers: they need LTTng-UST 2.13 (liblttng-ust-dev)")
+endif()
+
+include(bench/try/programs.cmake)

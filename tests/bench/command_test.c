@@ -13,7 +13,7 @@
 static void begin(void)
 {
 #ifndef HAVE_BENCH
-	test_skip("perfsim-bench is not built: it needs LTTng-UST, PERFSIM_BENCH and no sanitizer");
+	test_skip("perfsim-bench is not built: it needs PERFSIM_BENCH and no sanitizer");
 #endif
 	test_enter_scratch_folder();
 }
@@ -93,7 +93,8 @@ static const char *compare(int status, const char *file)
 {
 	return test_shell(status,
 			  "printf '%s' >run; " BENCH
-			  "--tsv --events 1 --compare run >out && cut -f11,13 out",
+			  "--tsv --events 1 --compare run >out 2>err && cut -f11,13 out >>err; "
+			  "status=$?; grep -v 'is of version 1' err; exit $status",
 			  file);
 }
 
@@ -101,9 +102,12 @@ TEST(a_saved_run_is_compared)
 {
 	begin();
 	test_shell(0,
-		   BENCH "--events 1 --save run && " BENCH "--events 2 --compare run --save run");
-	ck_assert_str_eq(test_shell(0, "sed -E 's/[0-9]+\\.[0-9]+/T/g' run"),
-			 "perfsim-bench-run\t1\nhit\tT\tT\tT\nend\t1\n");
+		   BENCH "--events 2 --save run && " BENCH "--events 2 --compare run --save run");
+	ck_assert_str_eq(
+		test_shell(0, "sed -E 's/[0-9]+\\.[0-9]+/T/g; s/[0-9a-f]{16}/H/' run"),
+		"perfsim-bench-run\t2\nquestion\tkind\thit\nquestion\tformat\t4-fields-H\n"
+		"question\tclock\tvirtual\nquestion\tthreads\t1\nquestion\tdesign\tpercpu\n"
+		"question\tevents\t2\nquestion\tunrelated\t0\nhit\tT\tT\tT\nend\t1\n");
 	/* No hit takes a thousand seconds, or a picosecond. */
 	ck_assert_str_eq(compare(0, HEAD "hit 1e12 1e12 1e12\\nend 1\\n"),
 			 "1000000000000.00\tfaster\n");
@@ -117,12 +121,64 @@ TEST(a_saved_run_is_compared)
 	assert_contains(test_shell(1, BENCH "--events 1 --save no/run"), "cannot write no/run");
 }
 
+TEST(a_run_of_another_question_is_refused)
+{
+	static const char *const rows[][2] = {
+		{ "--events 2", "with events '1' in place of '2'" },
+		{ "--unrelated 1", "with unrelated '0'" },
+		{ "--threads 2", "with threads '1'" },
+		{ "--design hash", "with design 'percpu' in place of 'hash'" },
+		{ "--clock host", "with clock 'virtual'" },
+		{ "--sample tid", "with sample 'time,raw' in place of 'tid,time,raw'" },
+		{ "--filter 'comm == \"a b%\"'", "with filter 'comm == \"a  b%\"'" },
+		{ "--format " FIELDS, "with format '4-fields-" },
+		{ "designs", "with kind 'hit' in place of 'designs'" },
+	};
+	const char *const asked = BENCH "--sample raw,time --filter 'comm == \"a  b%\"'";
+
+	begin();
+	test_shell(0, "%s --save run && cp run first", asked);
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		assert_contains(test_shell(1, "%s --compare run --save run %s", asked, rows[i][0]),
+				rows[i][1]);
+	assert_contains(test_shell(1, BENCH "--compare run setup"), "in place of 'cases'");
+	test_shell(0, "cmp run first && sed 's/\t/  /g; s/$/\r/' first >run && %s --compare run",
+		   asked);
+}
+
+/* perfsim 0.1.0 wrote these. */
+TEST(runs_of_version_1_open_whole)
+{
+	begin();
+
+	const char *output = test_shell(0, BENCH "--tsv --sample raw --compare " SOURCE_DIR
+						 "/tests/bench/question-v1.run >out; cut -f11 out");
+
+	assert_contains(output, "is of version 1, which does not say what it was asked\n27.49\n");
+	assert_contains(test_shell(0, BENCH "--tsv unrelated-256 setup --compare " SOURCE_DIR
+					    "/tests/bench/cases-v1.run >out; cut -f1,6 out"),
+			"unrelated-256\t28.43\nsetup\t75569.15\n");
+}
+
+TEST(saving_needs_no_lttng)
+{
+	begin();
+	ck_assert_str_eq(test_shell(0,
+				    "env -u PERFSIM_LTTNG " BENCH
+				    "--tsv --save run count reject-1" HIDE_TIMES "; cut -f1 run"),
+			 "count\tT\tlttng-ust\t-\t-\nreject-1\tT\tlttng-ust\t-\t-\n"
+			 "perfsim-bench-run\nquestion\ncount\nreject-1\nend\n");
+}
+
 TEST(a_damaged_run_is_refused_by_name)
 {
 	static const char *const rows[][2] = {
 		{ "", "run: not a run from --save" },
 		{ "\\377\\376p\\000e\\000", "UTF-16" },
-		{ "perfsim-bench-run 2\\nend 0\\n", "run, line 1: version 2" },
+		{ "perfsim-bench-run 3\\nend 0\\n", "run, line 1: version 3" },
+		{ "perfsim-bench-run 2\\nend 0\\n", "no 'question kind' line" },
+		{ "perfsim-bench-run 2\\nquestion colour red\\n", "'colour' is no part" },
+		{ "perfsim-bench-run 2\\nquestion filter a%%2\\n", "two hexadecimal digits" },
 		{ HEAD "hit 2 1 3\\n", "run: it is cut short" },
 		{ HEAD "hit 2 1", "run, line 2: damaged or cut short" },
 		{ HEAD "hit 2,5 1 3\\nend 1\\n", "'2,5' is not a time" },
