@@ -116,8 +116,9 @@ TEST(a_machine_without_a_pmu_has_only_clocks)
 	assert_contains(test_shell(0, RUN "--machine no-pmu " STAT "-e cycles,task-clock true"),
 			"<not supported>,,cycles");
 	test_shell(0, RUN "--machine no-pmu perf record -o perf.data ./hot");
-	assert_contains(test_shell(0, RUN "perf report -i perf.data --stdio"),
-			"of event 'cpu-clock");
+	/* Which clock perf falls back to depends on its version. */
+	test_shell(0,
+		   RUN "perf report -i perf.data --stdio | grep -E \"of event '(cpu|task)-clock\"");
 }
 
 TEST(branch_stacks_are_refused)
