@@ -17,7 +17,7 @@ PERFSIM_BEGIN_DECLS
 /** The most fields in a record, not counting its header. */
 #define PERFSIM_MAX_FIELDS 1024
 
-/** The longest name of a system, tracepoint, field or type, in bytes. */
+/** The longest name of a system, tracepoint, field or type (up to its brackets), in bytes. */
 #define PERFSIM_MAX_NAME_LENGTH 255
 
 /** The first eight bytes of every record. The library fills them in. */
@@ -38,7 +38,7 @@ struct perfsim_field {
 	const char *name;
 	uint32_t offset; /**< from the start of the record, header included */
 	uint32_t size;	 /**< in bytes */
-	uint32_t length; /**< the number of elements in a fixed array, otherwise 0 */
+	uint32_t length; /**< of a fixed array, in elements; otherwise, or if unknown, 0 */
 	bool is_signed;
 };
 
@@ -46,7 +46,7 @@ struct perfsim_field {
 struct perfsim_format {
 	const char *system;
 	const char *name;
-	const struct perfsim_field *fields; /**< those after the header */
+	const struct perfsim_field *fields; /**< those after the header's four */
 	size_t field_count;
 	/** What follows "print fmt: " in the file, or NULL to print every field as name=value. */
 	const char *print_fmt;
@@ -58,6 +58,7 @@ struct perfsim_format {
  *
  * Line endings, indentation, blank lines and a byte order mark make no difference. The file's id
  * is dropped, since each machine gives its own. The print fmt is kept as it is, valid or not.
+ * The fields remember how the file spelled them, so another kernel's file prints back as it was.
  *
  * @return 0, -EINVAL if the text is cut short or malformed, -E2BIG past a limit above, or -ENOMEM.
  */
@@ -75,7 +76,10 @@ PERFSIM_API void perfsim_format_free(struct perfsim_format *format);
 PERFSIM_API ssize_t perfsim_format_print(const struct perfsim_format *format, int id, char *buffer,
 					 size_t size);
 
-/** The field called @name, which may be one of the header's, or NULL. Any context. */
+/**
+ * The field called @name, which may be one of the header's, or NULL. Of two with that name it is
+ * the later, as in a filter. Any context.
+ */
 PERFSIM_API const struct perfsim_field *perfsim_format_field(const struct perfsim_format *format,
 							     const char *name);
 

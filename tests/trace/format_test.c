@@ -35,7 +35,7 @@ static const struct request {
 } request = { { .common_type = 42 }, 0x1000,	  "cat", { 80, 443 },
 	      5 << 16 | 37,	     2 << 16 | 6, -3,	 "/etc\0\xab\xcd" };
 
-static const char every_field[] = "argv=0x1000 comm=cat ports=80 443 path=/etc key=ab cd delta=-3";
+#define EVERY_FIELD(ports) "argv=0x1000 comm=cat ports=" ports " path=/etc key=ab cd delta=-3"
 
 static struct perfsim_format *parse(const char *text)
 {
@@ -120,20 +120,12 @@ TEST(a_print_fmt_is_kept_whatever_it_says)
 {
 	assert_reads_as(HEADING "\nprint fmt: \"%d, ({ 1 /\n",
 			HEADING "\nprint fmt: \"%d, ({ 1 /\n");
-	assert_reads_as(HEADING "print fmt: \"a\r\nb\"", HEADING "\nprint fmt: \"a\nb\"\n");
+	assert_reads_as(HEADING "\r\nprint fmt: \"a\r\nb\"", HEADING "\nprint fmt: \"a\nb\"\n");
 }
 
-TEST(other_kernels_spellings_are_read)
-{
 #define FIELD(declaration, size)                                   \
 	HEADING "\tfield:" declaration ";\toffset:8;\tsize:" #size \
 		";\tsigned:0;\n\nprint fmt: \"\"\n"
-	assert_reads_as(FIELD("char comm[TASK_COMM_LEN]", 16), FIELD("char comm[16]", 16));
-	assert_reads_as(FIELD("char name[32 + 2]", 34), FIELD("char name[34]", 34));
-	assert_reads_as(FIELD("__rel_loc char[] text", 4), FIELD("__rel_loc char text[]", 4));
-	assert_reads_as(FIELD("char __attribute__((user)) * at", 8),
-			FIELD("char __attribute__((user)) * at", 8));
-}
 
 static const struct {
 	const char *text;
@@ -147,10 +139,11 @@ static const struct {
 	{ FIELD("int a[", 4), EINVAL, "line 9" },
 	{ FIELD("int \"a\"", 4), EINVAL, "line 9" },
 	{ FIELD("int a", -4), EINVAL, "line 9" },
-	{ FIELD("int a", 0), EINVAL, "size 0" },
-	{ FIELD("int a[3]", 8), EINVAL, "equal elements" },
-	{ FIELD("int common_pid", 4), EINVAL, "two fields" },
-	{ FIELD("__data_loc char[] a", 8), EINVAL, "size 4" },
+	{ FIELD("int a]", 4), EINVAL, "line 9" },
+	{ FIELD("int; a", 4), EINVAL, "line 9" },
+	{ FIELD("[4] a", 4), EINVAL, "line 9" },
+	{ FIELD("int a[\1]", 4), EINVAL, "line 9" },
+	{ FIELD("__data_loc char[] a", 2), EINVAL, "size 4" },
 	{ FIELD("char a[8181]", 8181), E2BIG, "8188" },
 	{ FIELD("int a", 4) HEADING, EINVAL, "another line: 'name: request'" },
 };
@@ -169,6 +162,39 @@ TEST(a_bad_file_is_refused_with_its_cause)
 	assert_refused(huge, end - huge, E2BIG, "1024 fields");
 	assert_refused(huge, PERFSIM_MAX_FORMAT_SIZE + 1, E2BIG, "limit");
 	free(huge);
+}
+
+static const struct {
+	struct perfsim_field field;
+	const char *cause;
+} slips[] = {
+	{ { "int", "b", .offset = 12 }, "size 0" },
+	{ { "int[3]", "b", .offset = 12, .size = 8, .length = 3 }, "equal elements" },
+	{ { "int", "a", .offset = 12, .size = 4 }, "two fields" },
+	{ { "int", "common_pid", .offset = 12, .size = 4 }, "two fields" },
+	{ { "__data_loc char[]", "b", .offset = 12, .size = 8 }, "size 4" },
+	{ { "typeof(a[0])", "b", .offset = 12, .size = 4 }, "parentheses" },
+};
+
+TEST_LOOP(a_slip_in_a_table_is_refused, ARRAY_SIZE(slips))
+{
+	const struct perfsim_field fields[] = { { "int", "a", .offset = 8, .size = 4 },
+						slips[_i].field };
+
+	ck_assert_int_eq(format_check(&(struct perfsim_format){ "a", "b", fields, 2, NULL }),
+			 -EINVAL);
+	ck_assert_ptr_nonnull(strstr(perfsim_error(), slips[_i].cause));
+}
+
+TEST(a_table_is_written_as_linux_6_12_would)
+{
+	const struct perfsim_field field = { "char[NAME_LENGTH]", "common_name", 8, 16, 16, false };
+	char printed[1024];
+
+	assert_ok(
+		perfsim_format_print(&(struct perfsim_format){ "a", "request", &field, 1, "\"\"" },
+				     42, printed, sizeof(printed)));
+	ck_assert_str_eq(printed, FIELD("char common_name[16]", 16));
 }
 
 TEST(users_text_cannot_break_the_file)
@@ -193,17 +219,32 @@ TEST(users_text_cannot_break_the_file)
 	ck_assert_int_eq(format_check(&format), -EINVAL);
 }
 
-static void assert_prints(const char *print_fmt, const char *wanted)
+static const char *printed_by(const char *print_fmt)
 {
 	struct perfsim_format *parsed = parse(file);
 	struct perfsim_format format = *parsed;
-	char line[256];
+	static char line[256];
 
 	format.print_fmt = print_fmt;
 	assert_ok(perfsim_format_print_record(&format, &request, sizeof(request), line,
 					      sizeof(line)));
-	ck_assert_msg(strcmp(line, wanted) == 0, "%s gives %s", print_fmt, line);
 	perfsim_format_free(parsed);
+	return line;
+}
+
+static void assert_prints(const char *print_fmt, const char *wanted)
+{
+	ck_assert_str_eq(printed_by(print_fmt), wanted);
+}
+
+/* libtraceevent 1.7 writes an array in the first way, and 1.8 in the kernel's. */
+static void assert_prints_every_field(const char *print_fmt)
+{
+	const char *line = printed_by(print_fmt);
+
+	ck_assert_msg(!strcmp(line, EVERY_FIELD("80 443")) ||
+			      !strcmp(line, EVERY_FIELD("{0x50,0x1bb}")),
+		      "%s gives %s", print_fmt, line);
 }
 
 TEST(a_record_is_printed_by_its_print_fmt)
@@ -211,7 +252,7 @@ TEST(a_record_is_printed_by_its_print_fmt)
 	assert_prints("\"%s opens %s\", REC->comm, __get_str(path)", "cat opens /etc");
 	assert_prints("\"%d %s\", REC->ports[1] / 2, REC->argv ? \"yes\" : \"no\"", "221 yes");
 	assert_prints("\"%s\", __print_symbolic(REC->argv, { 4096, \"page\" })", "page");
-	assert_prints(NULL, every_field);
+	assert_prints_every_field(NULL);
 }
 
 TEST(an_unsafe_print_fmt_gives_every_field)
@@ -234,7 +275,7 @@ TEST(an_unsafe_print_fmt_gives_every_field)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(unsafe); i++)
-		assert_prints(unsafe[i], every_field);
+		assert_prints_every_field(unsafe[i]);
 }
 
 TEST(a_field_outside_the_record_is_refused)

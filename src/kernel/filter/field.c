@@ -50,16 +50,24 @@ static enum field_kind kind_of(const char *type)
 	return FIELD_NUMBER;
 }
 
-static struct filter_field describe(const struct perfsim_field *field)
+static struct filter_field describe(const struct perfsim_field *given)
 {
-	return (struct filter_field){
-		.kind = kind_of(field->type),
-		.offset = field->offset,
-		.size = field->size,
-		.is_signed = field->is_signed,
-		.is_array = strchr(field->type, '['),
-		.is_dynamic = strstr(field->type, "__data_loc") || strstr(field->type, "__rel_loc"),
+	struct filter_field field = {
+		.kind = kind_of(given->type),
+		.offset = given->offset,
+		.size = given->size,
+		.is_signed = given->is_signed,
+		.is_array = strchr(given->type, '['),
+		.is_dynamic = strstr(given->type, "__data_loc") || strstr(given->type, "__rel_loc"),
 	};
+
+	/* A synthetic event's string has eight bytes, of which Linux reads the first four. */
+	if (field.is_dynamic && field.kind != FIELD_NUMBER && field.size > sizeof(uint32_t))
+		field.size = sizeof(uint32_t);
+	/* A driver that declares "*name" as a char gets one byte, which holds no pointer. */
+	if (field.kind == FIELD_POINTER && field.size != 8 && field.size != 4)
+		field.kind = FIELD_NUMBER;
+	return field;
 }
 
 /* The evaluator trusts what this has checked. */
@@ -79,8 +87,7 @@ int filter_check_format(const struct perfsim_format *format, size_t *fixed_size)
 		field = describe(given);
 		if (end > UINT16_MAX)
 			return refuse(EINVAL, "field %s ends beyond any record", given->name);
-		if ((field.is_dynamic && field.size != 4) ||
-		    (field.kind == FIELD_POINTER && field.size != 8 && field.size != 4))
+		if (field.is_dynamic && field.size < sizeof(uint32_t))
 			return refuse(EINVAL, "field %s cannot be a %s of %u bytes", given->name,
 				      given->type, given->size);
 		*fixed_size = max_u64(*fixed_size, end);

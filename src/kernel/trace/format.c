@@ -15,63 +15,6 @@ const struct perfsim_field format_header_fields[FORMAT_HEADER_FIELDS] = {
 	{ .type = "int", .name = "common_pid", .offset = 4, .size = 4, .is_signed = true },
 };
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-bool format_is_relative(const struct perfsim_field *field)
-{
-	return starts_with(field->type, "__rel_loc");
-}
-
-bool format_is_dynamic(const struct perfsim_field *field)
-{
-	return starts_with(field->type, "__data_loc") || format_is_relative(field);
-}
-
-/* Not isalnum(), whose answer depends on the program's locale. */
-static bool in_word(char c)
-{
-	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-	       c == '_';
-}
-
-size_t format_word_length(const char *text)
-{
-	size_t length = 0;
-
-	while (in_word(text[length]))
-		length++;
-	return length;
-}
-
-static const char *skip_words(const char *text, const char *punctuation)
-{
-	while (in_word(*text) || (*text && strchr(punctuation, *text)))
-		text++;
-	return text;
-}
-
-bool format_is_type(const char *type)
-{
-	const char *rest = skip_words(type, " *");
-
-	if (!in_word(*type))
-		return false;
-	/* Kernels that clang has built mark their user pointers so. */
-	if (starts_with(rest, "((") && memchr(type, ' ', rest - type) &&
-	    memmem(type, rest + 1 - type, " __attribute__(", strlen(" __attribute__("))) {
-		rest = skip_words(rest + 2, "");
-		if (!starts_with(rest, "))"))
-			return false;
-		rest = skip_words(rest + 2, " *");
-	}
-	if (*rest != '[')
-		return !*rest;
-	return strcmp(skip_words(rest + 1, " +-*/%()<>|&?:,."), "]") == 0;
-}
-
 const char *format_skip_literal(const char *text)
 {
 	const char quote = *text++;
@@ -89,7 +32,7 @@ static int check_name(const char *what, const char *name, const char *punctuatio
 	if (strnlen(name, PERFSIM_MAX_NAME_LENGTH + 1) > PERFSIM_MAX_NAME_LENGTH)
 		return refuse(E2BIG, "the name of %s '%.32s...' is longer than %d bytes", what,
 			      name, PERFSIM_MAX_NAME_LENGTH);
-	if (!in_word(*name) || *skip_words(name, punctuation))
+	if (!format_word_length(name) || *format_skip_words(name, punctuation))
 		return refuse(EINVAL, "the name of %s '%.*s' may hold only letters, digits and _%s",
 			      what, (int)strcspn(name, "\r\n"), name, punctuation);
 	return 0;
@@ -101,10 +44,11 @@ static int check_field(const struct perfsim_field *field)
 
 	if (error)
 		return error;
-	if (field->type && strlen(field->type) > PERFSIM_MAX_NAME_LENGTH)
+	/* An older kernel gives an array's length with its macros expanded, at any length. */
+	if (field->type && strcspn(field->type, "[") > PERFSIM_MAX_NAME_LENGTH)
 		return refuse(E2BIG, "the type of field %s is longer than %d bytes", field->name,
 			      PERFSIM_MAX_NAME_LENGTH);
-	if (!field->type || !format_is_type(field->type))
+	if (!field->type || !format_is_type(field->type, strlen(field->type)))
 		return refuse(EINVAL, "field %s needs a type such as u32, void * or char[16]",
 			      field->name);
 	if (field->offset < sizeof(struct perfsim_trace_header))
@@ -113,21 +57,51 @@ static int check_field(const struct perfsim_field *field)
 	if ((uint64_t)field->offset + field->size > PERFSIM_MAX_RECORD_SIZE)
 		return refuse(E2BIG, "field %s ends past the %d bytes that a record can hold",
 			      field->name, PERFSIM_MAX_RECORD_SIZE);
-
-	const bool is_array = strchr(field->type, '[');
-
-	if (format_is_dynamic(field) && (field->size != sizeof(uint32_t) || field->length))
+	if (format_is_dynamic(field) && (field->size < sizeof(uint32_t) || field->length))
 		return refuse(EINVAL, "dynamic field %s must have size 4 and length 0",
 			      field->name);
-	if (field->length && !is_array)
+	if (field->length && !strchr(field->type, '['))
 		return refuse(EINVAL, "field %s has a length, but its type is not an array",
 			      field->name);
-	if (field->length && field->size % field->length)
+	if (field->length && (!field->size || field->size % field->length))
 		return refuse(EINVAL, "the %u bytes of field %s do not make %u equal elements",
 			      field->size, field->name, field->length);
-	if (!field->size && (!is_array || field->length))
-		return refuse(EINVAL, "field %s has size 0", field->name);
 	return 0;
+}
+
+static const struct perfsim_field *find_in(const struct perfsim_field *fields, size_t count,
+					   const char *name)
+{
+	while (count--)
+		if (strcmp(fields[count].name, name) == 0)
+			return &fields[count];
+	return NULL;
+}
+
+/* Real kernels' files have each of these. In a table that someone wrote, it is a slip. */
+static int check_for_slips(const struct perfsim_format *format, size_t index)
+{
+	const struct perfsim_field *field = &format->fields[index];
+
+	if (!format_is_type(field->type, strcspn(field->type, "[")))
+		return refuse(EINVAL, "the type of field %s has [ inside parentheses", field->name);
+	if (format_is_dynamic(field) && field->size != sizeof(uint32_t))
+		return refuse(EINVAL, "dynamic field %s must have size 4", field->name);
+	if (!field->size && !strchr(field->type, '['))
+		return refuse(EINVAL, "field %s has size 0", field->name);
+	if (find_in(format->fields, index, field->name) ||
+	    find_in(format_header_fields, FORMAT_HEADER_FIELDS, field->name))
+		return refuse(EINVAL, "%s has two fields called %s", format->name, field->name);
+	return 0;
+}
+
+/*
+ * Linux writes the string of a print fmt with nothing escaped, so its quotes need not pair. It ends
+ * that string with a quote and a comma, on the last line.
+ */
+static bool is_inside_the_string(const char *rest)
+{
+	return strstr(strrchr(rest, '\n'), "\",") && !strstr(rest, "print fmt:");
 }
 
 /* A print fmt need not be valid, but it must stay the file's last item. */
@@ -140,6 +114,8 @@ static int check_print_fmt(const char *text)
 		return refuse(EINVAL, "the print fmt is empty");
 	while (text && *(text += strcspn(text, "\"'\n"))) {
 		if (*text == '\n') {
+			if (is_inside_the_string(text))
+				break;
 			text += strspn(text, "\n\t ");
 			return refuse(EINVAL, "the print fmt is followed by another line: '%.*s'",
 				      (int)min_u64(strcspn(text, "\n"), 64), text);
@@ -165,14 +141,13 @@ int format_check(const struct perfsim_format *format)
 	if (format->field_count && !format->fields)
 		return refuse(EINVAL, "%s has a count of fields, but no table", format->name);
 	for (size_t i = 0; i < format->field_count; i++) {
-		const struct perfsim_field *field = &format->fields[i];
+		struct spelling spelling;
 
-		error = check_field(field);
+		error = check_field(&format->fields[i]);
+		if (!error && !field_spelling(&format->fields[i], &spelling))
+			error = check_for_slips(format, i);
 		if (error)
 			return error;
-		if (perfsim_format_field(format, field->name) != field)
-			return refuse(EINVAL, "%s has two fields called %s", format->name,
-				      field->name);
 	}
 	return format->print_fmt ? check_print_fmt(format->print_fmt) : 0;
 }
@@ -182,20 +157,33 @@ const struct perfsim_field *perfsim_format_field(const struct perfsim_format *fo
 {
 	if (!format || !name)
 		return NULL;
-	for (size_t i = 0; i < FORMAT_HEADER_FIELDS; i++)
-		if (strcmp(format_header_fields[i].name, name) == 0)
-			return &format_header_fields[i];
-	for (size_t i = 0; i < format->field_count; i++)
-		if (strcmp(format->fields[i].name, name) == 0)
-			return &format->fields[i];
-	return NULL;
+	return find_in(format->fields, format->field_count, name)
+		       ?: find_in(format_header_fields, FORMAT_HEADER_FIELDS, name);
 }
 
-/* A file does not give alignments. A scalar has its own size's, unless its offset says not. */
+size_t format_header_extras(const struct perfsim_format *format)
+{
+	struct spelling spelling;
+	size_t count = 0;
+
+	while (count < format->field_count && field_spelling(&format->fields[count], &spelling) &&
+	       spelling.in_header)
+		count++;
+	return count;
+}
+
+/*
+ * A file does not give alignments. A scalar has its own size's, unless its offset says not. An
+ * array of unknown length may be of bytes.
+ */
 static size_t alignment_of(const struct perfsim_field *field)
 {
 	const size_t element = field->size / (field->length ?: 1);
 
+	if (!field->length && !format_is_dynamic(field) && strchr(field->type, '['))
+		return 1;
+	if (format_is_dynamic(field) && field->offset % sizeof(uint32_t) == 0)
+		return sizeof(uint32_t);
 	if (!is_power_of_2(element) || element > sizeof(uint64_t) || field->offset % element)
 		return 1;
 	return element;
@@ -243,7 +231,7 @@ int format_copy(const struct perfsim_format *format, struct perfsim_format **out
 		      string_size(format->print_fmt);
 
 	for (size_t i = 0; i < count; i++)
-		size += string_size(format->fields[i].type) + string_size(format->fields[i].name);
+		size += field_packed_size(&format->fields[i]);
 
 	struct perfsim_format *copy = sim_alloc(size);
 
@@ -254,9 +242,11 @@ int format_copy(const struct perfsim_format *format, struct perfsim_format **out
 	char *space = (char *)(fields + count);
 
 	for (size_t i = 0; i < count; i++) {
+		struct spelling spelling;
+		const bool has_spelling = field_spelling(&format->fields[i], &spelling);
+
 		fields[i] = format->fields[i];
-		fields[i].type = pack_string(&space, fields[i].type);
-		fields[i].name = pack_string(&space, fields[i].name);
+		space = field_pack(&fields[i], has_spelling ? &spelling : NULL, space);
 	}
 	copy->system = pack_string(&space, format->system);
 	copy->name = pack_string(&space, format->name);

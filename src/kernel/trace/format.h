@@ -6,8 +6,7 @@
 #define KERNEL_TRACE_FORMAT_H
 
 #include "sim/text.h"
-
-#include <perfsim/format.h>
+#include "src/kernel/trace/format_field.h"
 
 enum {
 	FORMAT_HEADER_FIELDS = 4
@@ -34,15 +33,8 @@ size_t format_fields_end(const struct perfsim_format *format);
 
 /* The rest is for the files of this module. */
 
-/* Is @field the 32-bit length and offset of data elsewhere in the record? Relative to its end? */
-bool format_is_dynamic(const struct perfsim_field *field);
-bool format_is_relative(const struct perfsim_field *field);
-
-/* The length of the run of letters, digits and underscores that @text starts with. */
-size_t format_word_length(const char *text);
-
-/* Is @type words and stars, then at most one pair of square brackets? */
-bool format_is_type(const char *type);
+/* How many of its first fields belong to a header that is longer than Linux 6.12's. */
+size_t format_header_extras(const struct perfsim_format *format);
 
 /* Just past the string or character literal at @text, or NULL if it does not end. */
 const char *format_skip_literal(const char *text);

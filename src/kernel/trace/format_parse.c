@@ -1,42 +1,45 @@
 /*
- * Reading a tracefs format file. libtraceevent does the parsing, but it trusts its input, so it
- * gets only lines that are known to be whole, spaced as the kernel spaces them.
+ * Reading a tracefs format file, of any kernel since 2.6.33. libtraceevent is no help here: it
+ * respaces a declaration, cannot read some that real kernels have, and leaks on a damaged one.
+ * Linux: the reverse of f_show() in kernel/trace/trace_events.c.
  */
 #include "sim/alloc.h"
 #include "src/kernel/trace/format.h"
-#include "src/kernel/trace/format_tep.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define BLANKS " \t"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+/* A field's line. Its strings are in our copy of the file. */
+struct line {
+	struct perfsim_field field;
+	struct spelling spelling;
+	int blank_lines_after;
+};
+
 struct parser {
 	char *rest; /* of our copy of the file */
 	int line_number;
-	struct text clean; /* what libtraceevent will read */
-	/* libtraceevent respaces types, so each one's spelling is taken from its line. */
-	char (*types)[PERFSIM_MAX_NAME_LENGTH + 1];
-	struct perfsim_field *fields; /* the header's first */
+	struct line *lines; /* the header's first */
 	size_t count;
 	struct perfsim_format format;
-	struct perfsim_format **out;
 };
 
-static void trim_end(char *text)
-{
-	size_t length = strlen(text);
-
-	while (length && strchr(BLANKS "\n", text[length - 1]))
-		text[--length] = '\0';
-}
-
-/* Copy @text with every line ending as "\n". */
+/*
+ * Copy @text with every line ending as "\n". A driver's print fmt can hold a CR of its own, which
+ * stays if the line before that ends with none.
+ */
 static void copy_lines(char *to, const char *text, size_t length)
 {
+	const char *print_fmt = memmem(text, length, "print fmt:", strlen("print fmt:"));
+	const char *cr = print_fmt ? memrchr(text, '\r', print_fmt - text) : NULL;
+	const bool keeps_crs = print_fmt && (!cr || memchr(cr, ';', print_fmt - cr));
+
 	for (size_t i = 0; i < length; i++)
-		if (text[i] != '\r')
+		if (text[i] != '\r' || (keeps_crs && text + i > print_fmt))
 			*to++ = text[i];
 		else if (i + 1 == length || text[i + 1] != '\n')
 			*to++ = '\n';
@@ -80,7 +83,7 @@ static int read_heading(struct parser *parser)
 	if (!take_label(parser, "name:"))
 		return expected(parser, "'name:'");
 
-	const char *name = parser->rest;
+	char *name = parser->rest;
 	const size_t length = format_word_length(name);
 
 	if (!length || !take_last(parser, length))
@@ -89,54 +92,233 @@ static int read_heading(struct parser *parser)
 		return expected(parser, "'ID:' and a number");
 	if (!take_label(parser, "format:") || !take_last(parser, 0))
 		return expected(parser, "'format:'");
-	text_printf(&parser->clean, "name: %.*s\nID: 1\nformat:\n", (int)length, name);
+	name[length] = '\0';
+	parser->format.name = name;
 	return 0;
 }
 
-/* "char comm[16]" has the type "char[16]". @declaration is cut up on the way. */
-static bool find_type(char *declaration, char *type, size_t size)
+/* The size of the type that @type starts with, if it is the same in every kernel; otherwise 0. */
+static uint32_t element_size(const char *type)
 {
-	char *end = strchr(declaration, '\0');
-	char *brackets = end > declaration && end[-1] == ']' ? strrchr(declaration, '[') : end;
-	char *name = brackets;
+	static const char *const names[] = {
+		[1] = " char bool u8 s8 uint8_t int8_t ",
+		[2] = " short u16 s16 le16 be16 uint16_t int16_t ",
+		[4] = " int u32 s32 le32 be32 uint32_t int32_t ",
+		[8] = " long long u64 s64 le64 be64 uint64_t int64_t ",
+	};
+	static const char *const prefixes[] = { "const ", "unsigned ", "signed ", "__" };
+	char name[16];
 
-	if (!brackets)
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (strncmp(type, prefixes[i], strlen(prefixes[i])) == 0)
+			type += strlen(prefixes[i]);
+	snprintf(name, sizeof(name), " %.*s ", (int)strcspn(type, "["), type);
+	for (uint32_t size = 1; size < ARRAY_SIZE(names); size *= 2)
+		if (strstr(names[size], name) && strcmp(name, " long ") != 0)
+			return size;
+	return 0;
+}
+
+/*
+ * In older kernels a length stands as it was written, such as [TASK_COMM_LEN] or [32 + 2]. And a
+ * driver that declares "ids[3]" as a plain field gets the size of one element, which makes no
+ * array.
+ */
+static uint32_t array_length(const struct perfsim_field *field)
+{
+	const char *brackets = strchr(field->type, '[');
+	const uint32_t element = element_size(field->type);
+	char *end;
+
+	if (!brackets || brackets[1] == ']' || format_is_dynamic(field) || !field->size)
+		return 0;
+
+	const unsigned long written = strtoul(brackets + 1, &end, 0);
+
+	if (strcmp(end, "]") == 0)
+		return written && field->size % written == 0 ? written : 0;
+	return element && field->size % element == 0 ? field->size / element : 0;
+}
+
+/* The end of the name in the declaration from @start to @end: before any pairs of brackets. */
+static char *end_of_name(const char *start, char *end)
+{
+	for (size_t depth = 0; end > start && (depth || end[-1] == ']' || end[-1] == ' '); end--)
+		depth += (end[-1] == ']') - (end[-1] == '[');
+	return end;
+}
+
+/*
+ * Turn the declaration from @start to @end, such as "char comm[16]", into the two strings
+ * "char[16]" and "comm". They take its place, and the two bytes after it.
+ */
+static bool split_declaration(struct line *line, char *start, char *end)
+{
+	char *const after = end_of_name(start, end);
+	char name[PERFSIM_MAX_NAME_LENGTH + 2]; /* enough for format_check() to refuse */
+	char *before = after;
+
+	while (before > start && format_word_length((char[]){ before[-1], '\0' }))
+		before--;
+	if (before == start || before == after)
 		return false;
-	while (name > declaration && format_word_length(name - 1))
-		name--;
-	if (name == brackets)
-		return false;
-	*name = '\0';
-	trim_end(declaration);
-	return (size_t)snprintf(type, size, "%s%s", declaration, brackets) < size &&
-	       format_is_type(type);
+	snprintf(name, sizeof(name), "%.*s", (int)(after - before), before);
+	for (; before > start && strchr(BLANKS, before[-1]); before--)
+		line->spelling.spaces += line->spelling.spaces < UINT8_MAX;
+	line->spelling.name_at = before - start;
+	memmove(before, after, end - after);
+	before += end - after;
+	*before++ = '\0';
+	memcpy(before, name, strlen(name) + 1);
+	line->field.type = start;
+	line->field.name = before;
+	return true;
+}
+
+/* Find the numbers at the end of a line. A declaration can have semicolons of its own. */
+static char *read_numbers(char *text, struct perfsim_field *field)
+{
+	char offset[10], size[10], sign[2];
+
+	for (; (text = strchr(text, ';')); text++) {
+		int length = 0;
+
+		sscanf(text, "; offset: %9[0-9]; size: %9[0-9]; signed: %1[01]; %n", offset, size,
+		       sign, &length);
+		if (!length || text[length])
+			continue;
+		field->offset = strtoul(offset, NULL, 10);
+		field->size = strtoul(size, NULL, 10);
+		field->is_signed = *sign == '1';
+		break;
+	}
+	return text;
 }
 
 static int read_field(struct parser *parser)
 {
-	char declaration[512], offset[10], size[10], sign[2];
 	char *const newline = strchr(parser->rest, '\n');
-	int length = 0;
+	struct line *line = &parser->lines[parser->count];
+	char *end = NULL, shown[81];
 
 	if (parser->count == FORMAT_HEADER_FIELDS + PERFSIM_MAX_FIELDS)
 		return refuse(E2BIG, "the format has more than %d fields", PERFSIM_MAX_FIELDS);
 	if (newline) {
 		*newline = '\0';
-		sscanf(parser->rest, "%511[^;]; offset: %9[0-9]; size: %9[0-9]; signed: %1[01];%n",
-		       declaration, offset, size, sign, &length);
+		end = read_numbers(parser->rest, &line->field);
+		snprintf(shown, sizeof(shown), "%s", parser->rest);
 		*newline = '\n';
 	}
-	if (!length)
+	if (!end)
 		return expected(parser, "'TYPE NAME; offset:N; size:N; signed:N;'");
-	trim_end(declaration);
-	text_printf(&parser->clean, "\tfield:%s;\toffset:%s;\tsize:%s;\tsigned:%s;\n", declaration,
-		    offset, size, sign);
-	if (!find_type(declaration, parser->types[parser->count], sizeof(*parser->types)) ||
-	    !take_last(parser, length))
-		return expected(parser, "a field such as 'u32 count' or 'char comm[16]'");
-	if (++parser->count == FORMAT_HEADER_FIELDS)
-		text_printf(&parser->clean, "\n");
+	while (end > parser->rest && strchr(BLANKS, end[-1]))
+		end--;
+	if (!split_declaration(line, parser->rest, end) ||
+	    !format_is_type(line->field.type, strlen(line->field.type)))
+		return refuse(EINVAL,
+			      "line %d of the format: expected a field such as 'u32 count' or "
+			      "'char comm[16]', found '%s'",
+			      parser->line_number, shown);
+	line->field.length = array_length(&line->field);
+	parser->rest = newline;
+	parser->count++;
+
+	const int line_number = parser->line_number;
+
+	take_label(parser, "");
+	line->blank_lines_after = parser->line_number - line_number - 1;
 	return 0;
+}
+
+static int read_print_fmt(struct parser *parser)
+{
+	if (!take_label(parser, "print fmt:"))
+		return expected(parser, "'field:' or 'print fmt:'");
+
+	char *const text = parser->rest;
+	size_t length = strlen(text);
+
+	while (length && strchr(BLANKS "\r\n", text[length - 1]))
+		length--;
+	/* Where there are no arguments, Linux has still written ", " before them. */
+	if (length && text[length - 1] == ',' && text[length] == ' ')
+		length++;
+	text[length] = '\0';
+	if (!length)
+		return expected(parser, "a print fmt");
+	parser->format.print_fmt = text;
+	return 0;
+}
+
+static int check_header(const struct parser *parser)
+{
+	if (parser->count < FORMAT_HEADER_FIELDS)
+		return refuse(EINVAL, "the format lacks the four common_ fields");
+	for (size_t i = 0; i < FORMAT_HEADER_FIELDS; i++) {
+		const struct perfsim_field *found = &parser->lines[i].field;
+		const struct perfsim_field *wanted = &format_header_fields[i];
+
+		if (strcmp(found->name, wanted->name) != 0 || found->offset != wanted->offset ||
+		    found->size != wanted->size)
+			return refuse(EINVAL, "field %zu must be %s, at offset %u with size %u",
+				      i + 1, wanted->name, wanted->offset, wanted->size);
+	}
+	return 0;
+}
+
+/*
+ * The number of lines in the header. Their names start with "common_", but so may that of the
+ * event's first field. Pasting can add or drop blank lines, so the widest gap decides.
+ */
+static size_t header_lines(const struct parser *parser)
+{
+	size_t count = 0;
+	int widest = 0;
+
+	for (size_t i = FORMAT_HEADER_FIELDS - 1; i < parser->count; i++) {
+		const struct line *line = &parser->lines[i];
+		/* The print fmt has a blank line of its own. */
+		const int gap = line->blank_lines_after -
+				(i + 1 == parser->count && line->blank_lines_after);
+
+		if (strncmp(line->field.name, "common_", strlen("common_")) != 0)
+			break;
+		if (gap >= widest) {
+			widest = gap;
+			count = i + 1;
+		}
+	}
+	return count;
+}
+
+static int make_format(struct parser *parser, struct perfsim_format **out)
+{
+	const size_t header = header_lines(parser), count = parser->count - FORMAT_HEADER_FIELDS;
+	struct line *const lines = parser->lines + FORMAT_HEADER_FIELDS;
+	size_t size = count * sizeof(struct perfsim_field) + 1;
+
+	for (size_t i = 0; i < count; i++)
+		size += field_packed_size(&lines[i].field);
+
+	struct perfsim_field *fields = sim_alloc(size);
+
+	if (!fields)
+		return -ENOMEM;
+
+	char *space = (char *)(fields + count);
+
+	for (size_t i = 0; i < count; i++) {
+		fields[i] = lines[i].field;
+		lines[i].spelling.in_header = FORMAT_HEADER_FIELDS + i < header;
+		space = field_pack(&fields[i], &lines[i].spelling, space);
+	}
+	parser->format.fields = fields;
+	parser->format.field_count = count;
+
+	const int error = format_check(&parser->format) ?: format_copy(&parser->format, out);
+
+	sim_free(fields);
+	return error;
 }
 
 static int read_lines(struct parser *parser)
@@ -145,68 +327,7 @@ static int read_lines(struct parser *parser)
 
 	while (!error && take_label(parser, "field:"))
 		error = read_field(parser);
-	if (error)
-		return error;
-	if (!take_label(parser, "print fmt:"))
-		return expected(parser, "'field:' or 'print fmt:'");
-	trim_end(parser->rest);
-	if (!*parser->rest)
-		return expected(parser, "a print fmt");
-	if (parser->count < FORMAT_HEADER_FIELDS)
-		return refuse(EINVAL, "the format lacks the four common_ fields");
-
-	/* The real one is only kept: nothing in it can then stop the fields from being read. */
-	parser->format.print_fmt = parser->rest;
-	text_printf(&parser->clean, "\nprint fmt: \"\"\n");
-	return 0;
-}
-
-/* Older kernels leave a length as it was written, such as [TASK_COMM_LEN] or [32 + 2]. */
-static uint32_t array_length(const struct tep_format_field *field)
-{
-	const char *brackets = strchr(field->type, '[');
-
-	if (!brackets || brackets[1] == ']')
-		return 0;
-	if (brackets[1 + strspn(brackets + 1, "0123456789")] == ']')
-		return field->arraylen;
-	return field->flags & TEP_FIELD_IS_STRING ? field->size : 0;
-}
-
-static size_t take_fields(struct parser *parser, size_t at, const struct tep_format_field *field)
-{
-	for (; field && at < parser->count; field = field->next, at++)
-		parser->fields[at] = (struct perfsim_field){
-			.type = parser->types[at],
-			.name = field->name,
-			.offset = field->offset,
-			.size = field->size,
-			.length = array_length(field),
-			.is_signed = field->flags & TEP_FIELD_IS_SIGNED,
-		};
-	return at;
-}
-
-static int take_event(struct tep_event *event, void *data)
-{
-	struct parser *parser = data;
-	const size_t common = take_fields(parser, 0, event->format.common_fields);
-
-	if (take_fields(parser, common, event->format.fields) != parser->count)
-		return refuse(EINVAL, "libtraceevent cannot read every field of the format");
-	for (size_t i = 0; i < FORMAT_HEADER_FIELDS; i++) {
-		const struct perfsim_field *found = &parser->fields[i];
-		const struct perfsim_field *wanted = &format_header_fields[i];
-
-		if (strcmp(found->name, wanted->name) != 0 || found->offset != wanted->offset ||
-		    found->size != wanted->size)
-			return refuse(EINVAL, "field %zu must be %s, at offset %u with size %u",
-				      i + 1, wanted->name, wanted->offset, wanted->size);
-	}
-	parser->format.name = event->name;
-	parser->format.fields = parser->fields + FORMAT_HEADER_FIELDS;
-	parser->format.field_count = parser->count - FORMAT_HEADER_FIELDS;
-	return format_check(&parser->format) ?: format_copy(&parser->format, parser->out);
+	return error ?: read_print_fmt(parser) ?: check_header(parser);
 }
 
 int perfsim_format_parse(const char *system, const char *text, size_t length,
@@ -226,28 +347,22 @@ int perfsim_format_parse(const char *system, const char *text, size_t length,
 		length -= mark;
 	}
 
-	/* No field is written in fewer bytes than this, and cleaning adds only a few to each. */
+	/* No field is written in fewer bytes than this. */
 	const size_t most_fields = length / strlen("field:a b;offset:8;size:1;signed:0;") + 1;
-	const size_t clean_size = 2 * length + 64;
-	char *const copy = sim_alloc(length + 1 + clean_size);
+	char *const copy = sim_alloc(length + 1);
 	struct parser parser = {
 		.rest = copy,
 		.line_number = 1,
-		.types = sim_alloc_array(most_fields, sizeof(*parser.types)),
-		.fields = sim_alloc_array(most_fields, sizeof(*parser.fields)),
+		.lines = sim_alloc_array(most_fields, sizeof(*parser.lines)),
 		.format.system = system,
-		.out = out,
 	};
 	int error = -ENOMEM;
 
-	if (copy && parser.types && parser.fields) {
+	if (copy && parser.lines) {
 		copy_lines(copy, text, length);
-		parser.clean = text_start(copy + length + 1, clean_size);
-		error = read_lines(&parser)
-				?: format_with_tep(parser.clean.buffer, take_event, &parser);
+		error = read_lines(&parser) ?: make_format(&parser, out);
 	}
-	sim_free(parser.fields);
-	sim_free(parser.types);
+	sim_free(parser.lines);
 	sim_free(copy);
 	return error;
 }

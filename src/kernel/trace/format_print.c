@@ -7,19 +7,36 @@
 
 #include <string.h>
 
-static void write_field(struct text *text, const struct perfsim_field *field)
+static void write_declaration(struct text *text, const struct perfsim_field *field)
 {
+	struct spelling spelling;
+
+	if (field_spelling(field, &spelling)) {
+		text_printf(text, "%.*s%*s%s%s", (int)spelling.name_at, field->type,
+			    spelling.spaces, "", field->name, field->type + spelling.name_at);
+		return;
+	}
+
 	/* The brackets move behind the name. Linux exempts __data_loc, but not __rel_loc. */
 	const bool as_is = format_is_dynamic(field) && !format_is_relative(field);
 	const size_t stem = strcspn(field->type, as_is ? "" : "[");
 
-	text_printf(text, "\tfield:%.*s %s", (int)stem, field->type, field->name);
+	text_printf(text, "%.*s %s", (int)stem, field->type, field->name);
 	if (field->length)
 		text_printf(text, "[%u]", field->length);
 	else if (field->type[stem])
 		text_printf(text, "[]");
-	text_printf(text, ";\toffset:%u;\tsize:%u;\tsigned:%d;\n", field->offset, field->size,
-		    field->is_signed);
+}
+
+static void write_fields(struct text *text, const struct perfsim_field *fields, size_t from,
+			 size_t to)
+{
+	for (size_t i = from; i < to; i++) {
+		text_printf(text, "\tfield:");
+		write_declaration(text, &fields[i]);
+		text_printf(text, ";\toffset:%u;\tsize:%u;\tsigned:%d;\n", fields[i].offset,
+			    fields[i].size, fields[i].is_signed);
+	}
 }
 
 static bool is_integer_size(size_t size)
@@ -90,12 +107,13 @@ static void write_default_print_fmt(struct text *text, const struct perfsim_form
 
 void format_write(struct text *text, const struct perfsim_format *format, int id)
 {
+	const size_t extras = format_header_extras(format);
+
 	text_printf(text, "name: %s\nID: %d\nformat:\n", format->name, id);
-	for (size_t i = 0; i < FORMAT_HEADER_FIELDS; i++)
-		write_field(text, &format_header_fields[i]);
+	write_fields(text, format_header_fields, 0, FORMAT_HEADER_FIELDS);
+	write_fields(text, format->fields, 0, extras);
 	text_printf(text, "\n");
-	for (size_t i = 0; i < format->field_count; i++)
-		write_field(text, &format->fields[i]);
+	write_fields(text, format->fields, extras, format->field_count);
 	text_printf(text, "\nprint fmt: ");
 	if (format->print_fmt)
 		text_printf(text, "%s", format->print_fmt);

@@ -266,6 +266,22 @@ static int print_as(const struct perfsim_format *format, struct printing *printi
 	return result == -EINVAL ? UNPRINTABLE : result;
 }
 
+/* By its print fmt, or else field by field, but for the @extras that belong to the header. */
+static int print_either_way(struct perfsim_format *format, size_t extras, struct printing *printing)
+{
+	int result = format->print_fmt ? print_as(format, printing) : UNPRINTABLE;
+
+	if (result != UNPRINTABLE)
+		return result;
+	format->print_fmt = NULL;
+	format->fields += extras;
+	format->field_count -= extras;
+	result = print_as(format, printing);
+	if (result == UNPRINTABLE)
+		return refuse(EINVAL, "libtraceevent cannot print the fields of %s", format->name);
+	return result;
+}
+
 static int check_record(const struct perfsim_format *format, const char *record, size_t size)
 {
 	if (!record)
@@ -279,8 +295,8 @@ static int check_record(const struct perfsim_format *format, const char *record,
 
 		if (end <= size && format_is_dynamic(field)) {
 			memcpy(&location, record + field->offset, sizeof(location));
-			end = (format_is_relative(field) ? end : 0) + (location & UINT16_MAX) +
-			      (location >> 16);
+			end = (format_is_relative(field) ? field->offset + sizeof(location) : 0) +
+			      (location & UINT16_MAX) + (location >> 16);
 		}
 		if (end > size)
 			return refuse(EBADMSG, "field %s ends at byte %zu of a %zu-byte record",
@@ -299,20 +315,15 @@ ssize_t perfsim_format_print_record(const struct perfsim_format *format, const v
 		return result;
 
 	void *padded = sim_alloc(PADDED_SIZE);
-
-	if (!padded)
-		return -ENOMEM;
-	memcpy(padded, record, record_size);
-
+	struct perfsim_format *simple = format_simplify(format);
 	struct printing printing = { { .data = padded, .size = (int)record_size }, &out };
-	struct perfsim_format plain = *format;
 
-	plain.print_fmt = NULL;
-	result = print_as(format, &printing);
-	if (result == UNPRINTABLE)
-		result = print_as(&plain, &printing);
-	if (result == UNPRINTABLE)
-		result = refuse(EINVAL, "libtraceevent cannot print the fields of %s", plain.name);
+	result = -ENOMEM;
+	if (padded && simple) {
+		memcpy(padded, record, record_size);
+		result = print_either_way(simple, format_header_extras(format), &printing);
+	}
+	sim_free(simple);
 	sim_free(padded);
 	return result ?: (ssize_t)out.length;
 }

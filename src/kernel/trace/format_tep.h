@@ -5,14 +5,22 @@
 #define KERNEL_TRACE_FORMAT_TEP_H
 
 #include <event-parse.h>
+#include <perfsim/format.h>
 
 /**
- * Parse @text, a whole format file in the kernel's own spacing, and call @use with the result.
- * @text may be changed.
+ * The same layout as a checked @format, in declarations that libtraceevent can read, each with a
+ * name of its own. It points into @format. Release it with sim_free().
+ *
+ * @return it, or NULL if there is no memory.
+ */
+struct perfsim_format *format_simplify(const struct perfsim_format *format);
+
+/**
+ * Parse @text, the file of such a format, and call @use with the result.
  * The event lasts for that call. Its print fmt may have failed: see TEP_EVENT_FL_FAILED.
  *
  * @return what @use does, -EINVAL or -ENOMEM.
  */
-int format_with_tep(char *text, int (*use)(struct tep_event *event, void *data), void *data);
+int format_with_tep(const char *text, int (*use)(struct tep_event *event, void *data), void *data);
 
 #endif
