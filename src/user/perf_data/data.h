@@ -5,6 +5,7 @@
 #ifndef USER_PERF_DATA_DATA_H
 #define USER_PERF_DATA_DATA_H
 
+#include "sim/index.h"
 #include "src/user/output.h"
 
 #include <perfsim/perf_data.h>
@@ -20,6 +21,11 @@ struct data_section {
 	uint64_t offset, size;
 };
 
+struct data_id {
+	struct index_node node; /* its key is the id */
+	const struct data_event *event;
+};
+
 struct data_event {
 	struct data_event *next;
 	union {
@@ -29,6 +35,8 @@ struct data_event {
 	char *name;
 	char *system;	   /* of a tracepoint, otherwise NULL */
 	char *format_file; /* likewise */
+	struct index_node by_tracepoint;
+	struct data_id *listed_ids;
 	size_t id_count;
 	uint64_t ids[]; /* sorted */
 };
@@ -44,7 +52,10 @@ struct perfsim_data {
 	struct output out;
 	struct perfsim_data_options options;
 	struct data_event *events; /* in the order that they were added */
+	struct data_event *last_event;
 	size_t event_count;
+	struct index ids;
+	struct index tracepoints; /* the first event of each, by its id */
 	struct data_section attrs;
 	uint64_t records_offset; /* 0 until the first record */
 	struct data_aux aux;
@@ -65,6 +76,8 @@ void data_write_attrs(struct perfsim_data *data);
 void data_free_events(struct perfsim_data *data);
 /* The event with @id, or NULL. */
 const struct data_event *data_find_event(const struct perfsim_data *data, uint64_t id);
+/* The first event that was added for the tracepoint @id, or NULL. */
+const struct data_event *data_find_tracepoint(const struct perfsim_data *data, uint64_t id);
 
 /* features.c: write the table and the sections, and set their bits in @present. */
 void data_write_features(struct perfsim_data *data, uint64_t present[DATA_FEATURE_WORDS]);

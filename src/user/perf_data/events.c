@@ -19,11 +19,14 @@ static int compare_ids(const void *a, const void *b)
 
 const struct data_event *data_find_event(const struct perfsim_data *data, uint64_t id)
 {
-	const struct data_event *event = data->events;
+	const struct data_id *found = index_entry(index_find(&data->ids, id), struct data_id, node);
 
-	while (event && !bsearch(&id, event->ids, event->id_count, sizeof(id), compare_ids))
-		event = event->next;
-	return event;
+	return found ? found->event : NULL;
+}
+
+const struct data_event *data_find_tracepoint(const struct perfsim_data *data, uint64_t id)
+{
+	return index_entry(index_find(&data->tracepoints, id), struct data_event, by_tracepoint);
 }
 
 static int check_together(const struct data_event *a, const struct data_event *b)
@@ -49,17 +52,16 @@ static int check_event(const struct perfsim_data *data, const struct data_event 
 	for (size_t i = 0; i < event->id_count; i++)
 		if (data_find_event(data, event->ids[i]))
 			return refuse(EINVAL, "two events have the id %" PRIu64, event->ids[i]);
-	for (const struct data_event *other = data->events; other; other = other->next) {
-		const int error = check_together(other, event);
 
-		if (error)
-			return error;
-		if (event->system && other->system && event->attr.config == other->attr.config &&
-		    strcmp(event->format_file, other->format_file) != 0)
-			return refuse(EINVAL, "%s and %s have one tracepoint id, but two formats",
-				      other->name, event->name);
-	}
-	return 0;
+	/* An event that goes with the first goes with all that do. */
+	const int error = data->events ? check_together(data->events, event) : 0;
+	const struct data_event *other =
+		event->system ? data_find_tracepoint(data, event->attr.config) : NULL;
+
+	if (!error && other && strcmp(event->format_file, other->format_file) != 0)
+		return refuse(EINVAL, "%s and %s have one tracepoint id, but two formats",
+			      other->name, event->name);
+	return error;
 }
 
 static int copy_format(struct data_event *event, const struct perfsim_format *format)
@@ -89,6 +91,9 @@ static int fill_event(struct data_event *event, const struct perfsim_data_event 
 
 	memcpy(event->attr_bytes, given->attr, min_u64(attr_size, DATA_ATTR_SIZE));
 	event->attr.size = DATA_ATTR_SIZE;
+	event->listed_ids = sim_alloc_array(given->id_count, sizeof(*event->listed_ids));
+	if (!event->listed_ids)
+		return -ENOMEM;
 	event->id_count = given->id_count;
 	for (size_t i = 0; i < given->id_count; i++)
 		event->ids[i] = given->ids[i];
@@ -109,10 +114,24 @@ static int fill_event(struct data_event *event, const struct perfsim_data_event 
 
 static void free_event(struct data_event *event)
 {
+	sim_free(event->listed_ids);
 	sim_free(event->name);
 	sim_free(event->system);
 	sim_free(event->format_file);
 	sim_free(event);
+}
+
+static void append(struct perfsim_data *data, struct data_event *event)
+{
+	*(data->last_event ? &data->last_event->next : &data->events) = event;
+	data->last_event = event;
+	data->event_count++;
+	for (size_t i = 0; i < event->id_count; i++) {
+		event->listed_ids[i].event = event;
+		index_add(&data->ids, &event->listed_ids[i].node, event->ids[i]);
+	}
+	if (event->system && !data_find_tracepoint(data, event->attr.config))
+		index_add(&data->tracepoints, &event->by_tracepoint, event->attr.config);
 }
 
 int perfsim_data_add_event(struct perfsim_data *data, const struct perfsim_data_event *event)
@@ -131,7 +150,6 @@ int perfsim_data_add_event(struct perfsim_data *data, const struct perfsim_data_
 		return refuse(EINVAL, "an event needs its attr, and as many ids as it claims");
 
 	struct data_event *added = sim_alloc(sizeof(*added) + given.id_count * sizeof(uint64_t));
-	struct data_event **last = &data->events;
 
 	if (!added)
 		return -ENOMEM;
@@ -140,10 +158,7 @@ int perfsim_data_add_event(struct perfsim_data *data, const struct perfsim_data_
 		free_event(added);
 		return error;
 	}
-	while (*last)
-		last = &(*last)->next;
-	*last = added;
-	data->event_count++;
+	append(data, added);
 	return 0;
 }
 

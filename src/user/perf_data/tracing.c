@@ -15,10 +15,7 @@ static const char header_page[] = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\t
 
 bool data_has_tracepoints(const struct perfsim_data *data)
 {
-	for (const struct data_event *event = data->events; event; event = event->next)
-		if (event->system)
-			return true;
-	return false;
+	return data->tracepoints.count;
 }
 
 static void write_text(struct output *out, const char *text)
@@ -30,20 +27,13 @@ static void write_text(struct output *out, const char *text)
 /* A tracepoint can be recorded twice, with two filters, but is described once. */
 static bool brings_a_format(const struct perfsim_data *data, const struct data_event *event)
 {
-	for (const struct data_event *other = data->events; other != event; other = other->next)
-		if (other->system && other->attr.config == event->attr.config)
-			return false;
-	return event->system;
+	return event->system && data_find_tracepoint(data, event->attr.config) == event;
 }
 
 /* Formats are listed by system. A system may recur, so each gets an entry of its own. */
 static void write_formats(struct perfsim_data *data)
 {
-	uint32_t count = 0;
-
-	for (const struct data_event *event = data->events; event; event = event->next)
-		count += brings_a_format(data, event);
-	output_u32(&data->out, count);
+	output_u32(&data->out, data->tracepoints.count);
 	for (const struct data_event *event = data->events; event; event = event->next) {
 		if (!brings_a_format(data, event))
 			continue;
