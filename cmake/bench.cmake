@@ -30,3 +30,10 @@ else()
 endif()
 
 include(bench/try/programs.cmake)
+
+# The case grow-run-threads starts this program under the command.
+add_executable(bench-threads bench/programs/threads.c)
+target_link_libraries(bench-threads PRIVATE Threads::Threads)
+add_dependencies(perfsim-bench bench-threads perfsim_command)
+set_property(SOURCE bench/growth_run.c PROPERTY COMPILE_DEFINITIONS
+	COMMAND_PATH="$<TARGET_FILE:perfsim_command>" THREADS_PATH="$<TARGET_FILE:bench-threads>")
