@@ -13,6 +13,7 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))
 #define COLD __attribute__((cold, noinline))
+#define assume(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #define UNUSED __attribute__((unused))
 #define PRINTF(string, first) __attribute__((format(printf, string, first)))
 
@@ -33,6 +34,9 @@
 
 /* Orders this thread's accesses as an interrupt on the same CPU sees them. It emits no code. */
 #define barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+/* Hide where @variable's value came from, so that no work on it is hoisted above here. */
+#define opaque(variable) __asm__ volatile("" : "+r"(variable))
 
 /*
  * On x86 every load acquires and every store releases, so these only have to restrain the compiler,

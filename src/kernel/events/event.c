@@ -4,15 +4,15 @@
  */
 #include "src/kernel/events/event.h"
 #include "sim/alloc.h"
+#include "src/kernel/events/event.h"
 #include "src/kernel/events/group.h"
 #include "src/kernel/events/mmap.h"
-#include "src/kernel/events/path.h"
 #include "src/kernel/events/wakeup.h"
 
 static void write_sample(struct perfsim_event *event, const struct perfsim_overflow *overflow,
 			 void *data UNUSED)
 {
-	event->kernel->path->write_sample(event, overflow);
+	sample_overflow(event, overflow);
 }
 
 static void init_links(struct perfsim_event *event, const struct event_request *request)
@@ -46,8 +46,9 @@ static void init_sampling(struct perfsim_event *event, const struct event_reques
 	event->clock_id = attr->use_clockid ? attr->clockid : CLOCK_MONOTONIC;
 	event->wakeup_samples = attr->watermark ? 0 : attr->wakeup_events;
 	event->handler = request->handler ?: write_sample;
-	if (!request->handler && !request->root && event->kernel->path->fast_sampler)
-		event->sampler = event->kernel->path->fast_sampler(attr->sample_type);
+	if (event->samples_every_hit && event->handler == write_sample)
+		event->template_use =
+			attr->sample_type & SIZED_FIELDS ? TEMPLATE_IS_PART : TEMPLATE_IS_WHOLE;
 	event->handler_data = request->handler_data;
 }
 

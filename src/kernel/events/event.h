@@ -6,6 +6,7 @@
 
 #include "src/kernel/events/attr.h"
 #include "src/kernel/events/kernel.h"
+#include "src/kernel/events/template.h"
 
 /* One CPU's account. A line each, since inherited events write to theirs side by side. */
 union tally_row {
@@ -13,19 +14,16 @@ union tally_row {
 	_Alignas(CACHE_LINE) char line[CACHE_LINE];
 };
 
-/* Takes the sample for one hit of a tracepoint, whose padded @record has @size bytes. */
-typedef void sampler_fn(struct perfsim_event *event, const void *record, uint32_t size);
-
 struct perfsim_event {
 	/* What a hit touches. */
 	struct perfsim_event *next_listed; /* on a CPU's list for a tracepoint or software event */
 	const struct perfsim_filter *filter; /* the root's */
 	struct perfsim_hits *tally;	     /* the root's row for the CPU that it is on */
 	uint64_t count;
-	sampler_fn *sampler; /* for a tracepoint */
 	bool excludes_site;
 	bool is_sampling;
 	bool samples_every_hit; /* and nothing else is due: no period, limit or signal */
+	uint8_t template_use;	/* enum template_use */
 	enum perfsim_event_state state;
 	perfsim_overflow_fn *handler;
 	void *handler_data;
@@ -35,6 +33,7 @@ struct perfsim_event {
 	clockid_t clock_id;
 	uint32_t wakeup_samples; /* attr.wakeup_events, unless that is a watermark */
 	struct perfsim_hw_event hw;
+	struct sample_template template; /* made when it is scheduled in, if it uses one */
 	union {
 		struct perf_event_attr attr;
 		union event_attr whole_attr;
@@ -175,10 +174,11 @@ void event_with_children(struct perfsim_event *event, void (*action)(struct perf
 /* As kernel_enter(), for a call on a handle. Also returns -EBADF. */
 int event_enter(const struct perfsim_event *event);
 
-/* From now on each hit takes the general way to its sample. */
+/* From now on each hit takes an overflow on the way to its sample. */
 static inline void event_leave_fast_path(struct perfsim_event *event)
 {
 	WRITE_ONCE(event->samples_every_hit, false);
+	WRITE_ONCE(event->template_use, TEMPLATE_IS_UNUSED);
 }
 
 #endif

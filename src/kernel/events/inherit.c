@@ -34,7 +34,8 @@ static int inherit_event(struct perfsim_event *from, struct kernel_task *child,
 	event->group_pmu = from->group_pmu;
 	event->filter = root->filter;
 	event->gates_after_exec = from->gates_after_exec;
-	event->samples_every_hit &= root->samples_every_hit;
+	if (!root->samples_every_hit)
+		event_leave_fast_path(event);
 	/* @from is on this CPU, so its period holds still; the root's may not. */
 	if (event_uses_frequency(event)) {
 		event->hw.sample_period = event->hw.last_period = from->hw.sample_period;

@@ -13,7 +13,7 @@ static void forget_hits(struct cpu *abandoned)
 
 	for (int context = 0; context < CONTEXT_COUNT; context++)
 		cpu->in_hit[context] = cpu->in_tracefs[context] = false;
-	cpu->kprobe_frame = NULL;
+	cpu->in_kprobe = false;
 }
 
 void kernel_init(struct kernel *kernel)

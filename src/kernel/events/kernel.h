@@ -60,15 +60,13 @@ struct kernel_cpu {
 	/* One guard for each context, shared by tracepoints and software events. */
 	bool in_hit[CONTEXT_COUNT];
 	bool in_tracefs[CONTEXT_COUNT]; /* the second consumer has its own */
+	bool in_kprobe;
 	struct perfsim_filter_env filter_env;
 	struct cpu_events events;
-	const struct perfsim_frame *kprobe_frame; /* while a kprobe is running: its samples' */
 
 	/* Copies too, for the first tracepoints of the process. */
-	struct {
-		struct trace_call *call;     /* RCU */
-		struct perfsim_event **list; /* this CPU's, while the call has lists */
-	} near[NEAR_SLOTS];
+	struct trace_call *near_calls[NEAR_SLOTS];     /* RCU */
+	struct perfsim_event **near_lists[NEAR_SLOTS]; /* this CPU's, while the call has lists */
 };
 
 struct kernel_task {

@@ -9,16 +9,17 @@
 
 #include <perfsim/tracepoint.h>
 
+struct hit;
 struct origin;
 struct sideband_record;
 
 struct path {
 	void (*hit)(const struct perfsim_tracepoint *tracepoint, const void *args, size_t size);
+	void (*fire)(const struct hit *hit); /* the same, with a count or a frame */
 	void (*software_hit)(uint32_t id, uint64_t count, struct perfsim_overflow *overflow);
-	/* Any sample. Returns 0, -ENOSPC or -E2BIG. */
-	int (*write_sample)(struct perfsim_event *event, const struct perfsim_overflow *overflow);
-	/* Optional: a sampler that writes one sample_type to the ring faster, or NULL. */
-	sampler_fn *(*fast_sampler)(uint64_t sample_type);
+	/* Any sample: sample_write(), on this thread's CPU. */
+	int (*write_sample)(struct perfsim_event *event, const struct sample_template *template,
+			    const void *raw, size_t raw_size);
 	/* Any other record. */
 	void (*write_record)(struct perfsim_event *event, const struct sideband_record *record,
 			     const struct origin *origin);

@@ -44,7 +44,7 @@ size_t lost_record_size(const struct perfsim_event *event)
 
 uint64_t output_lost_record(struct output output)
 {
-	const struct perfsim_event *event = output.event;
+	const struct perfsim_event *event = output.event->root;
 	const struct origin origin = origin_here(event, true);
 
 	output_header(&output, PERF_RECORD_LOST, 0, lost_record_size(event));

@@ -30,6 +30,13 @@ ALWAYS_INLINE uint64_t event_clock(const struct perfsim_event *event, const stru
 	return host_clock(event->clock_id);
 }
 
+/* Unless it is @needed, the result may be anything: the host's clock is too slow to read idly. */
+ALWAYS_INLINE uint64_t event_clock_if(bool needed, const struct perfsim_event *event,
+				      const struct cpu *cpu)
+{
+	return likely(cpu->clock.stamps_records) || needed ? event_clock(event, cpu) : 0;
+}
+
 ALWAYS_INLINE struct origin origin_at(const struct cpu *cpu, uint64_t time)
 {
 	return (struct origin){ cpu->current->pid, cpu->current->tid, time, cpu->number };
@@ -60,19 +67,28 @@ ALWAYS_INLINE bool default_publish(bool points, struct ring *ring)
 ALWAYS_INLINE void output_end(const struct variant *variant, const struct output *output)
 {
 	if (VARY(variant, publish, variant->points, output->ring) && ring_wakeup_is_due(output))
-		event_wake_reader(output->event, output->ring);
+		event_wake_reader(output->event->root, output->ring);
 }
 
-/* Reserve @size bytes in @ring, which is @root's. If it is full, count the loss and fail. */
-ALWAYS_INLINE bool output_reserve(const struct variant *variant, struct output *output,
-				  struct perfsim_event *root, struct ring *ring, size_t size,
-				  bool backward)
+/* In a read section. An inherited event writes to the ring of the event that was opened. */
+ALWAYS_INLINE struct ring *event_ring(const struct perfsim_event *event)
 {
-	output->event = root;
+	struct ring *ring = load_acquire(event->ring);
+
+	return likely(ring) ? ring : load_acquire(event->root->ring);
+}
+
+/* Reserve @size bytes in @ring, which is @event's. If it is full, count the loss and fail. */
+ALWAYS_INLINE bool output_reserve(const struct variant *variant, struct output *output,
+				  struct perfsim_event *event, struct ring *ring, size_t size)
+{
+	output->event = event;
 	ring_join(output, ring);
-	if (likely(ring_reserve(variant->points, output, size, backward)))
+	/* Each direction is compiled apart, so that it is tested just once. */
+	if (ring->backward ? likely(ring_reserve(variant->points, output, size, true))
+			   : likely(ring_reserve(variant->points, output, size, false)))
 		return true;
-	record_count_loss(root, ring);
+	record_count_loss(event->root, ring);
 	output_end(variant, output);
 	return false;
 }
@@ -86,22 +102,21 @@ ALWAYS_INLINE bool output_reserve(const struct variant *variant, struct output *
 ALWAYS_INLINE bool output_begin(const struct variant *variant, struct output *output,
 				struct perfsim_event *event, size_t size)
 {
-	struct perfsim_event *root = event->root;
-	struct ring *ring = load_acquire(root->ring);
+	struct ring *ring = event_ring(event);
 
 	if (unlikely(!ring))
 		return false;
 	if (unlikely(READ_ONCE(ring->paused))) {
 		if (ring->size)
-			record_count_loss(root, ring);
+			record_count_loss(event->root, ring);
 		return false;
 	}
 
 	const bool reports_loss = READ_ONCE(ring->lost);
 
 	if (unlikely(reports_loss))
-		size += lost_record_size(root);
-	if (!output_reserve(variant, output, root, ring, size, ring->backward))
+		size += lost_record_size(event);
+	if (!output_reserve(variant, output, event, ring, size))
 		return false;
 	if (unlikely(reports_loss))
 		output->at = output_lost_record(*output);

@@ -1,98 +1,116 @@
 /*
- * Writing a sample. Linux: perf_prepare_sample() and perf_output_sample().
+ * Writing a sample, of any layout and for any event. Linux: perf_output_sample().
  *
- * The fields of one word and the raw data are written here. Given a constant @type, the compiler
- * makes of it a writer for that layout alone. The other fields are in sample.c.
+ * A sample is its template's leading words, the raw data, and the template's trailing words. The
+ * fields that are sized for each sample go before and after the raw data, and are in sample.c.
  */
 #ifndef KERNEL_EVENTS_SAMPLE_H
 #define KERNEL_EVENTS_SAMPLE_H
 
 #include "src/kernel/events/record.h"
+#include "src/kernel/events/settings.h"
 
-#define LEADING_WORDS                                                                   \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
-	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |  \
-	 PERF_SAMPLE_PERIOD)
-#define BEFORE_RAW (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN)
-#define AFTER_RAW (~(uint64_t)(LEADING_WORDS | BEFORE_RAW | PERF_SAMPLE_RAW))
-
-/* What must be the same when the record is measured and when it is written. */
+/* What must be the same when the sized fields are measured and when they are written. */
 struct sample_plan {
 	const struct perfsim_frame *user_frame; /* NULL in the idle task */
 	uint64_t stack_size, aux_size;
+	size_t chain_size;
+	uint64_t chain[3 +
+		       MOST_CALLCHAIN_ADDRESSES]; /* with its length, and two contexts' markers */
 };
 
-/* Returns the size of the whole sample, given the size @so_far of the fields that are here. */
-size_t sample_measure_rest(struct sample_plan *plan, struct perfsim_event *event,
-			   const struct perfsim_overflow *overflow, size_t so_far);
-void sample_put_before_raw(struct output *output, const struct sample_plan *plan,
-			   struct perfsim_event *event, const struct perfsim_overflow *overflow);
-void sample_put_after_raw(struct output *output, const struct sample_plan *plan,
-			  const struct perfsim_event *event,
-			  const struct perfsim_overflow *overflow);
+struct sample {
+	struct perfsim_event *event;
+	const struct sample_template *template;
+	const struct cpu *cpu;
+	uint64_t time;
+	const void *raw; /* or NULL */
+	size_t raw_size;
+	size_t raw_field; /* its room, with its own size and padding; 0 if the layout has none */
+	size_t size;
+	const struct sample_plan *plan; /* NULL unless it has sized fields */
+};
 
-ALWAYS_INLINE size_t raw_field_size(const struct perfsim_overflow *overflow)
+/* Returns the size of the whole sample, given the size @so_far of all but its sized fields. */
+size_t sample_measure(struct sample_plan *plan, struct perfsim_event *event,
+		      const struct perfsim_frame *frame, size_t so_far);
+typedef void sized_fn(struct output *output, struct perfsim_event *event,
+		      const struct sample_template *template, const struct sample_plan *plan);
+sized_fn sample_put_counts, sample_put_after_raw;
+
+/* put_sample(), out of line, for a sample that goes round the ring's end or is long. */
+void sample_put(struct output *output, const struct sample *sample);
+
+ALWAYS_INLINE size_t raw_field_size(size_t raw_size)
 {
-	return round_up(sizeof(uint32_t) + overflow->raw_size, sizeof(uint64_t));
+	return round_up(sizeof(uint32_t) + raw_size, sizeof(uint64_t));
 }
 
-ALWAYS_INLINE void put_raw(struct output *output, const struct perfsim_overflow *overflow)
+/* A field that the layout lacks is written where the header goes, so there is nothing to test. */
+ALWAYS_INLINE void put_leading(struct output *output, const struct sample *sample)
 {
-	const size_t size = raw_field_size(overflow);
-	const uint64_t end = output->at + size;
+	const struct sample_template *template = sample->template;
+	const struct perfsim_task *task = sample->cpu->current;
+	const uint64_t start = output->at;
 
-	output_half(output, size - sizeof(uint32_t));
-	if (likely(overflow->raw))
-		output_bytes(output, overflow->raw, overflow->raw_size);
+	if (template->has_constants)
+		output_words(output, template->leading, template->leading_size);
+	else
+		output_skip(output, template->leading_size);
+	output_word_at(output, start + template->tid_at, pair_word(task->pid, task->tid));
+	output_word_at(output, start + template->time_at, sample->time);
+	output_word_at(output, start, template->leading[0] | header_word(0, 0, sample->size));
+}
+
+ALWAYS_INLINE void put_raw(struct output *output, const struct sample *sample)
+{
+	const uint64_t end = output->at + sample->raw_field;
+
+	output_half(output, sample->raw_field - sizeof(uint32_t));
+	if (likely(sample->raw))
+		output_bytes(output, sample->raw, sample->raw_size);
 	else
 		output_half(output, 0);
 	output->at = end; /* padding is skipped, so it shows what the ring held before */
 }
 
-ALWAYS_INLINE void put_leading_words(struct output *output, uint64_t type,
-				     const struct perfsim_event *event,
-				     const struct perfsim_overflow *overflow,
-				     const struct origin *origin)
+/* The trailing words from the offset @from on. */
+ALWAYS_INLINE void put_trailing(struct output *output, const struct sample_template *template,
+				size_t from, const struct cpu *cpu)
 {
-	if (type & PERF_SAMPLE_IDENTIFIER)
-		output_word(output, output->event->id);
-	if (type & PERF_SAMPLE_IP)
-		output_word(output, overflow->frame->ip);
-	if (type & PERF_SAMPLE_TID)
-		output_pair(output, origin->pid, origin->tid);
-	if (type & PERF_SAMPLE_TIME)
-		output_word(output, origin->time);
-	if (type & PERF_SAMPLE_ADDR)
-		output_word(output, overflow->access ? overflow->access->addr : 0);
-	if (type & PERF_SAMPLE_ID)
-		output_word(output, output->event->id);
-	if (type & PERF_SAMPLE_STREAM_ID)
-		output_word(output, event->id);
-	if (type & PERF_SAMPLE_CPU)
-		output_pair(output, origin->cpu, 0);
-	if (type & PERF_SAMPLE_PERIOD)
-		output_word(output, overflow->period);
+	if (likely(from == template->trailing_size))
+		return;
+	output_words(output, &template->trailing[from / sizeof(uint64_t)],
+		     template->trailing_size - from);
+	if (template->cgroup_from_end)
+		output_word_at(output, output->at - template->cgroup_from_end,
+			       kernel_task_of(cpu->current)->cgroup->id);
 }
 
-ALWAYS_INLINE uint16_t sample_misc(const struct perfsim_event *event,
-				   const struct perfsim_overflow *overflow)
+/* It hands out a copy of @output, so that the compiler can keep the original in registers. */
+ALWAYS_INLINE void put_sized(struct output *output, const struct sample *sample, sized_fn *put)
 {
-	return (overflow->frame->kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
-	       event->hw.misc;
+	struct output copy = *output;
+
+	put(&copy, sample->event, sample->template, sample->plan);
+	output->at = copy.at;
 }
 
-ALWAYS_INLINE void put_sample(struct output *output, uint64_t type, size_t size,
-			      struct perfsim_event *event, const struct perfsim_overflow *overflow,
-			      const struct origin *origin, const struct sample_plan *plan)
+ALWAYS_INLINE void put_sample(struct output *output, const struct sample *sample)
 {
-	output_header(output, PERF_RECORD_SAMPLE, sample_misc(event, overflow), size);
-	put_leading_words(output, type, event, overflow, origin);
-	if (type & BEFORE_RAW)
-		sample_put_before_raw(output, plan, event, overflow);
-	if (type & PERF_SAMPLE_RAW)
-		put_raw(output, overflow);
-	if (type & AFTER_RAW)
-		sample_put_after_raw(output, plan, event, overflow);
+	const uint64_t sized = sample->plan ? sample->event->attr.sample_type : 0;
+
+	put_leading(output, sample);
+	if (unlikely(sized & PERF_SAMPLE_READ))
+		put_sized(output, sample, sample_put_counts);
+	if (sized & PERF_SAMPLE_CALLCHAIN)
+		output_bytes(output, sample->plan->chain, sample->plan->chain_size);
+	if (likely(sample->raw_field))
+		put_raw(output, sample);
+	if (sized & SIZED_AFTER_RAW)
+		put_sized(output, sample, sample_put_after_raw);
+	else
+		put_trailing(output, sample->template, 0, sample->cpu);
 }
 
 /* Samples are counted for each ring, against the wakeup_events of whichever event writes. */
@@ -104,54 +122,90 @@ ALWAYS_INLINE void count_toward_wakeup(struct ring *ring, uint32_t wakeup_sample
 	}
 }
 
-/* Fill the @size bytes that @output has reserved, and publish them. */
-ALWAYS_INLINE void sample_finish(const struct variant *variant, struct output *output,
-				 uint64_t type, size_t size, struct perfsim_event *event,
-				 const struct perfsim_overflow *overflow,
-				 const struct origin *origin, const struct sample_plan *plan)
+ALWAYS_INLINE void sample_end(const struct variant *variant, const struct output *output,
+			      const struct sample *sample)
 {
-	/* The same code twice: the compiler makes of the first a writer with fixed offsets. */
-	/* NOLINTNEXTLINE(bugprone-branch-clone) */
-	if (!(type & (BEFORE_RAW | AFTER_RAW)) && output_straighten(output, size))
-		put_sample(output, type, size, event, overflow, origin, plan);
-	else
-		put_sample(output, type, size, event, overflow, origin, plan);
-	hit_point(variant, "sample.written", output->ring, event->id, size);
-
-	count_toward_wakeup(output->ring, event->wakeup_samples);
+	hit_point(variant, "sample.written", output->ring, sample->event->id, sample->size);
+	count_toward_wakeup(output->ring, sample->event->wakeup_samples);
 	output_end(variant, output);
 }
 
-/* The header and the leading words. */
-ALWAYS_INLINE size_t leading_size(uint64_t type)
+/* Fill the room that @output has reserved, and publish it. */
+ALWAYS_INLINE void sample_finish(const struct variant *variant, struct output *output,
+				 const struct sample *sample)
 {
-	return sizeof(uint64_t) * (1 + __builtin_popcountll(type & LEADING_WORDS));
+	if (likely(copy_is_short(sample->raw_size)) && output_straighten(output, sample->size)) {
+		put_sample(output, sample);
+		sample_end(variant, output, sample);
+	} else {
+		struct output output_copy = *output;
+		struct sample sample_copy = *sample;
+
+		sample_put(&output_copy, &sample_copy);
+		sample_end(variant, &output_copy, &sample_copy);
+	}
 }
 
-/* Any context, in a read section. Returns 0, -ENOSPC or -E2BIG. */
-ALWAYS_INLINE int sample_write(const struct variant *variant, uint64_t type,
-			       struct perfsim_event *event, const struct perfsim_overflow *overflow)
+/* All but the sized fields. An NMI from here on stamps a later time, but may reserve earlier. */
+ALWAYS_INLINE struct sample sample_start(const struct variant *variant, const struct cpu *cpu,
+					 struct perfsim_event *event,
+					 const struct sample_template *template, const void *raw,
+					 size_t raw_size, size_t raw_field)
 {
-	/* An NMI after this stamps a later time, and yet may reserve an earlier place. */
-	const struct origin origin = origin_here(event, type & PERF_SAMPLE_TIME);
-	size_t size = leading_size(type);
+	const uint64_t time = event_clock_if(template->time_at, event, cpu);
+
+	hit_point(variant, "sample.timestamped", event, event->id, template->time_at ? time : 0);
+	raw_field &= template->raw_mask;
+	return (struct sample){ event, template, cpu,	    time,
+				raw,   raw_size, raw_field, template->size + raw_field,
+				NULL };
+}
+
+/* Write one sample. On this thread's @cpu, in any context, in a read section. Returns 0, -ENOSPC or
+ * -E2BIG. */
+ALWAYS_INLINE int sample_write(const struct variant *variant, const struct cpu *cpu,
+			       struct perfsim_event *event, const struct sample_template *template,
+			       const void *raw, size_t raw_size)
+{
+	struct sample sample = sample_start(variant, cpu, event, template, raw, raw_size,
+					    raw_field_size(raw_size));
 	struct sample_plan plan;
 	struct output output;
 
-	hit_point(variant, "sample.timestamped", event, event->id, origin.time);
-	if (type & PERF_SAMPLE_RAW)
-		size += raw_field_size(overflow);
-	if (type & (BEFORE_RAW | AFTER_RAW))
-		size = sample_measure_rest(&plan, event, overflow, size);
-	if (unlikely(size > MAX_RECORD_SIZE)) {
+	if (template->has_sized) {
+		sample.size = sample_measure(&plan, event, template->frame, sample.size);
+		sample.plan = &plan;
+	}
+	if (unlikely(sample.size > MAX_RECORD_SIZE)) {
 		local_add(&event->tally->too_large, 1);
 		return -E2BIG;
 	}
-	if (!output_begin(variant, &output, event, size))
+	if (!output_begin(variant, &output, event, sample.size))
 		return -ENOSPC;
-
-	sample_finish(variant, &output, type, size, event, overflow, &origin, &plan);
+	sample_finish(variant, &output, &sample);
 	return 0;
+}
+
+/*
+ * The same, less the tests that a hit can make ahead: for a padded @record, and an event whose own
+ * template is whole. It does nothing and returns false if the ring is missing or paused, or has a
+ * loss to report.
+ */
+ALWAYS_INLINE bool sample_try_write(const struct variant *variant, const struct cpu *cpu,
+				    struct perfsim_event *event, const void *record, size_t size)
+{
+	struct ring *ring = event_ring(event);
+	struct output output;
+
+	if (unlikely(!ring || (READ_ONCE(ring->paused) | READ_ONCE(ring->lost))))
+		return false;
+
+	const struct sample sample = sample_start(variant, cpu, event, &event->template, record,
+						  size, sizeof(uint32_t) + size);
+
+	if (likely(output_reserve(variant, &output, event, ring, sample.size)))
+		sample_finish(variant, &output, &sample);
+	return true;
 }
 
 #endif

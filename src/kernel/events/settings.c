@@ -12,7 +12,8 @@ static const struct {
 } settings[SETTING_COUNT] = {
 	[PERFSIM_PARANOID] = { "perf_event_paranoid", 2, -1, INT_MAX },
 	[PERFSIM_MAX_SAMPLE_RATE] = { "perf_event_max_sample_rate", 100000, 1, INT_MAX },
-	[PERFSIM_MAX_STACK] = { "perf_event_max_stack", PERF_MAX_STACK_DEPTH, 0, 1024 },
+	[PERFSIM_MAX_STACK] = { "perf_event_max_stack", PERF_MAX_STACK_DEPTH, 0,
+				MOST_CALLCHAIN_ADDRESSES },
 	[PERFSIM_MLOCK_KB] = { "perf_event_mlock_kb", 516, 0, INT_MAX },
 	[PERFSIM_MEMLOCK_KB] = { "RLIMIT_MEMLOCK", 8192, 0, INT_MAX },
 };

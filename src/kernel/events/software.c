@@ -172,9 +172,7 @@ static int emit(struct cpu *cpu, struct perfsim_event *event, const void *payloa
 	if (cpu->machine != &event->kernel->sim || READ_ONCE(event->on_cpu) != cpu->number)
 		return refuse(EOPNOTSUPP, "the event is not scheduled in on this CPU");
 
-	const int error = size > MAX_RECORD_SIZE
-				  ? -E2BIG
-				  : event->kernel->path->write_sample(event, &overflow);
+	const int error = size > MAX_RECORD_SIZE ? -E2BIG : sample_overflow(event, &overflow);
 
 	if (error == -E2BIG)
 		return refuse(E2BIG, "a record is at most %d bytes", MAX_RECORD_SIZE);

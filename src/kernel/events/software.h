@@ -97,7 +97,7 @@ ALWAYS_INLINE void software_sample(struct kernel_cpu *cpu, struct perfsim_event 
 
 	if (unlikely(READ_ONCE(event->state) != PERFSIM_EVENT_ACTIVE))
 		local_add(&event->tally->unsampled, 1);
-	else if (likely(READ_ONCE(event->samples_every_hit)))
+	else if (count == 1 && READ_ONCE(event->samples_every_hit))
 		event->handler(event, overflow, event->handler_data);
 	else
 		software_overflow(event, count, overflow);

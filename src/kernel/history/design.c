@@ -60,6 +60,7 @@ int design_install(struct kernel *kernel)
 
 	*path = *kernel->path;
 	path->hit = own->hit;
+	path->fire = own->fire;
 	path->software_hit = own->software_hit;
 	path->list = own->list;
 	kernel->path = path;

@@ -59,6 +59,7 @@ struct ring *ring_create(struct perfsim_machine *machine, size_t data_pages, uin
 		sim_free(ring);
 		return NULL;
 	}
+	ring->mask = ring->size - 1;
 	ring->data = (char *)ring->page + SIM_PAGE_SIZE;
 	ring->watermark = min_u64(watermark, ring->size) ?: ring->size / 2;
 	ring->paused = !data_pages;
@@ -90,7 +91,7 @@ void ring_retire(struct ring *ring)
 void ring_copy_wrapping(const struct ring *ring, uint64_t at, const void *from, size_t size)
 {
 	while (size) {
-		const size_t offset = at & (ring->size - 1);
+		const size_t offset = at & ring->mask;
 		const size_t piece = min_u64(size, ring->size - offset);
 
 		memcpy(ring->data + offset, from, piece);

@@ -20,6 +20,7 @@ struct ring {
 	struct perf_event_mmap_page *page;
 	char *data;
 	uint64_t size;	 /* of the data: a power of two, or 0 */
+	uint64_t mask;	 /* size - 1 */
 	uint64_t head;	 /* all that is reserved; the page shows it once it is all written */
 	uint64_t lost;	 /* records dropped since the last LOST record */
 	uint64_t wakeup; /* moves whenever the reader is due a wakeup */

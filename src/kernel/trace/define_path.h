@@ -7,21 +7,19 @@
 #include "src/kernel/events/sample.h"
 #include "src/kernel/events/sideband.h"
 #include "src/kernel/events/software.h"
-#include "src/kernel/trace/hit.h"
+#include "src/kernel/trace/define_hit.h"
 
-static void path_hit(const struct perfsim_tracepoint *tracepoint, const void *args, size_t size)
-{
-	hit(&path_variant, this_cpu(), tracepoint, args, size);
-}
+DEFINE_HIT(path, &path_variant)
 
 static void path_software_hit(uint32_t id, uint64_t count, struct perfsim_overflow *overflow)
 {
 	software_hit(&path_variant, this_cpu(), id, count, overflow);
 }
 
-static int path_write_sample(struct perfsim_event *event, const struct perfsim_overflow *overflow)
+static int path_write_sample(struct perfsim_event *event, const struct sample_template *template,
+			     const void *raw, size_t raw_size)
 {
-	return sample_write(&path_variant, event->attr.sample_type, event, overflow);
+	return sample_write(&path_variant, this_thread.cpu, event, template, raw, raw_size);
 }
 
 static void path_write_record(struct perfsim_event *event, const struct sideband_record *record,
@@ -30,6 +28,6 @@ static void path_write_record(struct perfsim_event *event, const struct sideband
 	sideband_output(&path_variant, event, record, origin);
 }
 
-#define PATH_FUNCTIONS                                                                         \
-	.hit = path_hit, .software_hit = path_software_hit, .write_sample = path_write_sample, \
-	.write_record = path_write_record
+#define PATH_FUNCTIONS                                                         \
+	.hit = path_hit, .fire = path_fire, .software_hit = path_software_hit, \
+	.write_sample = path_write_sample, .write_record = path_write_record

@@ -1,96 +1,184 @@
 /*
- * Today's algorithms with nothing added: the path that is benchmarked, and the way into any path.
- * Linux: __DO_TRACE() and perf_tp_event(), by way of trace/hit.h.
+ * A hit, from the tracepoint to each event that watches it on this CPU. Start reading here: each
+ * function calls those below it. A hit takes no lock, allocates nothing, and makes no system call.
+ * Linux: __DO_TRACE(), the generated perf_trace_NAME(), perf_trace_buf_alloc() and perf_tp_event().
+ *
+ * Other files include this one to compile it for another variant (events/variant.h). On a first
+ * reading, take VARY(variant, name, ...) to call default_name(...), and hit_point() to do nothing.
  */
 #include "src/kernel/trace/hit.h"
-#include "src/kernel/events/variant.h"
-#include "src/kernel/trace/registry.h"
+#include "src/kernel/events/software.h"
+#include "src/kernel/filter/filter.h"
+#include "src/kernel/trace/perf.h"
 
-static const struct variant path_variant;
+ALWAYS_INLINE void run_hit(const struct variant *variant, struct kernel_cpu *cpu, struct hit hit);
+static NOINLINE void call_probes(const struct variant *variant, struct hit hit);
+ALWAYS_INLINE void perf_probe(const struct variant *variant, struct hit *hit);
+ALWAYS_INLINE void hit_events(const struct variant *variant, struct hit *hit);
+ALWAYS_INLINE uint64_t *cause_of_drop(const struct variant *variant, const struct hit *hit,
+				      struct perfsim_hits *tally);
+ALWAYS_INLINE void build_record(const struct variant *variant, const struct hit *hit);
+ALWAYS_INLINE bool event_wants(const struct variant *variant, const struct hit *hit,
+			       struct perfsim_event *event);
+ALWAYS_INLINE void take_sample(const struct variant *variant, const struct hit *hit,
+			       struct perfsim_event *event);
 
-#include "src/kernel/trace/define_path.h"
-
-#define WHO_AND_WHEN (PERF_SAMPLE_RAW | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
-#define PERF_RECORDS (WHO_AND_WHEN | PERF_SAMPLE_IP | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
-
-/* The common layouts get a sampler of their own, in which every test of a field is folded away. */
-#define FAST_LAYOUTS(X)                           \
-	X(raw, PERF_SAMPLE_RAW)                   \
-	X(who_and_when, WHO_AND_WHEN)             \
-	X(one_event_of_perf_record, PERF_RECORDS) \
-	X(several_events_of_perf_record, PERF_RECORDS | PERF_SAMPLE_IDENTIFIER)
-
-/* Whether the hit only has to be written, to a forward ring that has no loss to report. */
-ALWAYS_INLINE bool is_routine(const struct perfsim_event *event, const struct ring *ring)
-{
-	return likely(event->state == PERFSIM_EVENT_ACTIVE) && likely(event->samples_every_hit) &&
-	       likely(ring) && likely(!ring->backward) && likely(!READ_ONCE(ring->paused)) &&
-	       likely(!ring->lost);
-}
-
-/* tracepoint_sample(), for an event that was not inherited, and writes the layout @type to its
- * ring. */
-ALWAYS_INLINE void sample_hit(uint64_t type, struct perfsim_event *event, const void *record,
-			      uint32_t raw_size)
-{
-	struct kernel_cpu *cpu = this_cpu();
-	const uint8_t flags = irq_save(&cpu->sim);
-	struct ring *ring = load_acquire(event->ring);
-
-	if (unlikely(!is_routine(event, ring))) {
-		cpu_set_flags(&cpu->sim, flags);
-		tracepoint_sample(event, record, raw_size);
-		return;
-	}
-
-	const uint64_t time = type & PERF_SAMPLE_TIME ? event_clock(event, &cpu->sim) : 0;
-	const size_t size = leading_size(type) + sizeof(uint32_t) + raw_size;
-	struct output output;
-
-	if (likely(output_reserve(&path_variant, &output, event, ring, size, false))) {
-		const struct origin origin = origin_at(&cpu->sim, time);
-		const struct trace_call *call = event->hw.data;
-		const struct perfsim_frame site = { .ip = call->site.ip, .kernel = true };
-		const struct perfsim_overflow overflow = overflow_of_hit(&site, record, raw_size);
-
-		sample_finish(&path_variant, &output, type, size, event, &overflow, &origin, NULL);
-	}
-	irq_restore(&cpu->sim, flags);
-}
-
-#define DEFINE_SAMPLER(name, type)                                                            \
-	__attribute__((nonnull)) static void sample_##name(struct perfsim_event *event,       \
-							   const void *record, uint32_t size) \
-	{                                                                                     \
-		sample_hit(type, event, record, size);                                        \
-	}
-FAST_LAYOUTS(DEFINE_SAMPLER)
-
-static sampler_fn *fast_sampler(uint64_t sample_type)
-{
-#define CHOOSE_SAMPLER(name, type) \
-	case type:                 \
-		return sample_##name;
-	switch (sample_type) {
-		FAST_LAYOUTS(CHOOSE_SAMPLER)
-	default:
-		return NULL;
-	}
-}
-
-const struct path plain_path = { PATH_FUNCTIONS, .fast_sampler = fast_sampler };
-
-static const struct variant unfenced = { .unfenced = true };
-
+#ifndef HIT_WITHOUT_ENTRY
+/* 1. The call site has found the tracepoint enabled, and calls this. */
 void perfsim_tracepoint_hit(const struct perfsim_tracepoint *tracepoint, const void *args,
 			    size_t size)
 {
+	static const struct variant plain = { .unfenced = true };
 	struct cpu *cpu = this_thread.cpu;
 
 	if (unlikely(!cpu))
 		(void)cpu_missing("firing a tracepoint");
 	else if (likely(kernel_cpu_of(cpu)->has_plain_path))
-		hit(&unfenced, kernel_cpu_of(cpu), tracepoint, args, size);
+		run_hit(&plain, kernel_cpu_of(cpu), hit_of(tracepoint, args, size));
 	else
 		kernel_of(cpu->machine)->path->hit(tracepoint, args, size);
+}
+#endif
+
+/* 2. Disable preemption, enter an RCU read section, and call the tracepoint's probes. */
+ALWAYS_INLINE void run_hit(const struct variant *variant, struct kernel_cpu *cpu, struct hit hit)
+{
+	cpu_use_begin(&cpu->sim);
+	hit_point(variant, "hit.begin", hit.tracepoint, hit.size, 0);
+	preempt_disable(&cpu->sim);
+	hit_read_lock(variant);
+
+	/* There is no call if the tracepoint is enabled only for some other machine. */
+	hit.cpu = cpu;
+	hit.slot = READ_ONCE(hit.tracepoint->slot);
+	hit.call = find_call(&hit);
+
+	/* Linux too skips its loop over the probes when there is just one. */
+	if (likely(!variant->points && hit.call &&
+		   hit.size > load_acquire(hit.call->perf_alone_above)))
+		perf_probe(variant, &hit);
+	else if (hit.call)
+		call_probes(variant, hit);
+
+	hit_read_unlock(variant);
+	preempt_enable(&cpu->sim);
+	hit_point(variant, "hit.end", hit.tracepoint, 0, 0);
+	cpu_use_end(&cpu->sim);
+}
+
+static NOINLINE void call_probes(const struct variant *variant, struct hit hit)
+{
+	if (unlikely(hit.size < hit.call->fixed_size)) {
+		error_report_misuse("short-record", "a record of %s has %zu bytes, and needs %u",
+				    hit.tracepoint->format->name, hit.size, hit.call->fixed_size);
+		return;
+	}
+	for (const struct probe *probe = load_acquire(hit.call->probes); probe;
+	     probe = load_acquire(probe->next)) {
+		hit_point(variant, "hit.probe", probe, hit.call->id, !probe->function);
+		if (likely(!probe->function))
+			perf_probe(variant, &hit);
+		else
+			probe->function(hit.tracepoint, hit.args, hit.size, probe->data);
+	}
+}
+
+/* 3. Perf's probe, which leaves interrupts as they are. It is on only while its lists exist. */
+ALWAYS_INLINE void perf_probe(const struct variant *variant, struct hit *hit)
+{
+	hit->flags = VARY(variant, mask, variant, hit->cpu);
+	hit_events(variant, hit);
+	VARY(variant, unmask, variant, hit->cpu, hit->flags);
+}
+
+/* 4. Find this CPU's events, take the recursion guard, build the record, and offer it to each. */
+ALWAYS_INLINE void hit_events(const struct variant *variant, struct hit *hit)
+{
+	struct kernel_cpu *cpu = hit->cpu;
+
+	hit_point(variant, "hit.list", hit->call->lists, hit->call->id, 0);
+
+	const struct source source = tracepoint_source(cpu, hit->call, hit->slot);
+	struct perfsim_event *event = VARY(variant, first_event, variant, cpu, source);
+
+	if (!event && !variant->always_builds)
+		return;
+	hit->record = VARY(variant, buffer, variant, cpu);
+	if (unlikely(gate_drops_hit(variant, cpu) || hit->size > PERFSIM_MAX_RECORD_SIZE ||
+		     !recursion_get(variant, cpu))) {
+		for (; event; event = VARY(variant, next_event, variant, cpu, source, event))
+			local_add(cause_of_drop(variant, hit, event->tally), 1);
+		return;
+	}
+
+	build_record(variant, hit);
+	while (event) {
+		if (event_wants(variant, hit, event) && software_count(variant, event, hit->count))
+			take_sample(variant, hit, event);
+		event = VARY(variant, next_event, variant, cpu, source, event);
+		if (likely(!event)) /* so that a hit with one event does not pay to set up a loop */
+			break;
+	}
+	recursion_put(variant, cpu);
+}
+
+ALWAYS_INLINE uint64_t *cause_of_drop(const struct variant *variant, const struct hit *hit,
+				      struct perfsim_hits *tally)
+{
+	if (gate_drops_hit(variant, hit->cpu))
+		return &tally->gated;
+	return hit->size > PERFSIM_MAX_RECORD_SIZE ? &tally->too_large : &tally->recursion;
+}
+
+/* 5. Build the record in this context's buffer: the common header, then the tracepoint's fields. */
+ALWAYS_INLINE void build_record(const struct variant *variant, const struct hit *hit)
+{
+	char *record = hit->record;
+
+	/* Only the padding is cleared: holes between fields keep the last record's bytes. */
+	hit_point(variant, "record.begun", record, hit->call->id, hit->size);
+	memset(record + padded_size(hit->size) - sizeof(uint64_t), 0, sizeof(uint64_t));
+	write_header(hit->record, &hit->cpu->sim, hit->call->id, hit->flags);
+	hit_point(variant, "record.header", record, hit->call->id, hit->size);
+	hit->tracepoint->fill(record, hit->args, hit->size);
+	hit_point(variant, "record.filled", record, hit->call->id, hit->size);
+}
+
+/* 6. An event counts the hit unless it is stopped, or excludes the kernel, or its filter says no.
+ */
+ALWAYS_INLINE bool event_wants(const struct variant *variant, const struct hit *hit,
+			       struct perfsim_event *event)
+{
+	hit_point(variant, "event.visited", event, event->id, 0);
+	if (unlikely(event->hw.stopped)) {
+		local_add(&event->tally->stopped, 1);
+		return false;
+	}
+
+	const struct perfsim_filter *filter = load_acquire(event->filter);
+
+	if (likely(!event->excludes_site) &&
+	    (likely(!filter) ||
+	     filter_match(filter, hit->record, padded_size(hit->size), &hit->cpu->filter_env)))
+		return true;
+	local_add(&event->tally->filtered, 1);
+	hit_point(variant, "event.filtered", event, event->id, 0);
+	return false;
+}
+
+/*
+ * 7. Write a sample to the event's ring (events/sample.h). An event that has a period, a limit, a
+ * signal or a handler takes an overflow first. Interrupts are masked so that no call from another
+ * CPU can remove the event half way.
+ */
+ALWAYS_INLINE void take_sample(const struct variant *variant, const struct hit *hit,
+			       struct perfsim_event *event)
+{
+	struct cpu *cpu = &hit->cpu->sim;
+	const uint8_t flags = irq_save(cpu);
+
+	if (unlikely(!sample_from_template(variant, hit, event)))
+		tracepoint_overflow(event, hit->record, padded_size(hit->size), hit->count,
+				    hit->frame);
+	irq_restore(cpu, flags);
 }

@@ -1,35 +1,60 @@
 /*
- * A hit: from the tracepoint to each event that watches it on this CPU.
- * Linux: __DO_TRACE(), the generated perf_trace_NAME(), perf_trace_buf_alloc() and perf_tp_event().
- *
- * It takes no lock, allocates nothing, and makes no system call.
+ * What a hit carries, and the small parts that the steps in hit.c are made of.
  */
 #ifndef KERNEL_TRACE_HIT_H
 #define KERNEL_TRACE_HIT_H
 
-#include "src/kernel/events/software.h"
-#include "src/kernel/events/variant.h"
-#include "src/kernel/filter/filter.h"
+#include "src/kernel/events/path.h"
+#include "src/kernel/events/sample.h"
 #include "src/kernel/trace/registry.h"
+
+/* One hit of a tracepoint. Linux: the arguments of perf_tp_event(). */
+struct hit {
+	/* From whoever fires. */
+	const struct perfsim_tracepoint *tracepoint;
+	const void *args; /* for its fill function */
+	size_t size;	  /* of its record */
+	uint64_t count;	  /* what it adds to each event, and the period of its samples */
+	const struct perfsim_frame
+		*frame; /* what its samples show; NULL for the tracepoint's own */
+	/* The task that it is about, if not the current one. No step delivers to that task yet. */
+	struct perfsim_task *target;
+
+	/* Found on the way. */
+	struct kernel_cpu *cpu;
+	const struct trace_call *call;
+	size_t slot;   /* the tracepoint's */
+	uint8_t flags; /* the CPU's, at the call site */
+	void *record;
+};
 
 extern const struct path plain_path, path_with_points;
 
-/* The sampler of any event. hit.c has faster ones for hits from a fixed site. */
-sampler_fn tracepoint_sample;
-
-ALWAYS_INLINE struct perfsim_overflow overflow_of_hit(const struct perfsim_frame *frame,
-						      const void *record, uint32_t size)
+ALWAYS_INLINE struct hit hit_of(const struct perfsim_tracepoint *tracepoint, const void *args,
+				size_t size)
 {
-	return (struct perfsim_overflow){
-		.frame = frame, .period = 1, .raw = record, .raw_size = size
-	};
+	return (struct hit){ .tracepoint = tracepoint, .args = args, .size = size, .count = 1 };
+}
+
+/* Fire from inside the kernel, on this thread's CPU, with a count or a frame of the caller's. */
+static inline void tracepoint_fire(const struct hit *hit)
+{
+	kernel_of(this_thread.cpu->machine)->path->fire(hit);
+}
+
+/* Each CPU has a copy of the pointers for the first tracepoints, which saves a hit three loads. */
+ALWAYS_INLINE const struct trace_call *find_call(const struct hit *hit)
+{
+	if (likely(hit->slot < NEAR_SLOTS))
+		return load_acquire(hit->cpu->near_calls[hit->slot]);
+	return registry_lookup(kernel_of(hit->cpu->sim.machine)->registry, hit->tracepoint);
 }
 
 ALWAYS_INLINE struct source tracepoint_source(struct kernel_cpu *cpu, const struct trace_call *call,
-					      uint32_t slot)
+					      size_t slot)
 {
 	return (struct source){ PERF_TYPE_TRACEPOINT, call->id,
-				likely(slot < NEAR_SLOTS) ? cpu->near[slot].list
+				likely(slot < NEAR_SLOTS) ? cpu->near_lists[slot]
 							  : &call->lists[cpu->sim.number],
 				call };
 }
@@ -72,151 +97,28 @@ ALWAYS_INLINE size_t padded_size(size_t size)
 	return round_up(size + sizeof(uint32_t), sizeof(uint64_t)) - sizeof(uint32_t);
 }
 
-ALWAYS_INLINE void build_record(const struct variant *variant, const struct kernel_cpu *cpu,
-				const struct trace_call *call, void *record,
-				const struct perfsim_tracepoint *tracepoint, const void *args,
-				size_t size, uint8_t flags)
+/* Write the hit's sample, if the event's template is right for it. Returns whether it was. */
+ALWAYS_INLINE bool sample_from_template(const struct variant *variant, const struct hit *hit,
+					struct perfsim_event *event)
 {
-	/* Only the padding is cleared: holes between fields keep the last record's bytes. */
-	hit_point(variant, "record.begun", record, call->id, size);
-	memset((char *)record + padded_size(size) - sizeof(uint64_t), 0, sizeof(uint64_t));
-	write_header(record, &cpu->sim, call->id, flags);
-	hit_point(variant, "record.header", record, call->id, size);
-	tracepoint->fill(record, args, size);
-	hit_point(variant, "record.filled", record, call->id, size);
-}
+	const enum template_use use = READ_ONCE(event->template_use);
+	void *record = hit->record;
+	size_t size = padded_size(hit->size);
 
-ALWAYS_INLINE bool event_wants(const struct variant *variant, const struct kernel_cpu *cpu,
-			       struct perfsim_event *event, const void *record, size_t size)
-{
-	hit_point(variant, "event.visited", event, event->id, 0);
-	if (unlikely(event->hw.stopped)) {
-		local_add(&event->tally->stopped, 1);
+	/* A template has a period of 1, and the tracepoint's own frame. */
+	if (unlikely(event->state != PERFSIM_EVENT_ACTIVE) || hit->count != 1 || hit->frame)
 		return false;
-	}
-
-	const struct perfsim_filter *filter = load_acquire(event->filter);
-
-	if (likely(!event->excludes_site) &&
-	    (likely(!filter) || filter_match(filter, record, size, &cpu->filter_env)))
+	/* Events that only count must not pay for arithmetic that is hoisted out of their loop. */
+	opaque(record);
+	opaque(size);
+	assume(record);
+	if (likely(use == TEMPLATE_IS_WHOLE) &&
+	    likely(sample_try_write(variant, &hit->cpu->sim, event, record, size)))
 		return true;
-	local_add(&event->tally->filtered, 1);
-	hit_point(variant, "event.filtered", event, event->id, 0);
-	return false;
-}
-
-ALWAYS_INLINE uint64_t *cause_of_drop(const struct variant *variant, const struct kernel_cpu *cpu,
-				      struct perfsim_hits *tally, size_t size)
-{
-	if (gate_drops_hit(variant, cpu))
-		return &tally->gated;
-	return size > PERFSIM_MAX_RECORD_SIZE ? &tally->too_large : &tally->recursion;
-}
-
-ALWAYS_INLINE void deliver(const struct variant *variant, const struct kernel_cpu *cpu,
-			   struct perfsim_event *event, const void *record, size_t size)
-{
-	if (event_wants(variant, cpu, event, record, size) && software_count(variant, event, 1))
-		event->sampler(event, record, size);
-}
-
-ALWAYS_INLINE void hit_events(const struct variant *variant, struct kernel_cpu *cpu,
-			      const struct trace_call *call,
-			      const struct perfsim_tracepoint *tracepoint, const void *args,
-			      size_t size, uint8_t flags)
-{
-	hit_point(variant, "hit.list", call->lists, call->id, 0);
-
-	const struct source source = tracepoint_source(cpu, call, tracepoint->slot);
-	struct perfsim_event *event = VARY(variant, first_event, variant, cpu, source);
-
-	if (!event && !variant->always_builds)
-		return;
-
-	void *record = VARY(variant, buffer, variant, cpu);
-
-	if (unlikely(gate_drops_hit(variant, cpu) || size > PERFSIM_MAX_RECORD_SIZE ||
-		     !recursion_get(variant, cpu))) {
-		for (; event; event = VARY(variant, next_event, variant, cpu, source, event))
-			local_add(cause_of_drop(variant, cpu, event->tally, size), 1);
-		return;
-	}
-
-	build_record(variant, cpu, call, record, tracepoint, args, size, flags);
-	/* The first is apart, so that a hit with one event does not pay for setting up a loop. */
-	if (event) {
-		deliver(variant, cpu, event, record, padded_size(size));
-		while (unlikely(event = VARY(variant, next_event, variant, cpu, source, event)))
-			deliver(variant, cpu, event, record, padded_size(size));
-	}
-	recursion_put(variant, cpu);
-}
-
-/* It is on the tracepoint only while the lists and buffers exist. */
-ALWAYS_INLINE void perf_probe(const struct variant *variant, struct kernel_cpu *cpu,
-			      const struct trace_call *call,
-			      const struct perfsim_tracepoint *tracepoint, const void *args,
-			      size_t size)
-{
-	const uint8_t flags = VARY(variant, mask, variant, cpu);
-
-	hit_events(variant, cpu, call, tracepoint, args, size, flags);
-	VARY(variant, unmask, variant, cpu, flags);
-}
-
-/* Out of line, so that it takes no register from the usual hit. */
-static NOINLINE UNUSED void call_probes(const struct variant *variant, struct kernel_cpu *cpu,
-					const struct trace_call *call,
-					const struct perfsim_tracepoint *tracepoint,
-					const void *args, size_t size)
-{
-	if (unlikely(size < call->fixed_size)) {
-		error_report_misuse("short-record", "a record of %s has %zu bytes, and needs %u",
-				    tracepoint->format->name, size, call->fixed_size);
-		return;
-	}
-	for (const struct probe *probe = load_acquire(call->probes); probe;
-	     probe = load_acquire(probe->next)) {
-		hit_point(variant, "hit.probe", probe, call->id, !probe->function);
-		if (likely(!probe->function))
-			perf_probe(variant, cpu, call, tracepoint, args, size);
-		else
-			probe->function(tracepoint, args, size, probe->data);
-	}
-}
-
-ALWAYS_INLINE const struct trace_call *find_call(struct kernel_cpu *cpu,
-						 const struct perfsim_tracepoint *tracepoint)
-{
-	const uint32_t slot = READ_ONCE(tracepoint->slot);
-
-	if (likely(slot < NEAR_SLOTS))
-		return load_acquire(cpu->near[slot].call);
-	return registry_lookup(kernel_of(cpu->sim.machine)->registry, tracepoint);
-}
-
-ALWAYS_INLINE void hit(const struct variant *variant, struct kernel_cpu *cpu,
-		       const struct perfsim_tracepoint *tracepoint, const void *args, size_t size)
-{
-	cpu_use_begin(&cpu->sim);
-	hit_point(variant, "hit.begin", tracepoint, size, 0);
-	preempt_disable(&cpu->sim);
-	hit_read_lock(variant);
-
-	/* It may be enabled for the sake of some other machine. */
-	const struct trace_call *call = find_call(cpu, tracepoint);
-
-	/* Linux too skips its loop over the probes when there is just one. */
-	if (likely(!variant->points && call && load_acquire(call->perf_is_alone) &&
-		   size >= call->fixed_size))
-		perf_probe(variant, cpu, call, tracepoint, args, size);
-	else if (call)
-		call_probes(variant, cpu, call, tracepoint, args, size);
-
-	hit_read_unlock(variant);
-	preempt_enable(&cpu->sim);
-	hit_point(variant, "hit.end", tracepoint, 0, 0);
-	cpu_use_end(&cpu->sim);
+	if (use == TEMPLATE_IS_UNUSED)
+		return false;
+	event->kernel->path->write_sample(event, &event->template, record, size);
+	return true;
 }
 
 #endif

@@ -3,6 +3,7 @@
  * Linux: kprobe_ftrace_handler(), pre_handler_kretprobe() and kprobe_perf_func().
  */
 #include "sim/options.h"
+#include "src/kernel/trace/hit.h"
 #include "src/kernel/trace/kprobe.h"
 #include "src/kernel/trace/registry.h"
 
@@ -61,7 +62,7 @@ static void fire(const struct site *site, struct kprobe *kprobe)
 	uint64_t regs[MAX_REGISTERS], callers[MAX_CALLERS];
 	uint64_t words[TRACE_BUFFER_SIZE / sizeof(uint64_t)];
 	const struct fetch_state state = { site->cpu->sim.current, site->call->arguments, regs };
-	const struct perfsim_frame *outer = site->cpu->kprobe_frame;
+	const bool was_in_kprobe = site->cpu->in_kprobe;
 	struct perfsim_frame frame = site->from;
 
 	frame.kernel = true;
@@ -71,7 +72,7 @@ static void fire(const struct site *site, struct kprobe *kprobe)
 
 	/* From here on, an interrupt that enters any probed function on this CPU is missed. */
 	barrier();
-	WRITE_ONCE(site->cpu->kprobe_frame, &frame);
+	WRITE_ONCE(site->cpu->in_kprobe, true);
 	point(site->cpu->sim.machine, "kprobe.running", kprobe, kprobe->id, 0);
 	count(&kprobe->counts.hits);
 
@@ -82,8 +83,12 @@ static void fire(const struct site *site, struct kprobe *kprobe)
 	const size_t size = fetch_store(kprobe->fetches, kprobe->fetch_count, &state, (char *)words,
 					kprobe->fixed_size);
 
-	perfsim_tracepoint_hit(kprobe->tracepoint, words, size);
-	WRITE_ONCE(site->cpu->kprobe_frame, outer);
+	tracepoint_fire(&(struct hit){ .tracepoint = kprobe->tracepoint,
+				       .args = words,
+				       .size = size,
+				       .count = 1,
+				       .frame = &frame });
+	WRITE_ONCE(site->cpu->in_kprobe, was_in_kprobe);
 	barrier();
 }
 
@@ -105,7 +110,7 @@ static const struct registry *registry_at(const struct site *site)
 
 static void enter(const struct site *site)
 {
-	const bool is_nested = site->cpu->kprobe_frame;
+	const bool is_nested = site->cpu->in_kprobe;
 	uint64_t *hook = site->call->internal;
 
 	memset(hook, 0, sizeof(site->call->internal));

@@ -4,6 +4,8 @@
  */
 #include "src/kernel/trace/perf.h"
 #include "sim/alloc.h"
+#include "src/kernel/events/sample.h"
+#include "src/kernel/events/software.h"
 #include "src/kernel/trace/hit.h"
 #include "src/kernel/trace/probe.h"
 #include "src/kernel/trace/registry.h"
@@ -54,7 +56,7 @@ static int set_up(struct kernel *kernel, struct trace_call *call)
 	registry->buffer_users++;
 	call->lists = lists;
 	for (size_t cpu = 0; call->tracepoint->slot < NEAR_SLOTS && cpu < cpus; cpu++)
-		kernel_cpu(kernel, (int)cpu)->near[call->tracepoint->slot].list = &lists[cpu];
+		kernel_cpu(kernel, (int)cpu)->near_lists[call->tracepoint->slot] = &lists[cpu];
 	point(&kernel->sim, "lists.allocated", lists, call->id, 0);
 	probe_attach(call, &call->perf_probe);
 	point(&kernel->sim, "probe.added", call, call->id, 1);
@@ -72,23 +74,23 @@ static int check_access(const struct perfsim_event *event, const struct trace_ca
 	return access_check(event->kernel, ACCESS_RAW_TRACEPOINTS);
 }
 
-/* A system call's samples show where the task made it, and a kprobe's the call that it caught. */
-static const struct perfsim_frame *frame_of_hit(const struct kernel_cpu *cpu,
-						const struct trace_call *call)
+/* A system call's samples show where the task made it. */
+static const struct perfsim_frame *frame_of(const struct trace_call *call)
 {
 	if (call->tracepoint->flags & TRACEPOINT_USER_FRAME)
-		return &cpu->sim.current->user_frame;
-	if (call->tracepoint->flags & TRACEPOINT_KPROBE && cpu->kprobe_frame)
-		return cpu->kprobe_frame;
+		return &this_thread.cpu->current->user_frame;
 	return &call->site;
 }
 
-void tracepoint_sample(struct perfsim_event *event, const void *record, uint32_t size)
+void tracepoint_overflow(struct perfsim_event *event, const void *record, uint32_t size,
+			 uint64_t count, const struct perfsim_frame *frame)
 {
-	struct perfsim_overflow overflow =
-		overflow_of_hit(frame_of_hit(this_cpu(), event->hw.data), record, size);
+	struct perfsim_overflow overflow = { .frame = frame ?: frame_of(event->hw.data),
+					     .period = count,
+					     .raw = record,
+					     .raw_size = size };
 
-	software_sample(this_cpu(), event, 1, &overflow);
+	software_sample(this_cpu(), event, count, &overflow);
 }
 
 static int acquire(struct perfsim_event *event)
@@ -110,9 +112,8 @@ static int acquire(struct perfsim_event *event)
 	call->perf_users++;
 	point(&kernel->sim, "tracepoint.acquired", call->tracepoint, call->id, call->perf_users);
 	event->hw.data = call;
-	if (!event->sampler ||
-	    call->tracepoint->flags & (TRACEPOINT_USER_FRAME | TRACEPOINT_KPROBE))
-		event->sampler = tracepoint_sample;
+	if (call->tracepoint->flags & TRACEPOINT_USER_FRAME)
+		event->template_use = TEMPLATE_IS_UNUSED;
 	/* Linux looks only at exclude_kernel here. */
 	event->excludes_site =
 		event->attr.exclude_kernel && !(call->tracepoint->flags & TRACEPOINT_USER_FRAME);
@@ -169,6 +170,9 @@ static int tracepoint_add(struct perfsim_event *event)
 {
 	const struct trace_call *call = event->hw.data;
 
+	if (READ_ONCE(event->template_use))
+		sample_prepare(&event->template, event,
+			       &(struct perfsim_overflow){ .frame = &call->site, .period = 1 });
 	software_list_add(event, tracepoint_source(this_cpu(), call, call->tracepoint->slot));
 	return 0;
 }

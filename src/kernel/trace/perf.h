@@ -9,4 +9,8 @@
 extern const struct perfsim_pmu tracepoint_pmu;
 extern const struct perf_hooks default_perf_hooks;
 
+/* A hit that @event has counted, and whose sample may not be due. @frame is as in struct hit. */
+void tracepoint_overflow(struct perfsim_event *event, const void *record, uint32_t size,
+			 uint64_t count, const struct perfsim_frame *frame);
+
 #endif

@@ -17,8 +17,9 @@ struct added_probe {
 
 static void note_change(struct trace_call *call)
 {
-	store_release(call->perf_is_alone,
-		      call->probes == &call->perf_probe && !call->perf_probe.next);
+	const bool is_alone = call->probes == &call->perf_probe && !call->perf_probe.next;
+
+	store_release(call->perf_alone_above, is_alone ? call->fixed_size - 1 : SIZE_MAX);
 }
 
 void probe_attach(struct trace_call *call, struct probe *probe)

@@ -131,7 +131,7 @@ static void set_slot(struct kernel *kernel, uint32_t slot, struct trace_call *ca
 {
 	store_release(kernel->registry->table->calls[slot], call);
 	for (int cpu = 0; slot < NEAR_SLOTS && cpu < kernel->sim.cpu_count; cpu++)
-		store_release(kernel_cpu(kernel, cpu)->near[slot].call, call);
+		store_release(kernel_cpu(kernel, cpu)->near_calls[slot], call);
 }
 
 /* Returns @wanted, or the lowest free id if that is 0. */
@@ -191,6 +191,7 @@ static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint
 	/* A kprobe's fields are packed, so its record has no padding at the end. */
 	call->fixed_size = tracepoint->flags & TRACEPOINT_KPROBE ? format_fields_end(format)
 								 : format_fixed_size(format);
+	call->perf_alone_above = SIZE_MAX;
 	call->tracepoint = tracepoint;
 	call->site = *PERFSIM_OPTIONS(frame, .ip = FIRST_SITE + id * SITE_SIZE, .kernel = true);
 	call->registrations = 1;

@@ -22,7 +22,7 @@ enum tracepoint_flag {
 	TRACEPOINT_ALLOCATED = 1 << 0,
 	TRACEPOINT_USER_FRAME = 1 << 1, /* its samples show where the task entered the kernel */
 	TRACEPOINT_ANY_USER = 1 << 2,	/* anyone may read its records for their own task */
-	TRACEPOINT_KPROBE = 1 << 3,	/* its samples show the frame of the call that it caught */
+	TRACEPOINT_KPROBE = 1 << 3,	/* its fields are packed */
 	TRACEPOINT_SOUND = 1 << 4, /* its format is ours, and needs no check at each registration */
 };
 
@@ -38,8 +38,9 @@ struct trace_call {
 	struct probe *probes;	      /* RCU */
 	struct perfsim_event **lists; /* for each CPU, the events scheduled in; while perf_users */
 	uint16_t id;
-	bool perf_is_alone; /* its probe is on, and no other */
 	uint32_t fixed_size;
+	/* Two tests in one: fixed_size - 1 while perf's probe is the only one, or else SIZE_MAX. */
+	size_t perf_alone_above;
 	struct probe perf_probe;
 
 	struct perfsim_tracepoint *tracepoint;

@@ -2,6 +2,7 @@
  * The second consumer: enabling tracepoints, and the probe that filters their records for a
  * callback. Linux: kernel/trace/trace_events.c, and the generated trace_event_raw_event_NAME().
  */
+#include "src/kernel/filter/filter.h"
 #include "src/kernel/trace/hit.h"
 #include "src/kernel/trace/probe.h"
 #include "src/kernel/trace/registry.h"

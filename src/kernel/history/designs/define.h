@@ -6,7 +6,7 @@
 #define KERNEL_HISTORY_DESIGNS_DEFINE_H
 
 #include "src/kernel/history/design.h"
-#include "src/kernel/trace/hit.h"
+#include "src/kernel/trace/define_hit.h"
 
 ALWAYS_INLINE bool event_is_of(const struct perfsim_event *event, struct source source)
 {
@@ -24,20 +24,17 @@ ALWAYS_INLINE void design_software_hit(const struct variant *variant, struct ker
 		variant->unmask(variant, cpu, flags);
 }
 
-#define DEFINE_HITS(name, list_fn, ...)                                                       \
-	static const struct variant name##_variant = { .always_builds = true, __VA_ARGS__ };  \
-	static void name##_hit(const struct perfsim_tracepoint *tracepoint, const void *args, \
-			       size_t size)                                                   \
-	{                                                                                     \
-		hit(&name##_variant, this_cpu(), tracepoint, args, size);                     \
-	}                                                                                     \
-	static void name##_software_hit(uint32_t id, uint64_t count,                          \
-					struct perfsim_overflow *overflow)                    \
-	{                                                                                     \
-		design_software_hit(&name##_variant, this_cpu(), id, count, overflow);        \
-	}                                                                                     \
-	static const struct path name = { .hit = name##_hit,                                  \
-					  .software_hit = name##_software_hit,                \
+#define DEFINE_HITS(name, list_fn, ...)                                                      \
+	static const struct variant name##_variant = { .always_builds = true, __VA_ARGS__ }; \
+	DEFINE_HIT(name, &name##_variant)                                                    \
+	static void name##_software_hit(uint32_t id, uint64_t count,                         \
+					struct perfsim_overflow *overflow)                   \
+	{                                                                                    \
+		design_software_hit(&name##_variant, this_cpu(), id, count, overflow);       \
+	}                                                                                    \
+	static const struct path name = { .hit = name##_hit,                                 \
+					  .fire = name##_fire,                               \
+					  .software_hit = name##_software_hit,               \
 					  .list = (list_fn) }
 
 /* @list is as in struct path, and @acquiring as in struct design. The rest are members of struct

@@ -1,5 +1,5 @@
 /*
- * Today's algorithms, passing a named point at each step.
+ * The hit and the ring write, passing named points as they go.
  */
 #include "src/kernel/events/variant.h"
 

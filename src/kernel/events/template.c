@@ -1,0 +1,103 @@
+/*
+ * Laying out the fields of a sample that are one word each. Linux: perf_prepare_sample().
+ */
+#include "src/kernel/events/template.h"
+#include "src/kernel/events/path.h"
+#include "src/kernel/ring/output.h"
+
+#define CONSTANT_FIELDS                                                                \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | \
+	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+#define TRAILING_FIELDS                                                             \
+	(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION | \
+	 PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |  \
+	 PERF_SAMPLE_CODE_PAGE_SIZE)
+
+/* "Not available" in each part of data_src. */
+#define NO_DATA_SOURCE                                                                             \
+	(PERF_MEM_S(OP, NA) | PERF_MEM_S(LVL, NA) | PERF_MEM_S(SNOOP, NA) | PERF_MEM_S(LOCK, NA) | \
+	 PERF_MEM_S(TLB, NA) | PERF_MEM_S(LVLNUM, NA))
+
+static void lay_leading(struct sample_template *template, const struct perfsim_event *event,
+			const struct perfsim_overflow *overflow)
+{
+	const uint64_t type = event->attr.sample_type;
+	const uint16_t mode =
+		overflow->frame->kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	struct output words = output_to(template->leading);
+
+	template->tid_at = template->time_at = 0;
+	output_header(&words, PERF_RECORD_SAMPLE, mode | event->hw.misc, 0);
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		output_word(&words, event->root->id);
+	if (type & PERF_SAMPLE_IP)
+		output_word(&words, overflow->frame->ip);
+	if (type & PERF_SAMPLE_TID)
+		template->tid_at = output_skip(&words, sizeof(uint64_t));
+	if (type & PERF_SAMPLE_TIME)
+		template->time_at = output_skip(&words, sizeof(uint64_t));
+	if (type & PERF_SAMPLE_ADDR)
+		output_word(&words, overflow->access ? overflow->access->addr : 0);
+	if (type & PERF_SAMPLE_ID)
+		output_word(&words, event->root->id);
+	if (type & PERF_SAMPLE_STREAM_ID)
+		output_word(&words, event->id);
+	if (type & PERF_SAMPLE_CPU)
+		output_pair(&words, this_thread.cpu->number, 0);
+	if (type & PERF_SAMPLE_PERIOD)
+		output_word(&words, overflow->period);
+	template->leading_size = words.at;
+	template->has_constants = type &CONSTANT_FIELDS;
+}
+
+static void lay_trailing(struct sample_template *template, uint64_t type,
+			 const struct perfsim_overflow *overflow)
+{
+	static const struct perfsim_access no_access;
+	const struct perfsim_access *access = overflow->access ?: &no_access;
+	struct output words = output_to(template->trailing);
+	uint64_t cgroup_at = 0;
+
+	if (type & PERF_SAMPLE_WEIGHT_TYPE)
+		output_word(&words, access->weight);
+	if (type & PERF_SAMPLE_DATA_SRC)
+		output_word(&words, access->data_src ?: NO_DATA_SOURCE);
+	if (type & PERF_SAMPLE_TRANSACTION)
+		output_word(&words, access->transaction);
+	template->regs_at = words.at;
+	if (type & PERF_SAMPLE_PHYS_ADDR)
+		output_word(&words, access->phys_addr);
+	if (type & PERF_SAMPLE_CGROUP)
+		cgroup_at = output_skip(&words, sizeof(uint64_t));
+	if (type & PERF_SAMPLE_DATA_PAGE_SIZE)
+		output_word(&words, access->addr ? SIM_PAGE_SIZE : 0);
+	if (type & PERF_SAMPLE_CODE_PAGE_SIZE)
+		output_word(&words, overflow->frame->ip ? SIM_PAGE_SIZE : 0);
+	template->cgroup_from_end = type &PERF_SAMPLE_CGROUP ? words.at - cgroup_at : 0;
+	template->trailing_size = words.at;
+}
+
+void sample_prepare(struct sample_template *template, const struct perfsim_event *event,
+		    const struct perfsim_overflow *overflow)
+{
+	const uint64_t type = event->attr.sample_type;
+
+	lay_leading(template, event, overflow);
+	template->trailing_size = template->regs_at = 0;
+	if (type & TRAILING_FIELDS)
+		lay_trailing(template, type, overflow);
+	template->size = template->leading_size + template->trailing_size;
+	template->raw_mask = type &PERF_SAMPLE_RAW ? SIZE_MAX : 0;
+	template->has_sized = type &SIZED_FIELDS;
+	template->frame = overflow->frame;
+}
+
+__attribute__((flatten)) int sample_overflow(struct perfsim_event *event,
+					     const struct perfsim_overflow *overflow)
+{
+	struct sample_template template;
+
+	sample_prepare(&template, event, overflow);
+	return event->kernel->path->write_sample(event, &template, overflow->raw,
+						 overflow->raw_size);
+}
