@@ -9,7 +9,7 @@
 #   BUILD          the build directory (default: build)
 #   ON_LINUX       a command that boots Linux: ON_LINUX -c CPUS -t SECONDS -f FILE... -- 'COMMAND'
 #   LINUX_PROGRAM  the interpreter, if Linux needs another build of it
-#   RUN_OPTIONS    for perfsim run (default: --counts fixed)
+#   RUN_OPTIONS    for perfsim run (default: what the family needs)
 set -euo pipefail
 
 [ $# -ge 3 ] || { sed -n '2,12s/^# \?//p' "$0" >&2; exit 2; }
@@ -19,6 +19,14 @@ build=${BUILD:-build}
 program=$build/tests/differential
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+
+# Samples are slow in the Arm guest, so it allows 12 in a tick, and must not lower that by itself.
+run_options='--counts fixed' guest_set_up=''
+if [ "$family" = counters ]; then
+	run_options='--machine arm --counts fixed'
+	guest_set_up='echo 3000 >/proc/sys/kernel/perf_event_max_sample_rate
+		echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent'
+fi
 
 # Both take hash or show, and read choices. In the guest, nothing may preempt a real-time task.
 on_linux() {
@@ -31,12 +39,13 @@ on_linux() {
 		for server in /sys/kernel/debug/sched/fair_server/*/runtime; do
 			[ ! -e \$server ] || echo 0 >\$server
 		done
+		$guest_set_up
 		./differential --realtime $1 $family <choices"
 }
 
 on_perfsim() {
 	# shellcheck disable=SC2086 # the options are words
-	"$build/perfsim" run ${RUN_OPTIONS:---counts fixed} -- "$program" "$1" "$family"
+	"$build/perfsim" run ${RUN_OPTIONS:-$run_options} -- "$program" "$1" "$family"
 }
 
 # Of two files of hashes, the choices that differ in a way that is not listed.
@@ -76,7 +85,7 @@ compare() {
 show() {
 	printf '%s\n' "$@" | on_linux show >"$scratch/linux"
 	printf '%s\n' "$@" | on_perfsim show >"$scratch/perfsim"
-	diff -U 1000 --label Linux --label perfsim "$scratch/linux" "$scratch/perfsim" ||
+	diff -U 100000 --label Linux --label perfsim "$scratch/linux" "$scratch/perfsim" ||
 		[ $? = 1 ]
 }
 

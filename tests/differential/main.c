@@ -23,7 +23,7 @@ enum {
 	PATIENCE_SECONDS = 120,
 };
 
-const struct family *const families[] = { &software_family, NULL };
+const struct family *const families[] = { &software_family, &counters_family, NULL };
 
 struct world *world;
 
@@ -136,6 +136,8 @@ static void run(const struct choice *choice)
 
 	start_afresh();
 	sequence_make(&world->sequence, the_family(), choice);
+	if (the_family()->begin)
+		the_family()->begin();
 	steps_run();
 	choice_print(choice);
 	if (transcript->is_shown) {

@@ -155,9 +155,13 @@ struct family {
 	/* If it is not NULL, this hears of each step that is about to be performed. */
 	void (*before)(const struct step *step);
 	void (*perform)(const struct step *step); /* for CUSTOM */
+	/* A family may look at the events itself, after each step. Then it gives all three. */
+	void (*begin)(void);
+	void (*after)(const struct step *step);
+	void (*end)(void); /* in place of the last reads: it unmaps and closes what is left */
 };
 
-extern const struct family software_family;
+extern const struct family software_family, counters_family;
 extern const struct family *const families[];
 
 /* sequence.c */

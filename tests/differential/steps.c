@@ -93,6 +93,8 @@ static void note_opening(const struct opening *opening)
 
 	note("type", attr->type);
 	note("config", attr->config);
+	if (attr->config1)
+		note_hex("config1", attr->config1);
 	note("period", attr->sample_period);
 	note_hex("sample_type", attr->sample_type);
 	note_hex("read_format", attr->read_format);
@@ -276,7 +278,8 @@ static void unmap(const struct step *step)
 	struct ring *ring = &this_process()->rings[step->other];
 	void *page = ring->page;
 
-	note_ring(ring);
+	if (!the_family()->after)
+		note_ring(ring);
 	ring->page = NULL;
 	note_call(munmap(page, ring->pages * PAGE));
 }
@@ -400,6 +403,8 @@ void steps_perform(const struct step *step)
 	if (the_family()->before)
 		the_family()->before(step);
 	actions[step->action].perform(step);
+	if (the_family()->after)
+		the_family()->after(step);
 }
 
 void steps_look_around(void)
@@ -416,6 +421,10 @@ void steps_run(void)
 		steps_perform(&world->sequence.steps[world->progress.next_step++]);
 	tasks_unwind();
 	note_line("end");
+	if (the_family()->end) {
+		the_family()->end();
+		return;
+	}
 	for (int event = 0; event < MAX_EVENTS; event++) {
 		steps_perform(&(struct step){ .action = READ, .event = event });
 		if (world->progress.had_ring[event])

@@ -60,6 +60,34 @@ __attribute__((format(printf, 1, 2))) static void show(const char *format, ...)
 	transcript->length += length < room ? length : room - 1;
 }
 
+/* The common case, without printf: in a guest, that would take long enough to change what is seen.
+ */
+static void show_pair(const char *label, const char *word, const int64_t *number)
+{
+	struct transcript *transcript = &world->transcript;
+	char digits[24], *first = digits + sizeof(digits) - 1;
+
+	if (!transcript->is_shown || transcript->length + PAGE > sizeof(transcript->text))
+		return;
+	*first = '\0';
+	if (number) {
+		uint64_t left = *number < 0 ? -(uint64_t)*number : (uint64_t)*number;
+
+		do
+			*--first = (char)('0' + left % 10);
+		while (left /= 10);
+		if (*number < 0)
+			*--first = '-';
+	}
+
+	char *end = transcript->text + transcript->length;
+
+	*end++ = ' ';
+	end = stpcpy(end, label);
+	*end++ = '=';
+	transcript->length = stpcpy(stpcpy(end, word), first) - transcript->text;
+}
+
 void note_line(const char *word)
 {
 	mix_text(word);
@@ -69,7 +97,7 @@ void note_line(const char *word)
 void note(const char *label, uint64_t value)
 {
 	mix(value);
-	show(" %s=%" PRId64, label, value);
+	show_pair(label, "", &(int64_t){ (int64_t)value });
 }
 
 void note_hex(const char *label, uint64_t value)
@@ -81,7 +109,7 @@ void note_hex(const char *label, uint64_t value)
 void note_word(const char *label, const char *word)
 {
 	mix_text(word);
-	show(" %s=%s", label, word);
+	show_pair(label, word, NULL);
 }
 
 void note_opaque(const char *label, uint64_t value)
@@ -92,7 +120,7 @@ void note_opaque(const char *label, uint64_t value)
 static void note_numbered(const char *label, char kind, int64_t number)
 {
 	mix(number << 8 | kind);
-	show(" %s=%c%" PRId64, label, kind, number);
+	show_pair(label, (char[]){ kind, '\0' }, &number);
 }
 
 void note_task(const char *label, uint32_t tid)
