@@ -77,3 +77,64 @@ TEST(both_ways_to_gather_a_vector_of_flags_agree)
 		assert_that(name_bits(flags) == bits && name_bits_portable(flags) == bits);
 	}
 }
+
+/* Two letters and a NUL make near misses common, at every place and length around a window's edges.
+ */
+static void make_strings_record(struct generator *g, uint8_t *record, size_t size)
+{
+	const uint32_t start = generator_below(g, size + 2), length = generator_below(g, 40);
+	const uint32_t word = length << 16 | start, nuls = generator_below(g, 3);
+
+	for (size_t i = 0; i < size; i++)
+		record[i] = generator_below(g, 24) < nuls ? 0 : "aab"[generator_below(g, 3)];
+	memcpy(record + sizeof(struct perfsim_trace_header), &word, sizeof(word));
+}
+
+static void make_strings_filter(struct generator *g, char *text)
+{
+	const bool is_wild = !generator_below(g, 4);
+
+	text = stpcpy(text, generator_below(g, 2) ? "s ~ \"" : "s ~ \"*");
+	for (uint32_t left = generator_below(g, generator_below(g, 2) ? 5 : 19); left; left--)
+		*text++ = "aab?*"[generator_below(g, is_wild ? 5 : 3)];
+	stpcpy(text, generator_below(g, 2) ? "\"" : "*\"");
+}
+
+TEST_LOOP(strings_agree_wherever_they_lie, 5)
+{
+	static const struct perfsim_field fields[] = {
+		{ "__data_loc char[]", "s", 8, 4, 0, false },
+		{ "__rel_loc char[]", "s", 8, 4, 0, false },
+		{ "char[20]", "s", 12, 20, 20, false },
+		{ "char[3]", "s", 12, 3, 3, false },
+		{ "char[]", "s", 12, 0, 0, false },
+	};
+	const struct perfsim_format format = { "test", "strings", &fields[_i], 1, NULL };
+	const struct perfsim_filter_env env = { 0 };
+	struct generator g = { .state = _i };
+	int passed = 0;
+
+	for (int i = 0; i < FILTERS; i++) {
+		struct perfsim_filter *filter;
+		char text[32];
+
+		make_strings_filter(&g, text);
+		assert_ok(perfsim_filter_compile(&format, text, NULL, &filter, NULL));
+		for (int r = 0; r < RECORDS; r++) {
+			const size_t size =
+				filter->fixed_size + generator_below(&g, r % 2 ? 8 : 50);
+			uint8_t *record = malloc(size);
+
+			make_strings_record(&g, record, size);
+
+			const bool expected = reference_match(filter, record, size, &env);
+
+			if (perfsim_filter_match(filter, record, size, &env) != expected)
+				ck_abort_msg("%s: should give %d (filter %d)", text, expected, i);
+			passed += expected;
+			free(record);
+		}
+		perfsim_filter_free(filter);
+	}
+	ck_assert_int_gt(passed, FILTERS);
+}

@@ -7,23 +7,25 @@
 /*
  * Each step but the last leads to the one after it, and to one further on or the end. A branch on
  * which, rather than a computed index, lets the processor start on the next step early.
+ * Negation is all in the steps, so one that ends the program does so with its own result.
  */
 static int test_program(const struct filter_step *entry, const uint8_t *record, size_t size,
 			const struct perfsim_filter_env *env)
 {
 	const struct filter_step *step = entry->first;
 
-	while (step < entry->last) {
-		const int target = step->next[step->jumps_if];
+	for (;;) {
+		const bool result = filter_test(step, record, size, env);
 
-		if (step->test(step, record, size, env) != step->jumps_if)
+		if (result != step->jumps_if)
 			step++;
-		else if (target >= 0)
-			step = entry->first + target;
+		else if (step->jump)
+			step = step->jump;
 		else
-			return target == STEP_ACCEPT;
+			return result;
+		if (step->is_last)
+			return filter_test(step, record, size, env);
 	}
-	return step->test(step, record, size, env);
 }
 
 static int test_constant(const struct filter_step *step, const uint8_t *record UNUSED,
@@ -100,6 +102,7 @@ int filter_bind_leaf(struct filter_step *step, const struct filter_node *leaf,
 		return filter_bind_string(step, term, filter);
 	if (leaf->kind == NODE_RANGE || leaf->kind == NODE_CPU_RANGE) {
 		step->test = leaf->kind == NODE_RANGE ? test_range : test_cpu_range;
+		step->is_word = leaf->kind == NODE_RANGE && step->size == sizeof(uint32_t);
 		step->range = node_range(leaf);
 		return 0;
 	}
@@ -117,12 +120,12 @@ void filter_bind_entry(struct perfsim_filter *filter)
 	struct filter_step *steps = filter->steps;
 	const int last = filter->step_count - 1;
 
-	for (int i = 0; i < last; i++)
-		steps[i].jumps_if = steps[i].next[false] == i + 1;
-	filter->entry = steps[0];
-	if (last)
-		filter->entry = (struct filter_step){ .test = test_program,
-						      .first = steps,
-						      .last = &steps[last] };
-	filter->is_one_word = filter->entry.test == test_range && filter->entry.size == 4;
+	for (struct filter_step *step = steps; step < &steps[last]; step++) {
+		step->jumps_if = step->next[false] == step + 1 - steps;
+		if (step->next[step->jumps_if] >= 0)
+			step->jump = &steps[step->next[step->jumps_if]];
+	}
+	steps[last].is_last = true;
+	filter->entry =
+		last ? (struct filter_step){ .test = test_program, .first = steps } : *steps;
 }

@@ -32,24 +32,26 @@ struct filter_step {
 	uint32_t size;
 	union {
 		struct filter_range range;
-		struct {
-			const struct filter_step *first, *last;
-		};
+		const struct filter_step *first;
 		const struct filter_block *block;
-		const struct filter_pattern *pattern;
-		const struct filter_name_test *name;
+		struct {
+			const struct filter_pattern *pattern;
+			const struct filter_name_test *name;
+		};
 		struct {
 			const uint8_t *cpus;
 			uint32_t cpu_count;
 		};
 	};
-	bool negate;	 /* the test applies it; a range has it built in */
-	bool jumps_if;	 /* the result that does not lead to the following step */
-	int16_t next[2]; /* if false, if true */
+	bool is_word; /* it is a range on a 32-bit field, which needs no call */
+	bool is_last;
+	bool negate;			/* the test applies it; a range has it built in */
+	bool jumps_if;			/* the result that does not lead to the following step */
+	int16_t next[2];		/* if false, if true */
+	const struct filter_step *jump; /* where that result leads, or NULL if it is the filter's */
 };
 
 struct perfsim_filter {
-	bool is_one_word;	  /* the entry is a range on a 32-bit field */
 	uint32_t fixed_size;	  /* of the format */
 	struct filter_step entry; /* the only step, or one that runs the others */
 	struct filter_step *steps;
@@ -80,6 +82,14 @@ ALWAYS_INLINE bool filter_in_range(const struct filter_range *range, uint64_t va
 	return (value & range->mask) - range->low <= range->span;
 }
 
+ALWAYS_INLINE int filter_test(const struct filter_step *step, const uint8_t *record, size_t size,
+			      const struct perfsim_filter_env *env)
+{
+	if (step->is_word)
+		return filter_in_range(&step->range, filter_load(record + step->offset, 4));
+	return step->test(step, record, size, env);
+}
+
 /*
  * Whether @record passes. Any context: no lock, allocation or system call. @size is at least the
  * format's fixed size, and nothing beyond it is read.
@@ -87,12 +97,7 @@ ALWAYS_INLINE bool filter_in_range(const struct filter_range *range, uint64_t va
 static inline int filter_match(const struct perfsim_filter *filter, const void *record, size_t size,
 			       const struct perfsim_filter_env *env)
 {
-	const struct filter_step *entry = &filter->entry;
-
-	if (filter->is_one_word)
-		return filter_in_range(&entry->range,
-				       filter_load((const uint8_t *)record + entry->offset, 4));
-	return entry->test(entry, record, size, env);
+	return filter_test(&filter->entry, record, size, env);
 }
 
 #endif

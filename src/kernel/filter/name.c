@@ -4,91 +4,35 @@
  */
 #include "src/kernel/filter/name.h"
 
-/*
- * A range that one byte must be in; it may wrap. A bit mask holds the places where the part of the
- * pattern since the last star could start, and each probe strikes out those that it contradicts.
- */
-struct probe {
-	name_vector low, span;
-	uint32_t place; /* of the byte in that part */
-	/* If a star comes before the next probe, the bytes from this part to that one; or 0. */
-	uint32_t finish;
-};
-
-struct filter_name_test {
-	name_vector head;   /* an exact or prefix pattern... */
-	uint32_t head_bits; /* ...and which of its bytes, the terminator too, must agree */
-	uint32_t starts;    /* where the first part could start */
-	uint32_t tail;	    /* the length of the last part */
-	uint32_t nul_bits;  /* where a NUL ends the name: nowhere, for "*text*" */
-	uint32_t end_bit;   /* where the array ends */
-	uint32_t open_end;  /* all ones after a final star */
-	bool has_sets;
-	const struct probe *end;
-	struct probe probes[];
-};
-
-ALWAYS_INLINE name_vector load_name(const void *bytes)
-{
-	name_vector name;
-
-	memcpy(&name, bytes, sizeof(name));
-	return name;
-}
-
 ALWAYS_INLINE name_vector load_comm(const struct perfsim_filter_env *env)
 {
-	return likely(env->comm) ? load_name(env->comm) : (name_vector){ 0 };
+	return likely(env->comm) ? name_load(env->comm) : (name_vector){ 0 };
 }
 
 ALWAYS_INLINE bool match_head(const struct filter_step *step, name_vector name)
 {
 	const struct filter_name_test *test = step->name;
 
-	return !(~name_bits((name_vector)(name == test->head)) & test->head_bits) != step->negate;
-}
-
-/* Where the last part of the pattern could start. */
-ALWAYS_INLINE uint32_t run_probes(const struct filter_name_test *test, name_vector name,
-				  bool has_sets)
-{
-	uint32_t starts = test->starts;
-
-	for (const struct probe *probe = test->probes; probe < test->end; probe++) {
-		const name_vector fits = has_sets ? (name_vector)(name - probe->low <= probe->span)
-						  : (name_vector)(name == probe->low);
-
-		starts &= name_bits(fits) >> probe->place;
-		/* After a star, the next part may start anywhere past the earliest end. */
-		if (probe->finish)
-			starts = (starts | -starts) << probe->finish;
-	}
-	return starts;
+	return !(~name_bits((name_vector)(name == test->head)) & test->head_bits) != test->negate;
 }
 
 ALWAYS_INLINE bool match_probes(const struct filter_step *step, name_vector name)
 {
 	const struct filter_name_test *test = step->name;
-	const uint32_t ends =
-		(name_bits((name_vector)(name == 0)) & test->nul_bits) | test->end_bit;
-	const uint32_t end = ends & -ends;
-	const uint32_t starts =
-		test->has_sets ? run_probes(test, name, true) : run_probes(test, name, false);
 
-	/* Places only move right, so a match that used bytes after the end cannot finish by it. */
-	return !!(starts << test->tail & (end | ((end - 1) & test->open_end))) != step->negate;
+	return match_within(test, name, 0, nul_ends(test, name) | test->end_bit) != test->negate;
 }
 
 static int test_array_head(const struct filter_step *step, const uint8_t *record,
 			   size_t size UNUSED, const struct perfsim_filter_env *env UNUSED)
 {
-	return match_head(step, load_name(record + step->offset));
+	return match_head(step, name_load(record + step->offset));
 }
 
 static int test_array_probes(const struct filter_step *step, const uint8_t *record,
 			     size_t size UNUSED, const struct perfsim_filter_env *env UNUSED)
 {
-	return match_probes(step, load_name(record + step->offset));
+	return match_probes(step, name_load(record + step->offset));
 }
 
 static int test_comm_head(const struct filter_step *step, const uint8_t *record UNUSED,
@@ -156,29 +100,49 @@ static void make_probes(struct filter_name_test *test, const struct filter_patte
 	test->nul_bits = pattern->shape == PATTERN_INFIX ? 0 : UINT32_MAX;
 }
 
-int name_bind(struct filter_step *step, const struct filter_pattern *pattern, bool is_comm,
-	      struct filter_pool *pool)
+static bool is_name(const struct filter_field *field, size_t fixed_size)
 {
-	const uint32_t size = is_comm ? FILTER_COMM_SIZE : step->size, count = pattern->token_count;
+	return field->kind == FIELD_COMM ||
+	       (field->kind == FIELD_ARRAY && field->size && field->size <= NAME_SIZE &&
+		field->offset + NAME_SIZE <= fixed_size);
+}
+
+static filter_test_fn *choose_test(const struct filter_field *field, enum pattern_shape shape)
+{
+	const bool is_comm = field->kind == FIELD_COMM;
+
+	if (shape == PATTERN_EXACT || shape == PATTERN_PREFIX)
+		return is_comm ? test_comm_head : test_array_head;
+	return is_comm ? test_comm_probes : test_array_probes;
+}
+
+int name_bind(struct filter_step *step, const struct filter_field *field,
+	      struct perfsim_filter *filter)
+{
+	const struct filter_pattern *pattern = step->pattern;
+	const bool is_whole = is_name(field, filter->fixed_size);
+	const uint32_t count = pattern->token_count;
 	struct filter_name_test *test;
 	int probes = 0;
 
+	/* A window must have room for the terminator too. */
+	if (field->kind == FIELD_POINTER || count + !is_whole > NAME_SIZE)
+		return 0;
 	for (uint32_t i = 0; i < count; i++)
 		probes += probe_token(&pattern->tokens[i], 0, NULL);
-	test = pool_alloc(pool, sizeof(*test) + probes * sizeof(*test->probes));
+	test = pool_alloc(&filter->pool, sizeof(*test) + probes * sizeof(*test->probes));
 	if (!test)
 		return -ENOMEM;
-	step->name = test;
-	step->negate ^= pattern->inverted;
-	test->end_bit = 1u << size;
-
-	if (pattern->shape == PATTERN_EXACT || pattern->shape == PATTERN_PREFIX) {
+	test->negate = step->negate != pattern->inverted;
+	test->end_bit = 1u << (is_whole && field->kind == FIELD_ARRAY ? field->size : NAME_SIZE);
+	if (pattern->shape != PATTERN_GLOB) {
 		memcpy(&test->head, pattern->literal.start, count);
-		test->head_bits = (1u << min_u64(count + !pattern->open_end, size)) - 1;
-		step->test = is_comm ? test_comm_head : test_array_head;
-	} else {
-		make_probes(test, pattern);
-		step->test = is_comm ? test_comm_probes : test_array_probes;
+		test->head_length = count;
+		test->head_bits = ((1u << (count + (pattern->shape == PATTERN_EXACT))) - 1) &
+				  (test->end_bit - 1);
 	}
+	make_probes(test, pattern);
+	step->name = test;
+	step->test = is_whole ? choose_test(field, pattern->shape) : window_bind(test, step, field);
 	return 0;
 }

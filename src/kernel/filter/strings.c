@@ -22,12 +22,11 @@ static bool match_array(const struct filter_step *step, const char *array, size_
 static int test_array(const struct filter_step *step, const uint8_t *record, size_t size,
 		      const struct perfsim_filter_env *env UNUSED)
 {
-	const char *array = (const char *)record + step->offset;
+	const struct string_place place = array_place(step, size);
+	const char *array = (const char *)record + place.start;
 
-	/* An array of no size is a string at the end of the record. */
-	if (!step->size)
-		return match(step, array, strnlen(array, size - step->offset));
-	return match_array(step, array, step->size);
+	/* An array of no size has no bytes past its terminator. */
+	return match_array(step, array, step->size ?: strnlen(array, place.length));
 }
 
 static int test_comm(const struct filter_step *step, const uint8_t *record UNUSED,
@@ -36,19 +35,16 @@ static int test_comm(const struct filter_step *step, const uint8_t *record UNUSE
 	return env->comm ? match_array(step, env->comm, FILTER_COMM_SIZE) : match(step, "", 0);
 }
 
-/* The field's word gives a length and an offset from @base. The record's end cuts both. */
 static bool match_dynamic(const struct filter_step *step, const uint8_t *record, size_t size,
 			  size_t base)
 {
-	const uint32_t word = filter_load(record + step->offset, 4);
-	const size_t start = min_u64(base + (word & UINT16_MAX), size);
-	const size_t length = min_u64(word >> 16, size - start);
-	const char *array = (const char *)record + start;
+	const struct string_place place = dynamic_place(step, record, size, base);
+	const char *array = (const char *)record + place.start;
 
 	/* "*text" takes the last byte for the terminator, without looking at it. */
 	if (step->pattern->shape == PATTERN_SUFFIX)
-		return match(step, array, length ? length - 1 : 0);
-	return match_array(step, array, length);
+		return match(step, array, place.length ? place.length - 1 : 0);
+	return match_array(step, array, place.length);
 }
 
 static int test_data_loc(const struct filter_step *step, const uint8_t *record, size_t size,
@@ -86,13 +82,6 @@ static int test_user_pointer(const struct filter_step *step, const uint8_t *reco
 	return match_pointer(step, record, env->memory, PERFSIM_SPACE_USER);
 }
 
-static bool is_name(const struct filter_field *field, size_t fixed_size)
-{
-	return field->kind == FIELD_COMM ||
-	       (field->kind == FIELD_ARRAY && field->size && field->size <= NAME_SIZE &&
-		field->offset + NAME_SIZE <= fixed_size);
-}
-
 int filter_bind_string(struct filter_step *step, const struct filter_term *term,
 		       struct perfsim_filter *filter)
 {
@@ -108,9 +97,7 @@ int filter_bind_string(struct filter_step *step, const struct filter_term *term,
 
 	if (!pattern)
 		return -ENOMEM;
-	if (is_name(&term->field, filter->fixed_size) && pattern->token_count <= NAME_SIZE)
-		return name_bind(step, pattern, kind == FIELD_COMM, &filter->pool);
 	step->pattern = pattern;
 	step->test = kind == FIELD_POINTER && term->user ? test_user_pointer : tests[kind];
-	return 0;
+	return name_bind(step, &term->field, filter);
 }

@@ -54,6 +54,5 @@ int postfix_adopt(struct perfsim_filter *filter)
 			return error;
 	}
 	filter->entry = (struct filter_step){ .test = run_postfix, .first = terms };
-	filter->is_one_word = false;
 	return 0;
 }
