@@ -1,10 +1,10 @@
-# The perfsim command: every file of src/cli/. The shared library keeps it to the public API.
+# The perfsim command: every file of src/cli/, and the supervisor in src/run/.
 
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c)
-if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-	# The supervisor knows one architecture's registers. Its command stays, to say so.
-	list(FILTER command_sources EXCLUDE REGEX "/src/cli/run/[^/]*$")
-	list(APPEND command_sources src/cli/run/command.c)
+# The supervisor knows one architecture's registers.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+	file(GLOB_RECURSE run_sources CONFIGURE_DEPENDS src/run/*.c)
+	list(APPEND command_sources ${run_sources})
 endif()
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
@@ -16,5 +16,5 @@ set_source_files_properties(${lesson_sources} src/cli/lesson.c PROPERTIES
 add_executable(perfsim_command ${command_sources} ${lesson_sources})
 set_target_properties(perfsim_command PROPERTIES
 	OUTPUT_NAME perfsim INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-target_include_directories(perfsim_command PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(perfsim_command PRIVATE ${PROJECT_SOURCE_DIR} ${PERFSIM_DEPS_INCLUDE_DIRS})
 target_link_libraries(perfsim_command PRIVATE perfsim $<TARGET_NAME_IF_EXISTS:perfsim_jemalloc>)

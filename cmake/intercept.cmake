@@ -1,7 +1,7 @@
-# perfsim::intercept: every file of src/user/intercept/. It defines calls of libc, and gets them by
+# perfsim::intercept: every file of src/intercept/. It defines calls of libc, and gets them by
 # being loaded before libc. A sanitizer's runtime comes earlier still, so it goes on seeing them.
 
-file(GLOB intercept_sources CONFIGURE_DEPENDS src/user/intercept/*.c)
+file(GLOB intercept_sources CONFIGURE_DEPENDS src/intercept/*.c)
 
 add_library(perfsim_intercept SHARED ${intercept_sources})
 add_library(perfsim::intercept ALIAS perfsim_intercept)

@@ -4,8 +4,8 @@ pkg_check_modules(PERFSIM_DEPS REQUIRED IMPORTED_TARGET liburcu-bp libtraceevent
 pkg_check_modules(PERFSIM_HWLOC REQUIRED hwloc>=2.5) # headers only: it is loaded on first use
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS sim/*.c src/kernel/*.c src/user/*.c)
-# These are libraries of their own, which a program has to ask for.
-list(FILTER library_sources EXCLUDE REGEX "/(sim/jemalloc|src/user/intercept)/")
+# This is a library of its own, which a program has to ask for.
+list(FILTER library_sources EXCLUDE REGEX "/sim/jemalloc/")
 
 # Give @target's symbols the versions that cmake/@name.map lists.
 function(use_version_map target name)

@@ -9,7 +9,7 @@
 const struct frontend *frontend;
 
 /* The bit only makes the CPU's polls look. The flag is the truth, and follows the thread. */
-static void request_resume(void)
+void perfsim_private_request_resume(void)
 {
 	WRITE_ONCE(this_thread.must_resume, true);
 	if (this_thread.home)
@@ -41,15 +41,7 @@ void frontend_try_resume(void)
 	blocking_end(depth);
 }
 
-static void explain(const char *reason)
+void perfsim_private_attach(const struct frontend *given)
 {
-	error_explain("%s", reason);
-}
-
-const struct frontend_services *perfsim_private_attach(const struct frontend *given)
-{
-	static const struct frontend_services services = { request_resume, explain };
-
 	frontend = given;
-	return &services;
 }

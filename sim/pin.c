@@ -23,8 +23,7 @@ static int load_error;
 
 static void load(void)
 {
-	if (frontend)
-		frontend->use_host(true);
+	frontend_use_host(true);
 	library = dlopen(HWLOC_LIBRARY, RTLD_NOW);
 	if (!library)
 		load_error = ELIBACC;
@@ -34,8 +33,7 @@ static void load(void)
 						   HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING) ||
 		 HWLOC(topology_load)(topology))
 		load_error = errno;
-	if (frontend)
-		frontend->use_host(false);
+	frontend_use_host(false);
 }
 
 int perfsim_cpu_pin(void)

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -53,7 +54,7 @@ TEST(a_refused_open_has_the_errno_of_linux_and_leaves_no_descriptor)
 	assert_errno(sys_open(MARKS(), 0, -1, STDOUT_FILENO, 0), EBADF);
 	assert_errno(sys_open(MARKS(), INT32_MAX, -1, -1, 0), ESRCH);
 	assert_errno(sys_open(MARKS(), -1, 1, -1, 0), EINVAL);
-	assert_errno(sys_open(MARKS(), 0, 0, -1, PERF_FLAG_PID_CGROUP), EOPNOTSUPP);
+	assert_errno(sys_open(MARKS(), 0, 0, -1, PERF_FLAG_PID_CGROUP), EBADF);
 	ck_assert_int_eq(lowest_free_fd(), before);
 	ck_assert(!close(open_fd(MARKS())));
 	ck_assert_int_eq(lowest_free_fd(), before);
@@ -115,23 +116,52 @@ TEST(a_ring_is_shared_and_outlives_its_descriptor)
 
 	assert_errno(mmap(NULL, 4 * 4096, PROT_READ, MAP_SHARED, fd, 0), EINVAL);
 	assert_errno(mmap(NULL, RING_SIZE, PROT_READ, MAP_PRIVATE, fd, 0), EINVAL);
-	assert_errno(mmap(NULL, RING_SIZE, PROT_READ, MAP_SHARED | MAP_FIXED, fd, 0), EOPNOTSUPP);
 
 	struct perf_event_mmap_page *page = map_fd(fd);
+	struct perf_event_mmap_page *again = mmap64(NULL, RING_SIZE, PROT_READ, MAP_SHARED, fd, 0);
 
-	ck_assert_ptr_eq(mmap64(NULL, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0), page);
+	ck_assert(again != MAP_FAILED && again != page);
 	assert_errno(ioctl(other, PERF_EVENT_IOC_SET_OUTPUT, 999), EBADF);
 	ck_assert(!ioctl(other, PERF_EVENT_IOC_SET_OUTPUT, fd));
 	mark_range(1, 1);
 	assert_drains(page, "1 1");
-	ck_assert(!ioctl(other, PERF_EVENT_IOC_SET_OUTPUT, -1));
+	ck_assert(again->data_head && again->data_tail == page->data_head);
+	ck_assert(!ioctl(other, PERF_EVENT_IOC_SET_OUTPUT, -1L));
 
-	ck_assert(!close(fd) && !munmap(page, RING_SIZE));
+	ck_assert(!close(fd) && !munmap(again, RING_SIZE));
 	assert_errno(munmap(page, PERFSIM_PAGE_SIZE), EINVAL);
 	mark_range(2, 3);
 	assert_drains(page, "2..3");
 	ck_assert(!munmap(page, RING_SIZE));
 	assert_errno(msync(page, RING_SIZE, MS_ASYNC), ENOMEM);
+}
+
+TEST(a_ring_that_the_test_mapped_is_the_same_memory_to_the_program)
+{
+	RIG();
+
+	const int fd = open_fd(MARK_SAMPLES());
+	struct perf_event_mmap_page *page;
+
+	assert_ok(perfsim_event_map(perfsim_intercept_event(fd), 1, &page));
+	ck_assert_ptr_eq(map_fd(fd), page);
+	ck_assert(!munmap(page, RING_SIZE));
+	mark_range(1, 2);
+	assert_drains(page, "1..2");
+}
+
+TEST(an_event_takes_one_descriptor_and_any_copy_of_it_wakes)
+{
+	RIG();
+
+	const int before = lowest_free_fd(), fd = open_waker();
+	struct pollfd copy = { dup(fd), POLLIN, 0 };
+
+	ck_assert(fd == before && copy.fd == fd + 1 && !close(fd));
+	ck_assert_int_eq(memfd_create("host", 0), fd);
+	mark_range(1, 1);
+	ck_assert_int_eq(poll(&copy, 1, -1), 1);
+	ck_assert_int_eq(lseek(fd, 0, SEEK_END), 0);
 }
 
 TEST(an_aux_area_is_mapped_after_the_ring)
@@ -363,6 +393,51 @@ TEST(a_descriptor_does_not_follow_fork)
 }
 
 static uint32_t rounds;
+
+static int cancelled_fd;
+
+static void *call_for_ever(void *way)
+{
+	struct epoll_event result = { .events = EPOLLIN };
+	const int set = epoll_create1(0);
+	uint64_t count;
+
+	assert_that(!epoll_ctl(set, EPOLL_CTL_ADD, cancelled_fd, &result));
+	for (;;) {
+		__atomic_add_fetch(&rounds, 1, __ATOMIC_RELAXED);
+		if (*(int *)way == 0)
+			poll(&(struct pollfd){ cancelled_fd, POLLIN, 0 }, 1, -1);
+		else if (*(int *)way == 1)
+			epoll_wait(set, &result, 1, -1);
+		else
+			assert_that(read(cancelled_fd, &count, sizeof(count)) == sizeof(count));
+	}
+	return NULL;
+}
+
+/* The event can be closed only if the cancelled call gave back its reference. */
+TEST_LOOP(a_cancelled_thread_leaves_nothing_held, 3)
+{
+	RIG();
+
+	const int leader = open_fd(MARKS(.read_format = PERF_FORMAT_GROUP));
+	uint64_t words[3];
+	pthread_t thread;
+	void *result;
+
+	cancelled_fd = sys_open(MARK_SAMPLES(), 0, -1, leader, 0);
+
+	void *page = map_fd(cancelled_fd);
+
+	ck_assert(!pthread_create(&thread, NULL, call_for_ever, &_i));
+	while (!READ_ONCE(rounds))
+		sched_yield();
+	usleep(1000);
+	ck_assert(!pthread_cancel(thread) && !pthread_join(thread, &result));
+	ck_assert_ptr_eq(result, PTHREAD_CANCELED);
+	ck_assert(!munmap(page, RING_SIZE) && !close(cancelled_fd));
+	ck_assert_int_eq(read(leader, words, sizeof(words)), 16);
+}
 
 static void *use_until_destroyed(void *shared)
 {

@@ -63,10 +63,39 @@ TEST(a_file_has_the_names_that_linux_gives_it)
 	assert_text(PARANOID, "-1\n");
 	assert_text(MARK "/id", "1\n");
 	assert_text("/sys/kernel/debug/tracing/events/test/mark/id", "1\n");
-	assert_text("//sys/kernel/./tracing/events//test/x/../mark/id", "1\n");
+	assert_text("//sys/kernel/./tracing/events//test/mark/../mark/id", "1\n");
 	assert_text(PMUS "/cpu/type", "4\n");
 	assert_text("/sys/devices/cpu/type", "4\n");
 	assert_text("/sys/devices/tracepoint/type", "2\n");
+}
+
+TEST(a_file_is_read_when_it_is_read_and_a_setting_can_be_written)
+{
+	struct perfsim_machine *machine = RIG();
+	const int fd = open(PARANOID, O_RDONLY);
+	FILE *stream = fopen(PARANOID, "w");
+	int level;
+
+	ck_assert(fputs("1\n", stream) >= 0 && !fclose(stream));
+	assert_ok(perfsim_machine_get(machine, PERFSIM_PARANOID, &level));
+	ck_assert_int_eq(level, 1);
+	ck_assert_str_eq(text_of(fd), "1\n");
+
+	stream = fopen(PARANOID, "w");
+	ck_assert(fputs("none\n", stream) >= 0 && fclose(stream) == EOF);
+	assert_ok(perfsim_task_set_credentials(perfsim_current_task(), 1000, 0));
+	assert_errno(open(PARANOID, O_WRONLY), EACCES);
+	assert_text(PARANOID, "1\n");
+}
+
+TEST(an_open_file_goes_with_its_tracepoint)
+{
+	struct perfsim_machine *machine = RIG();
+	const int fd = open(MARK "/id", O_RDONLY);
+	char text[8];
+
+	assert_ok(perfsim_tracepoint_unregister(machine, &tracepoint_test_mark));
+	assert_errno(read(fd, text, sizeof(text)), ENODEV);
 }
 
 TEST(what_the_machine_lacks_or_forbids_has_an_errno)
@@ -79,7 +108,6 @@ TEST(what_the_machine_lacks_or_forbids_has_an_errno)
 	assert_errno(open(MARK "/id", O_RDONLY | O_DIRECTORY), ENOTDIR);
 	assert_errno(open(MARK "/id", O_WRONLY), EACCES);
 	assert_errno(open(MARK, O_WRONLY), EISDIR);
-	assert_errno(open(MARK, O_RDONLY), EOPNOTSUPP);
 	ck_assert(!fopen(MARK "/id", "r+") && errno == EACCES);
 	ck_assert(!fopen(MARK "/none", "r") && errno == ENOENT);
 	ck_assert(!opendir(MARK "/id") && errno == ENOTDIR);
@@ -93,7 +121,7 @@ TEST(stat_and_access_tell_files_from_directories)
 	struct stat64 status64;
 
 	RIG();
-	ck_assert(!stat(MARK "/id", &status) && S_ISREG(status.st_mode) && status.st_size == 2);
+	ck_assert(!stat(MARK "/id", &status) && S_ISREG(status.st_mode) && !status.st_size);
 	ck_assert(!lstat(MARK "/", &status) && S_ISDIR(status.st_mode));
 	ck_assert(!stat64(MARK "/id", &status64) && S_ISREG(status64.st_mode));
 	ck_assert(!lstat64(MARK, &status64) && S_ISDIR(status64.st_mode));

@@ -57,6 +57,8 @@ TEST(no_call_reaches_the_host)
 	test_shell(0, "./confine kill ./perfsim run --counts exact ./monitor permissions");
 }
 
+#define MAX_STACK "/proc/sys/kernel/perf_event_max_stack"
+
 TEST(the_machines_files_are_there_for_ordinary_tools)
 {
 	stage_enter();
@@ -66,7 +68,8 @@ TEST(the_machines_files_are_there_for_ordinary_tools)
 					   "find . -path \"*enter_lseek/id\"'"),
 			 "./syscalls/sys_enter_lseek/id\n");
 	assert_contains(test_shell(0, RUN "grep tracefs /proc/mounts"), " /sys/kernel/tracing ");
-	assert_contains(test_shell(1, "./perfsim run tee /proc/sys/kernel/perf_event_paranoid "
-				      "</dev/null"),
+	ck_assert_str_eq(test_shell(0, RUN "sh -c 'echo 99 >" MAX_STACK " && cat " MAX_STACK "'"),
+			 "99\n");
+	assert_contains(test_shell(1, RUN "--paranoid 2 tee " MAX_STACK " </dev/null"),
 			"Permission denied");
 }

@@ -31,6 +31,11 @@ static bool caller_has(const struct kernel *kernel, unsigned int capabilities)
 	return !caller || (caller->credentials.capabilities & capabilities);
 }
 
+bool access_is_administrator(const struct perfsim_machine *machine)
+{
+	return caller_has(kernel_of(machine), PERFSIM_CAP_SYS_ADMIN);
+}
+
 int access_check(const struct kernel *kernel, enum access access)
 {
 	const int level = kernel_setting(kernel, PERFSIM_PARANOID);

@@ -39,6 +39,9 @@ enum access {
 void credentials_init(struct kernel_task *task, const struct kernel_task *parent);
 void accounts_free(struct kernel *kernel);
 
+/* Whether the calling task may change the machine's settings through their files. */
+bool access_is_administrator(const struct perfsim_machine *machine);
+
 /* These are about the calling task, and need the events lock. Each returns 0, -EACCES or -EPERM. */
 int access_check(const struct kernel *kernel, enum access access);
 int access_check_task(const struct kernel *kernel, const struct perfsim_task *target);

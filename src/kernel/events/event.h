@@ -83,7 +83,8 @@ struct perfsim_event {
 	bool is_heard; /* it has had a descriptor, a wakeup function or a poll */
 	perfsim_wakeup_fn *on_wakeup;
 	perfsim_signal_fn *on_signal;
-	void *wakeup_data, *signal_data;
+	void (*on_ready)(void *data, bool is_ready);
+	void *wakeup_data, *signal_data, *ready_data;
 	int fd;
 	uint32_t wakeups;
 

@@ -85,10 +85,19 @@ static int inherit_groups(const struct cds_list_head *groups, struct kernel_task
 	return 0;
 }
 
+void events_disinherit(struct kernel_task *child)
+{
+	struct perfsim_event *event, *next;
+
+	cds_list_for_each_entry_safe(event, next, &child->context.events, context_node) {
+		event_remove(event, PERFSIM_EVENT_DEAD, LEAVE_GROUP);
+		event_discard(event);
+	}
+}
+
 int events_inherit(struct kernel_task *parent, struct kernel_task *child)
 {
 	const bool is_thread = child->sim.pid == parent->sim.pid;
-	struct perfsim_event *event, *next;
 
 	WRITE_ONCE(parent->context.holds_order, true);
 
@@ -96,12 +105,8 @@ int events_inherit(struct kernel_task *parent, struct kernel_task *child)
 				  ?: inherit_groups(&parent->context.flexible, child, is_thread);
 
 	WRITE_ONCE(parent->context.holds_order, false);
-	if (!error)
-		return 0;
-	cds_list_for_each_entry_safe(event, next, &child->context.events, context_node) {
-		event_remove(event, PERFSIM_EVENT_DEAD, LEAVE_GROUP);
-		event_discard(event);
-	}
+	if (error)
+		events_disinherit(child);
 	return error;
 }
 

@@ -9,6 +9,7 @@
 
 /* Give @child a copy of each group that asks for it. Returns 0, or an errno having given none. */
 int events_inherit(struct kernel_task *parent, struct kernel_task *child);
+void events_disinherit(struct kernel_task *child);
 
 /* @task is current on this thread's @cpu. */
 void events_exec(struct kernel_cpu *cpu, struct kernel_task *task);

@@ -40,6 +40,8 @@ static void wake(struct perfsim_event *event, bool is_ready)
 	__atomic_add_fetch(&event->wakeups, 1, __ATOMIC_RELEASE);
 	if (is_ready && event->fd >= 0)
 		eventfd_write(event->fd, 1);
+	if (is_ready && event->on_ready)
+		event->on_ready(event->ready_data, true);
 	if (event->on_wakeup)
 		event->on_wakeup(event, event->wakeup_data);
 	wake_waiters();
@@ -99,15 +101,18 @@ static bool is_hung_up(const struct perfsim_event *event)
 	       (READ_ONCE(event->state) <= PERFSIM_EVENT_EXITED && list_is_empty(&event->children));
 }
 
-/* Make the descriptor readable exactly if poll would have something to say. */
+/* Make the descriptors readable exactly if poll would have something to say. */
 static void refresh_fd(const struct perfsim_event *event)
 {
+	const bool is_ready = is_hung_up(event) || READ_ONCE(event->ring->poll);
 	eventfd_t unused;
 
+	if (event->on_ready)
+		event->on_ready(event->ready_data, is_ready);
 	if (event->fd < 0)
 		return;
 	eventfd_read(event->fd, &unused);
-	if (is_hung_up(event) || READ_ONCE(event->ring->poll))
+	if (is_ready)
 		eventfd_write(event->fd, 1);
 }
 
@@ -296,6 +301,25 @@ int perfsim_event_on_wakeup(struct perfsim_event *event, perfsim_wakeup_fn *wake
 	event->on_wakeup = wakeup;
 	event->wakeup_data = data;
 	hear(event);
+	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
+	kernel_leave(event->kernel);
+	return 0;
+}
+
+int event_on_ready(struct perfsim_event *event, void (*on_ready)(void *data, bool is_ready),
+		   void *data)
+{
+	const int error = event_enter(event);
+
+	if (error)
+		return error;
+
+	const uint8_t flags = spin_lock_irqsave(&event->kernel->wake_lock);
+
+	event->on_ready = on_ready;
+	event->ready_data = data;
+	hear(event);
+	refresh_fd(event);
 	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
 	kernel_leave(event->kernel);
 	return 0;

@@ -15,6 +15,12 @@ void event_wake_reader(struct perfsim_event *event, struct ring *ring) COLD;
 void event_attach_ring(struct perfsim_event *event, struct ring *ring);
 /* Wake whoever polls @event, which has lost a task. It needs the events lock. */
 void event_wake_hung_up(struct perfsim_event *event);
+/*
+ * Tell @on_ready, now and from any context later, whether poll would have something to say. It can
+ * be told yes after another event has used up the wakeup. May sleep. Returns 0 or an errno.
+ */
+int event_on_ready(struct perfsim_event *event, void (*on_ready)(void *data, bool is_ready),
+		   void *data);
 void event_close_fd(struct perfsim_event *event);
 
 #endif

@@ -15,12 +15,9 @@ void *ring_memory_alloc(struct perfsim_machine *machine, size_t length)
 {
 	void *memory = frontend ? frontend->map_ring(length) : NULL;
 
-	if (memory)
-		return memory;
-	if (!machine->options.map_ring)
+	if (!memory && !machine->options.map_ring)
 		return sim_alloc_aligned(length, SIM_PAGE_SIZE);
-	memory = machine->options.map_ring(length, machine->options.data);
-
+	memory = memory ?: machine->options.map_ring(length, machine->options.data);
 	if (memory)
 		__atomic_add_fetch(&machine->shared, 1, __ATOMIC_RELAXED);
 	else
@@ -30,14 +27,14 @@ void *ring_memory_alloc(struct perfsim_machine *machine, size_t length)
 
 void ring_memory_free(struct perfsim_machine *machine, void *memory, size_t length)
 {
-	if (frontend && frontend->unmap_ring(memory))
-		return;
-	if (machine->options.unmap_ring) {
+	if (!frontend || !frontend->unmap_ring(memory)) {
+		if (!machine->options.unmap_ring) {
+			sim_free(memory);
+			return;
+		}
 		machine->options.unmap_ring(memory, length, machine->options.data);
-		__atomic_sub_fetch(&machine->shared, 1, __ATOMIC_RELAXED);
-	} else {
-		sim_free(memory);
 	}
+	__atomic_sub_fetch(&machine->shared, 1, __ATOMIC_RELAXED);
 }
 
 static void free_pages(void *block)

@@ -46,6 +46,7 @@ static int as_current(const char *call, bool idle_may, task_call_fn *function, c
 struct fork_request {
 	struct perfsim_task_options options;
 	struct perfsim_task **child; /* set even if inheriting fails, for the caller to free */
+	bool is_trial;
 };
 
 static int fork_task(struct kernel_cpu *cpu, struct kernel_task *parent, const void *argument)
@@ -59,8 +60,15 @@ static int fork_task(struct kernel_cpu *cpu, struct kernel_task *parent, const v
 	*request->child = child;
 	child->last_time = cpu->sim.clock.now;
 	kernel_task_init(kernel_task_of(child), parent);
+
+	uint64_t *last_id = &kernel_of(child->machine)->last_event_id, id_before = *last_id;
+
 	error = events_inherit(parent, kernel_task_of(child));
-	if (error)
+	if (request->is_trial) {
+		events_disinherit(kernel_task_of(child));
+		*last_id = id_before;
+	}
+	if (error || request->is_trial)
 		return error;
 	task_publish(child);
 	point(child->machine, "task.fork", child, parent->sim.tid, child->tid);
@@ -82,6 +90,17 @@ int perfsim_task_fork(const struct perfsim_task_options *options, struct perfsim
 		sim_free(created);
 	else
 		*child = created;
+	return error;
+}
+
+int task_check_fork(bool thread)
+{
+	struct perfsim_task *created = NULL;
+	const int error =
+		as_current(__func__, true, fork_task,
+			   &(struct fork_request){ { .thread = thread }, &created, true });
+
+	sim_free(created);
 	return error;
 }
 

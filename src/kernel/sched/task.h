@@ -9,4 +9,7 @@
 /* Set up the kernel's part of @task, as a child of @parent, which may be NULL. */
 void kernel_task_init(struct kernel_task *task, const struct kernel_task *parent);
 
+/* What perfsim_task_fork() would return now. It makes no task. */
+int task_check_fork(bool thread);
+
 #endif

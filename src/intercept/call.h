@@ -1,0 +1,28 @@
+/*
+ * Making a system call in this process, by way of the machine.
+ */
+#ifndef INTERCEPT_CALL_H
+#define INTERCEPT_CALL_H
+
+#include "src/intercept/libc.h"
+#include "src/kernel/sys/front.h"
+
+#define ARGS(...) ((const uint64_t[PERFSIM_SYSCALL_ARGUMENTS]){ __VA_ARGS__ })
+
+enum cancellation {
+	PLAIN,
+	CANCELLABLE, /* the function of libc is a cancellation point */
+};
+
+/* Returns false if the call is all the host's. Otherwise @result and errno are as libc's would be.
+ */
+bool call_try(enum cancellation cancellation, int number,
+	      const uint64_t args[PERFSIM_SYSCALL_ARGUMENTS], long *result);
+
+/* This process, as sys/ knows it. */
+extern struct sys_process this_process;
+
+/* Whether this thread is in the middle of the call @number; or of any, if that is -1. */
+bool call_is_in(int number);
+
+#endif

@@ -1,0 +1,160 @@
+/*
+ * What can be done to any node. Linux: fs/namei.c, fs/readdir.c and fs/read_write.c.
+ */
+#include "src/kernel/fs/node.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool become_fixed_child(struct fs_node *node, const struct fs_kind *row)
+{
+	node->kind = row;
+	return !row->exists || row->exists(node);
+}
+
+int fs_readdir(const struct fs_node *folder, fs_child_fn *visit, void *data)
+{
+	struct fs_node child = *folder;
+	int result = 0;
+
+	for (const struct fs_kind *row = folder->kind->children; !result && row && row->name; row++)
+		if (!row->is_unlisted && become_fixed_child(&child, row))
+			result = visit(row->name, &child, data);
+	return result || !folder->kind->readdir ? result
+						: folder->kind->readdir(folder, visit, data);
+}
+
+struct search {
+	const char *name;
+	struct fs_node *found;
+};
+
+static int keep_if_named(const char *name, const struct fs_node *child, void *data)
+{
+	const struct search *search = data;
+
+	if (strcmp(name, search->name) != 0)
+		return 0;
+	*search->found = *child;
+	return 1;
+}
+
+/* A name that comes and goes hides a fixed one, as a tracepoint system "ftrace" would. */
+static int become_child(struct fs_node *node, const char *name)
+{
+	const struct fs_node folder = *node;
+	const struct fs_kind *kind = folder.kind;
+	int result = -ENOENT;
+
+	if (kind->lookup)
+		result = kind->lookup(node, name);
+	else if (kind->readdir)
+		result = kind->readdir(&folder, keep_if_named, &(struct search){ name, node })
+				 ?: -ENOENT;
+	for (const struct fs_kind *row = kind->children; result == -ENOENT && row && row->name;
+	     row++)
+		if (strcmp(row->name, name) == 0 && become_fixed_child(node, row))
+			result = 0;
+	return result > 0 ? 0 : result;
+}
+
+int fs_lookup(struct fs_node *node, const char *path)
+{
+	for (;;) {
+		const size_t length = strcspn(path, "/");
+		char name[NAME_MAX + 1];
+
+		if (!fs_is_folder(node))
+			return -ENOTDIR;
+		if (length > NAME_MAX)
+			return -ENOENT;
+		*(char *)mempcpy(name, path, length) = '\0';
+
+		const int error = become_child(node, name);
+
+		if (error || !path[length])
+			return error;
+		path += length + 1;
+	}
+}
+
+int fs_open(const struct fs_node *node, int flags, bool may_write)
+{
+	const bool writes = (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
+
+	if ((flags & O_CREAT) && (flags & O_EXCL))
+		return -EEXIST;
+	if (fs_is_folder(node))
+		return writes || (flags & O_CREAT) ? -EISDIR : 0;
+	if (flags & O_DIRECTORY)
+		return -ENOTDIR;
+	if (writes && !(node->kind->write && may_write))
+		return refuse(EACCES, "this file can only be read%s",
+			      node->kind->write ? " without CAP_SYS_ADMIN" : "");
+	return 0;
+}
+
+int fs_read(const struct fs_node *file, struct text *text)
+{
+	if (!file->kind->text)
+		return file->kind->read ? file->kind->read(file, text) : -EISDIR;
+	text_printf(text, "%s", file->kind->text);
+	return 0;
+}
+
+int fs_write(const struct fs_node *file, const char *text, uint64_t position)
+{
+	return fs_open(file, O_WRONLY, true) ?: file->kind->write(file, text, position);
+}
+
+/* A text is made when it is read, so there is never anything to wait for. */
+int fs_poll(const struct fs_node *node UNUSED)
+{
+	return POLLIN | POLLRDNORM | POLLOUT | POLLWRNORM;
+}
+
+int fs_list_numbered(const struct fs_node *folder, const struct fs_kind *kind, const char *prefix,
+		     int count, fs_child_fn *visit, void *data)
+{
+	struct fs_node child = *folder;
+	char name[NAME_MAX + 1];
+	int result = 0;
+
+	child.kind = kind;
+	for (child.number = 0; !result && child.number < count; child.number++) {
+		snprintf(name, sizeof(name), "%s%ld", prefix, child.number);
+		result = visit(name, &child, data);
+	}
+	return result;
+}
+
+int fs_print_number(struct text *text, long number)
+{
+	text_printf(text, "%ld\n", number);
+	return 0;
+}
+
+int fs_print_cpus(struct text *text, const struct fs_node *node,
+		  bool (*test)(const struct fs_node *node, int cpu))
+{
+	const int count = perfsim_machine_cpus(node->machine);
+	const char *comma = "";
+
+	for (int cpu = 0; cpu < count; cpu++) {
+		const int first = cpu;
+
+		if (!test(node, cpu))
+			continue;
+		while (cpu + 1 < count && test(node, cpu + 1))
+			cpu++;
+		text_printf(text, "%s%d", comma, first);
+		if (cpu > first)
+			text_printf(text, "-%d", cpu);
+		comma = ",";
+	}
+	text_printf(text, "\n");
+	return 0;
+}

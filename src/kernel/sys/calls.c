@@ -1,0 +1,159 @@
+/*
+ * The table of the calls that the machine has a say in. Linux: sys_call_table.
+ */
+#include "src/kernel/sys/control.h"
+#include "src/kernel/sys/event.h"
+#include "src/kernel/sys/mmap.h"
+#include "src/kernel/sys/node.h"
+#include "src/kernel/sys/open.h"
+#include "src/kernel/sys/poll.h"
+#include "src/kernel/sys/read_write.h"
+#include "src/kernel/sys/task.h"
+
+static long sys_vmsplice(struct sys_call *call UNUSED, struct sys_file *file UNUSED)
+{
+	return refuse(EBADF, "the file is no pipe");
+}
+
+/* A call meets each rule that its row has, in this order, until one does not pass. */
+static const struct rule {
+	enum path_form form;
+	path_rule *on_path;
+	bool transfers;
+	unsigned int transfer_form;
+	file_rule *on_file;
+	call_rule *always;
+} rules[] = {
+#define TRANSFER(form) .transfers = true, .transfer_form = (form)
+	[SYS_perf_event_open] = { .always = sys_perf_event_open },
+	[SYS_prctl] = { .always = sys_prctl },
+	[SYS_clone] = { .always = sys_clone },
+	[SYS_clone3] = { .always = sys_clone3 },
+	[SYS_ioctl] = { .on_file = sys_ioctl },
+	[SYS_fcntl] = { .on_file = sys_fcntl },
+
+	[SYS_read] = { TRANSFER(0) },
+	[SYS_readv] = { TRANSFER(PIECES) },
+	[SYS_pread64] = { TRANSFER(OFFSET) },
+	[SYS_preadv] = { TRANSFER(PIECES | OFFSET) },
+	[SYS_preadv2] = { TRANSFER(PIECES | OFFSET | OPTIONS) },
+	[SYS_write] = { TRANSFER(WRITES) },
+	[SYS_writev] = { TRANSFER(WRITES | PIECES) },
+	[SYS_pwrite64] = { TRANSFER(WRITES | OFFSET) },
+	[SYS_pwritev] = { TRANSFER(WRITES | PIECES | OFFSET) },
+	[SYS_pwritev2] = { TRANSFER(WRITES | PIECES | OFFSET | OPTIONS) },
+	[SYS_lseek] = { .on_file = sys_lseek },
+	[SYS_getdents64] = { .on_file = sys_getdents64 },
+	[SYS_fsync] = { .on_file = sys_fsync },
+	[SYS_fdatasync] = { .on_file = sys_fsync },
+	[SYS_fallocate] = { .on_file = sys_fallocate },
+	[SYS_fadvise64] = { .on_file = sys_fadvise },
+	[SYS_vmsplice] = { .on_file = sys_vmsplice },
+	[SYS_sendfile] = { .always = sys_sendfile },
+	[SYS_tee] = { .always = sys_sendfile },
+	[SYS_splice] = { .always = sys_splice },
+	[SYS_copy_file_range] = { .always = sys_splice },
+
+	[SYS_mmap] = { .always = sys_mmap },
+	[SYS_munmap] = { .always = sys_munmap },
+	[SYS_mremap] = { .always = sys_mremap },
+	[SYS_mprotect] = { .always = sys_mprotect },
+	[SYS_pkey_mprotect] = { .always = sys_mprotect },
+	[SYS_madvise] = { .always = sys_madvise },
+	[SYS_msync] = { .always = sys_msync },
+
+	[SYS_ppoll] = { .always = sys_ppoll },
+	[SYS_pselect6] = { .always = sys_select },
+	[SYS_epoll_ctl] = { .always = sys_epoll_ctl },
+	[SYS_epoll_pwait] = { .always = sys_epoll_wait },
+	[SYS_epoll_pwait2] = { .always = sys_epoll_pwait2 },
+
+	[SYS_openat] = { BY_FD_AND_PATH, sys_open },
+	[SYS_openat2] = { BY_FD_AND_PATH, sys_openat2 },
+	[SYS_fstat] = { BY_FD, sys_stat },
+	[SYS_newfstatat] = { BY_FD_AND_PATH, sys_fstatat },
+	[SYS_statx] = { BY_FD_AND_PATH, sys_statx },
+	[SYS_statfs] = { BY_PATH, sys_statfs },
+	[SYS_fstatfs] = { BY_FD, sys_statfs },
+	[SYS_faccessat] = { BY_FD_AND_PATH, sys_access },
+	[SYS_faccessat2] = { BY_FD_AND_PATH, sys_faccessat2 },
+	[SYS_readlinkat] = { BY_FD_AND_PATH, sys_readlink },
+	[SYS_chdir] = { BY_PATH, sys_chdir, .always = sys_leave_folder },
+	[SYS_fchdir] = { BY_FD, sys_chdir, .always = sys_leave_folder },
+	[SYS_getcwd] = { .always = sys_getcwd },
+	[SYS_getxattr] = { BY_PATH, sys_getxattr },
+	[SYS_lgetxattr] = { BY_PATH, sys_getxattr },
+	[SYS_listxattr] = { BY_PATH, sys_listxattr },
+	[SYS_llistxattr] = { BY_PATH, sys_listxattr },
+	[SYS_mkdirat] = { BY_FD_AND_PATH, sys_mkdir },
+	[SYS_unlinkat] = { BY_FD_AND_PATH, sys_unlinkat },
+	[SYS_execve] = { BY_PATH, sys_deny },
+	[SYS_truncate] = { BY_PATH, sys_deny },
+	[SYS_fchmodat] = { BY_FD_AND_PATH, sys_forbid },
+	[SYS_fchownat] = { BY_FD_AND_PATH, sys_forbid },
+	[SYS_umount2] = { BY_PATH, sys_forbid },
+	[SYS_mount] = { .always = sys_mount },
+	[SYS_fsopen] = { .always = sys_fsopen },
+
+#ifdef SYS_open /* the older forms, which x86-64 still has */
+	[SYS_fork] = { .always = sys_fork },
+	[SYS_vfork] = { .always = sys_fork },
+	[SYS_poll] = { .always = sys_poll },
+	[SYS_select] = { .always = sys_select },
+	[SYS_epoll_wait] = { .always = sys_epoll_wait },
+	[SYS_open] = { BY_PATH, sys_open },
+	[SYS_creat] = { BY_PATH, sys_creat },
+	[SYS_stat] = { BY_PATH, sys_stat },
+	[SYS_lstat] = { BY_PATH, sys_lstat },
+	[SYS_access] = { BY_PATH, sys_access },
+	[SYS_readlink] = { BY_PATH, sys_readlink },
+	[SYS_mkdir] = { BY_PATH, sys_mkdir },
+	[SYS_unlink] = { BY_PATH, sys_unlink },
+	[SYS_rmdir] = { BY_PATH, sys_rmdir },
+	[SYS_chmod] = { BY_PATH, sys_forbid },
+	[SYS_chown] = { BY_PATH, sys_forbid },
+#endif
+};
+
+static long apply_to_file(struct sys_call *call, const struct rule *rule)
+{
+	struct sys_file *file = file_get(call, call->args[0]);
+	long result;
+
+	if (!file)
+		return PASS;
+	if ((READ_ONCE(file->flags) & O_PATH) && call->number != SYS_fcntl)
+		result = refuse(EBADF, "the descriptor was opened with O_PATH");
+	else if (rule->transfers)
+		result = sys_transfer(call, file, rule->transfer_form);
+	else
+		result = rule->on_file(call, file);
+	file_put(file);
+	return result;
+}
+
+void perfsim_private_enter(struct sys_call *call)
+{
+	static const struct rule none;
+	const struct rule *rule =
+		(unsigned int)call->number < ARRAY_SIZE(rules) ? &rules[call->number] : &none;
+	long result = PASS;
+
+	memcpy(call->host_args, call->args, sizeof(call->args));
+	if (rule->on_path)
+		result = path_apply(call, rule->form, rule->on_path);
+	if (rule->transfers || rule->on_file)
+		result = apply_to_file(call, rule);
+	if (rule->always && result == PASS)
+		result = rule->always(call);
+	call->is_answered = result != PASS;
+	call->result = result;
+}
+
+void perfsim_private_leave(struct sys_call *call)
+{
+	void (*finish)(struct sys_call *) = call->finish;
+
+	call->finish = NULL;
+	finish(call);
+}

@@ -1,0 +1,163 @@
+/*
+ * An open file's life. Linux: fs/file_table.c.
+ *
+ * Its descriptors are real ones, which the front end makes, so the host numbers them, copies them
+ * and sleeps on them. All that the host knows of the file is whether it is shown as ready.
+ */
+#include "src/kernel/sys/file.h"
+#include "sim/frontend.h"
+#include "src/kernel/events/wakeup.h"
+#include "src/kernel/sys/node.h"
+#include "src/kernel/sys/poll.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint32_t handovers;
+static sigset_t holder_mask;
+
+/* ThreadSanitizer ignores a mutex inside poll() and its like, but it does see the atomics. */
+void perfsim_private_lock(void)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	pthread_mutex_lock(&lock);
+	__atomic_add_fetch(&handovers, 1, __ATOMIC_ACQUIRE);
+	holder_mask = before;
+}
+
+void perfsim_private_unlock(void)
+{
+	const sigset_t before = holder_mask;
+
+	__atomic_add_fetch(&handovers, 1, __ATOMIC_RELEASE);
+	pthread_mutex_unlock(&lock);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+struct sys_file *file_create(const struct sys_call *call, struct sys_machine *machine,
+			     const char *path)
+{
+	struct sys_file *file = calloc(1, sizeof(*file) + strlen(path) + 1);
+
+	if (!file)
+		return NULL;
+	file->front = call->front;
+	file->machine = machine;
+	file->references = 1;
+	file->cpu = -1;
+	CDS_INIT_LIST_HEAD(&file->watches);
+	stpcpy(file->path, path);
+	return file;
+}
+
+/* Only a change is shown, since each is an edge to epoll. */
+static void show(void *data, bool is_ready)
+{
+	struct sys_file *file = data;
+
+	if (file->is_shown != is_ready)
+		file->front->show(file, is_ready);
+	file->is_shown = is_ready;
+}
+
+long file_install(struct sys_call *call, struct sys_file *file, bool close_on_exec)
+{
+	const long fd = call->front->install(call, file, close_on_exec);
+
+	if (fd >= 0 && file->event)
+		event_on_ready(file->event, show, file);
+	else if (fd >= 0)
+		show(file, S_ISREG(file->mode));
+	return fd;
+}
+
+struct sys_file *file_get(const struct sys_call *call, uint64_t fd)
+{
+	return (int)fd < 0 ? NULL : call->front->lookup(call, call->tid, (int)fd);
+}
+
+int file_pin(const struct sys_file *file)
+{
+	return file->front->pin(file)
+		       ? 0
+		       : refuse(ENODEV,
+				"the descriptor's machine is destroyed, or is the parent's");
+}
+
+void file_unpin(const struct sys_file *file)
+{
+	file->front->unpin(file->machine);
+}
+
+/* Returns false after a misuse: then the event lives on, and still refers to the file. */
+static bool close_event(const struct sys_file *file)
+{
+	if (!file->event || !file->front->pin(file))
+		return true;
+
+	const int error = event_on_ready(file->event, NULL, NULL)
+				  ?: perfsim_event_on_signal(file->event, NULL, NULL)
+				  ?: perfsim_event_close(file->event);
+
+	file_unpin(file);
+	return !error;
+}
+
+void perfsim_private_put(struct sys_file *file)
+{
+	if (!file || __atomic_sub_fetch(&file->references, 1, __ATOMIC_ACQ_REL))
+		return;
+	epoll_forget(file);
+	if (!close_event(file))
+		return;
+	if (file->backing)
+		file->front->release(file);
+	free(file->text);
+	free(file);
+}
+
+int file_poll(struct sys_file *file)
+{
+	if (file_pin(file))
+		return POLLHUP | POLLERR;
+
+	const int ready = file->event ? perfsim_event_poll(file->event, 0) : node_poll(file);
+
+	file_unpin(file);
+	return ready < 0 ? POLLERR : ready;
+}
+
+ssize_t caller_link(const struct sys_call *call, int fd, char *name, size_t size)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), fd == AT_FDCWD ? "/proc/%d/cwd" : "/proc/%d/fd/%d",
+		 caller_tid(call), fd);
+	frontend_use_host(true);
+
+	const ssize_t length = readlink(path, name, size - 1);
+
+	frontend_use_host(false);
+	name[length < 0 ? 0 : length] = '\0';
+	return length;
+}
+
+/* The host gives out the lowest numbers first, so the highest is nearly always spare. */
+bool caller_has_spare_fd(const struct sys_call *call)
+{
+	struct rlimit limit;
+	char name[2];
+
+	if (prlimit(call->tid, RLIMIT_NOFILE, NULL, &limit))
+		return true;
+	for (int fd = (int)min_u64(limit.rlim_cur, INT_MAX); fd--;)
+		if (caller_link(call, fd, name, sizeof(name)) < 0)
+			return true;
+	return false;
+}

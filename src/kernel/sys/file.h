@@ -1,0 +1,32 @@
+/*
+ * An open file's life. Linux: fs/file_table.c.
+ */
+#ifndef KERNEL_SYS_FILE_H
+#define KERNEL_SYS_FILE_H
+
+#include "src/kernel/sys/call.h"
+
+/* A file with one reference and no descriptor, on the pinned @machine; or NULL. */
+struct sys_file *file_create(const struct sys_call *call, struct sys_machine *machine,
+			     const char *path);
+
+/* Give the caller a descriptor for @file. Returns it, or an errno. */
+long file_install(struct sys_call *call, struct sys_file *file, bool close_on_exec);
+
+/* A reference to the file of the caller's @fd, or NULL if that is not one of ours. */
+struct sys_file *file_get(const struct sys_call *call, uint64_t fd);
+#define file_put perfsim_private_put
+
+/* Bracket a use of the file's machine. Returns 0, or -ENODEV once that is out of reach. */
+int file_pin(const struct sys_file *file);
+void file_unpin(const struct sys_file *file);
+
+/* poll() without waiting, which uses up an event's wakeup. */
+int file_poll(struct sys_file *file);
+
+/* What the host calls the caller's @fd, which may be AT_FDCWD. Returns the length, or -1. */
+ssize_t caller_link(const struct sys_call *call, int fd, char *name, size_t size);
+
+bool caller_has_spare_fd(const struct sys_call *call);
+
+#endif

@@ -1,0 +1,181 @@
+/*
+ * A machine's file or folder, once it is open. Linux: fs/seq_file.c and fs/readdir.c.
+ *
+ * An open file keeps only its path, and finds its node at each use, so it needs no hold on it.
+ * A read from the start makes the whole text, and later reads go on through that copy.
+ */
+#include "src/kernel/sys/node.h"
+#include "src/kernel/sys/tree.h"
+
+#include <dirent.h>
+#include <linux/magic.h>
+
+typedef int print_fn(const struct sys_file *file, const struct fs_node *node, struct text *text);
+
+off_t node_size(mode_t mode, long magic)
+{
+	return S_ISREG(mode) && magic == SYSFS_MAGIC ? SIM_PAGE_SIZE : 0;
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+	while (*text)
+		hash = (hash ^ (unsigned char)*text++) * 0x100000001b3;
+	return hash;
+}
+
+/* The same for a path as for its folder and its name. */
+ino_t node_inode(const char *folder, const char *name)
+{
+	const uint64_t hash = hash_text(1, folder);
+
+	return (name ? hash_text(hash_text(hash, "/"), name) : hash) >> 1;
+}
+
+static int find_node(const struct sys_file *file, struct fs_node *node)
+{
+	const int result = tree_find(file->machine->machine, file->path, node);
+
+	if (result == FS_HOSTS || result == -ENOENT)
+		return refuse(ENODEV, "%s has gone since it was opened", file->path);
+	return result;
+}
+
+/* A text can grow between being measured and being copied. */
+static int refresh(struct sys_file *file, print_fn *print)
+{
+	struct text text = text_start(NULL, 0);
+	struct fs_node node;
+	int error = find_node(file, &node);
+
+	while (!error && !(error = print(file, &node, &text)) && text.length >= text.size) {
+		free(text.buffer);
+		text = text_start(malloc(text.length + 1), text.length + 1);
+		error = text.buffer ? 0 : refuse(ENOMEM, "out of memory");
+	}
+	if (!error) {
+		char *fresh = text.buffer;
+
+		perfsim_private_lock();
+		text.buffer = file->text;
+		WRITE_ONCE(file->text, fresh);
+		file->length = text.length;
+		perfsim_private_unlock();
+	}
+	free(text.buffer);
+	return error;
+}
+
+/* Returns how much of the text from @position on has gone to @address, or an errno. */
+static long copy_text(const struct sys_call *call, struct sys_file *file, print_fn *print,
+		      uint64_t address, size_t size, uint64_t position)
+{
+	const int error = !position || !READ_ONCE(file->text) ? refresh(file, print) : 0;
+	size_t length = 0;
+
+	if (error)
+		return error;
+	perfsim_private_lock();
+
+	const char *from = file->text + min_u64(position, file->length);
+	const size_t left = file->text + file->length - from;
+
+	/* A listing is given in whole entries. */
+	while (S_ISDIR(file->mode) && length < left) {
+		uint16_t entry;
+
+		memcpy(&entry, from + length + offsetof(struct dirent64, d_reclen), sizeof(entry));
+		if (!entry || entry > min_u64(size, left) - length)
+			break;
+		length += entry;
+	}
+	length = S_ISDIR(file->mode) ? length : min_u64(size, left);
+
+	const long result = left && !length ? -EINVAL : copy_to_user(call, address, from, length);
+
+	perfsim_private_unlock();
+	return result ?: (long)length;
+}
+
+static int print_file(const struct sys_file *file UNUSED, const struct fs_node *node,
+		      struct text *text)
+{
+	return fs_read(node, text);
+}
+
+long node_read(const struct sys_call *call, struct sys_file *file, uint64_t address, size_t size,
+	       uint64_t position)
+{
+	if (S_ISDIR(file->mode))
+		return refuse(EISDIR, "a folder is read with getdents64()");
+	return size ? copy_text(call, file, print_file, address, size, position) : 0;
+}
+
+long node_write(const struct sys_call *call, struct sys_file *file, uint64_t address, size_t size,
+		uint64_t position)
+{
+	char text[SIM_PAGE_SIZE + 1];
+	struct fs_node node;
+
+	size = min_u64(size, SIM_PAGE_SIZE);
+	text[size] = '\0';
+	if (!size)
+		return 0;
+	return copy_from_user(call, text, address, size) ?: find_node(file, &node) ?:
+	       fs_write(&node, text, position) ?: (long)size;
+}
+
+int node_poll(const struct sys_file *file)
+{
+	struct fs_node node;
+
+	return find_node(file, &node) ?: fs_poll(&node);
+}
+
+struct listing {
+	const char *folder;
+	struct text *text;
+};
+
+static int print_entry(const char *name, const struct fs_node *node, void *data)
+{
+	const struct listing *listing = data;
+	const size_t length = strlen(name);
+	struct dirent64 entry;
+
+	/* No path can name it. */
+	if (length > NAME_MAX)
+		return 0;
+	memset(&entry, 0, sizeof(entry));
+	entry.d_ino = node_inode(listing->folder, name);
+	entry.d_reclen = round_up(offsetof(struct dirent64, d_name) + length + 1, sizeof(uint64_t));
+	entry.d_off = (off_t)(listing->text->length + entry.d_reclen);
+	entry.d_type = fs_is_folder(node) ? DT_DIR : DT_REG;
+	memcpy(entry.d_name, name, length);
+	text_append(listing->text, (const char *)&entry, entry.d_reclen);
+	return 0;
+}
+
+static int print_folder(const struct sys_file *file, const struct fs_node *node, struct text *text)
+{
+	struct listing listing = { file->path, text };
+
+	print_entry(".", node, &listing);
+	print_entry("..", node, &listing);
+	return fs_readdir(node, print_entry, &listing);
+}
+
+long sys_getdents64(struct sys_call *call, struct sys_file *file)
+{
+	const uint64_t position = READ_ONCE(file->position);
+	long length = S_ISDIR(file->mode) ? file_pin(file) : -ENOTDIR;
+
+	if (length)
+		return length;
+	length = copy_text(call, file, print_folder, call->args[1], (uint32_t)call->args[2],
+			   position);
+	file_unpin(file);
+	if (length > 0)
+		WRITE_ONCE(file->position, position + length);
+	return length;
+}

@@ -1,0 +1,15 @@
+/*
+ * The one list of every subsystem's files.
+ */
+#ifndef KERNEL_SYS_TREE_H
+#define KERNEL_SYS_TREE_H
+
+#include "src/kernel/fs/mount.h"
+
+/* The mount that has the plain absolute @path, or NULL if it is the host's. It takes no lock. */
+const struct fs_mount *tree_mount_of(const char *path);
+
+/* As fs_find(), for any such path. */
+int tree_find(struct perfsim_machine *machine, const char *path, struct fs_node *node);
+
+#endif

@@ -1,0 +1,84 @@
+/*
+ * The requests of ptrace().
+ */
+#include "src/run/ptrace/thread.h"
+
+#include <linux/audit.h>
+#include <sys/ptrace.h>
+
+bool thread_seize(pid_t pid)
+{
+	return !ptrace(PTRACE_SEIZE, pid, 0,
+		       PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC |
+			       PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE);
+}
+
+void thread_interrupt(pid_t tid)
+{
+	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+}
+
+void thread_resume(pid_t tid, enum resumption how, int signal)
+{
+	static const int requests[] = { [RESUME_TO_CALL] = PTRACE_SYSCALL,
+					[RESUME_ONE_STEP] = PTRACE_SYSEMU_SINGLESTEP,
+					[RESUME_WITH_JOB] = PTRACE_LISTEN };
+
+	ptrace(requests[how], tid, 0, signal);
+}
+
+bool thread_is_entering(pid_t tid, bool *native)
+{
+	struct __ptrace_syscall_info info = { 0 };
+
+	if (ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof(info), &info) < 0 && errno == EIO)
+		run_fail(EXIT_CANNOT_SUPERVISE, "this command needs Linux 5.3 or later");
+	*native = info.arch == AUDIT_ARCH_X86_64;
+	return info.op == PTRACE_SYSCALL_INFO_ENTRY;
+}
+
+pid_t thread_other_id(pid_t tid)
+{
+	unsigned long message = 0;
+
+	ptrace(PTRACE_GETEVENTMSG, tid, 0, &message);
+	return (pid_t)message;
+}
+
+bool thread_get_registers(pid_t tid, struct user_regs_struct *regs)
+{
+	return !ptrace(PTRACE_GETREGS, tid, 0, regs);
+}
+
+void thread_set_registers(pid_t tid, const struct user_regs_struct *regs)
+{
+	ptrace(PTRACE_SETREGS, tid, 0, regs);
+}
+
+bool thread_get_signal(pid_t tid, siginfo_t *info)
+{
+	return !ptrace(PTRACE_GETSIGINFO, tid, 0, info);
+}
+
+void thread_set_signal(pid_t tid, const siginfo_t *info)
+{
+	ptrace(PTRACE_SETSIGINFO, tid, 0, info);
+}
+
+uint64_t thread_get_mask(pid_t tid)
+{
+	uint64_t mask = 0;
+
+	ptrace(PTRACE_GETSIGMASK, tid, sizeof(mask), &mask);
+	return mask;
+}
+
+void thread_set_mask(pid_t tid, uint64_t mask)
+{
+	ptrace(PTRACE_SETSIGMASK, tid, sizeof(mask), &mask);
+}
+
+bool thread_poke(pid_t tid, uint64_t address, uint64_t word)
+{
+	return !ptrace(PTRACE_POKEDATA, tid, address, word);
+}

@@ -1,0 +1,247 @@
+/*
+ * The supervisor's loop: take a stop, account for what the thread did, act on it, and resume it.
+ */
+#include "src/run/counting/counting.h"
+#include "src/run/files/files.h"
+#include "src/run/job.h"
+#include "src/run/tasks/tasks.h"
+
+/* How often running threads are interrupted, while an event needs to see their work. */
+#define TICK_NS 500000
+
+struct run_options run_options;
+struct perfsim_machine *run_machine;
+
+static uint64_t read_clock(int id, void *unused UNUSED)
+{
+	return host_time(id);
+}
+
+static size_t read_user(uint64_t address, void *to, size_t size, void *unused UNUSED)
+{
+	const struct tracee *tracee = tracee_find(perfsim_task_tid(perfsim_current_task()));
+
+	return tracee ? tracee_read_some(tracee, address, to, size) : 0;
+}
+
+static void create_machine(void)
+{
+	const enum perfsim_profile profile = run_options.profile;
+	const bool has_shape =
+		profile == PERFSIM_PROFILE_HYBRID || profile == PERFSIM_PROFILE_SPARSE;
+
+	run_check(perfsim_machine_create(
+		PERFSIM_OPTIONS(machine_options, .profile = profile, .hz = RUN_HZ,
+				.cpus = has_shape ? 0 : cpus_of_host(), .no_rdpmc = true,
+				.task_gating = run_options.disabled, .read_clock = read_clock,
+				.map_ring = rings_allocate, .unmap_ring = rings_release),
+		&run_machine));
+	run_check(perfsim_syscalls_register(run_machine));
+	run_check(
+		perfsim_memory_on_user_read(perfsim_machine_memory(run_machine), read_user, NULL));
+	if (run_options.unprivileged)
+		run_check(perfsim_machine_set(run_machine, PERFSIM_PARANOID, run_options.paranoid));
+	run_check(perfsim_task_exit()); /* "main", whose id a real thread may have */
+	cpus_init();
+	tasks_init();
+}
+
+static void resume(struct tracee *tracee, int signal)
+{
+	tracee->in_user_mode = !tracee->call.active;
+	thread_resume(tracee->tid, steps_begin(tracee, signal) ? RESUME_ONE_STEP : RESUME_TO_CALL,
+		      signal);
+}
+
+static void at_exit(struct tracee *tracee)
+{
+	if (tracee->call.native)
+		counts_at_exit(tracee);
+	call_leave(tracee);
+	tracee->must_enter = tracee->call.repeat;
+}
+
+static void at_syscall(struct tracee *tracee)
+{
+	bool native;
+
+	if (tracee->call.active) {
+		at_exit(tracee);
+		return;
+	}
+	if (!thread_is_entering(tracee->tid, &native))
+		return;
+	/* An interrupt that came too late is still pending, and would fail the call with EINTR. */
+	if (tracee->stepping || tracee->interrupted) {
+		tracee->interrupted = false;
+		call_postpone(tracee, native);
+		return;
+	}
+	counts_at_entry(tracee);
+	call_enter(tracee, native);
+	if (tracee->call.injected && !tracee->lost)
+		at_exit(tracee);
+}
+
+/* Returns the signal to deliver. */
+static int at_signal(struct tracee *tracee, const struct user_regs_struct *before)
+{
+	siginfo_t info;
+
+	tracee->interrupted = false; /* if it is still pending, it comes before any call */
+	if (!thread_get_signal(tracee->tid, &info) || steps_take_signal(tracee, &info, before))
+		return 0;
+	if (signals_unwrap(&info) || rings_take_fault(tracee, &info))
+		thread_set_signal(tracee->tid, &info);
+	return info.si_signo;
+}
+
+static void at_stop(struct tracee *tracee, struct stop stop)
+{
+	const struct user_regs_struct before = tracee->regs;
+	int deliver = 0;
+
+	tracee->in_user_mode = false;
+	if (stop.kind == STOP_EXEC)
+		tracee = tasks_exec(tracee, thread_other_id(tracee->tid));
+	if (!thread_get_registers(tracee->tid, &tracee->regs))
+		return;
+	steps_end(tracee);
+	cpus_enter(tracee);
+
+	if (stop.kind == STOP_CALL) {
+		at_syscall(tracee);
+	} else if (stop.kind == STOP_INTERRUPT || stop.kind == STOP_JOB) {
+		tracee->interrupted = false;
+		counts_at_interrupt(tracee);
+	} else if (stop.kind == STOP_SIGNAL) {
+		deliver = at_signal(tracee, &before);
+	} else if (stop.kind == STOP_FORK) {
+		tasks_fork(tracee, thread_other_id(tracee->tid));
+	}
+
+	if (stop.kind == STOP_JOB)
+		thread_resume(tracee->tid, RESUME_WITH_JOB, 0);
+	else if (!tracee->lost)
+		resume(tracee, deliver);
+	job_note_stop(tracee->tid, stop.kind == STOP_JOB);
+}
+
+static bool may_be_forking(const struct tracee *tracee)
+{
+	const struct call *call = &tracee->call;
+
+	return call->active &&
+	       (!call->native || call->number == SYS_clone || call->number == SYS_clone3 ||
+		call->number == SYS_fork || call->number == SYS_vfork);
+}
+
+/* A child waits for its parent to report it, which a parent that is killed never does. */
+static void adopt_strays(void)
+{
+	const struct tracee *tracee;
+
+	if (!stops_first_held())
+		return;
+	LIST_FOREACH(tracee, &tracees, node)
+		if (may_be_forking(tracee))
+			return;
+	for (pid_t tid; (tid = stops_first_held());)
+		tasks_adopt(tid);
+}
+
+static void handle(struct stop stop)
+{
+	struct tracee *tracee = tracee_find(stop.tid);
+
+	if (!tracee) {
+		stops_hold(stop);
+	} else if (stop.kind != STOP_ENDED) {
+		at_stop(tracee, stop);
+	} else {
+		job_note_end(stop.tid, stop.status);
+		tasks_reap(tracee);
+	}
+	adopt_strays();
+}
+
+static bool needs_ticks(void)
+{
+	return demand.work && run_options.counts != COUNTS_FIXED;
+}
+
+/* Otherwise a thread's switch out would be written, and stamped, only when it woke. */
+static bool watches_sleepers(void)
+{
+	return demand.switches && run_options.counts == COUNTS_CPU_TIME && cpus_may_have_sleepers();
+}
+
+static void interrupt_running_threads(void)
+{
+	struct tracee *tracee;
+
+	LIST_FOREACH(tracee, &tracees, node) {
+		if (!tracee->in_user_mode || tracee->stepping || tracee->interrupted ||
+		    tracee->must_enter)
+			continue;
+		tracee->interrupted = true;
+		thread_interrupt(tracee->tid);
+	}
+}
+
+static bool any_thread_runs(void)
+{
+	const struct tracee *tracee;
+
+	LIST_FOREACH(tracee, &tracees, node)
+		if (tracee->in_user_mode)
+			return true;
+	return false;
+}
+
+static void tick(void)
+{
+	if (needs_ticks())
+		interrupt_running_threads();
+	if (watches_sleepers())
+		cpus_notice_sleepers(NULL);
+}
+
+static void run_until_all_have_ended(void)
+{
+	uint64_t next_tick = 0;
+	struct stop stop;
+
+	for (int found; (found = stops_next(&stop)) >= 0;) {
+		if (found)
+			handle(stop);
+
+		const uint64_t now = host_time(CLOCK_MONOTONIC);
+
+		if (now >= next_tick) {
+			next_tick = now + TICK_NS;
+			tick();
+			job_wait(&(struct timespec){ 0 });
+		} else if (!found) {
+			const struct timespec rest = { .tv_nsec = (long)(next_tick - now) };
+
+			job_wait((needs_ticks() && any_thread_runs()) || watches_sleepers() ? &rest
+											    : NULL);
+		}
+	}
+}
+
+int supervise(const struct run_options *options, char **argv)
+{
+	static const struct hook *const tables[] = { affinity_hooks, descriptor_hooks, front_hooks,
+						     signal_hooks,   map_hooks,	       task_hooks };
+	const pid_t pid = job_start(argv);
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		calls_add_hooks(tables[i]);
+	run_options = *options;
+	create_machine();
+	tasks_adopt(pid);
+	run_until_all_have_ended();
+	return job_finish();
+}

@@ -1,0 +1,26 @@
+/*
+ * What every file of the supervisor uses: the machine, the options, and giving up.
+ */
+#ifndef RUN_SUPERVISOR_H
+#define RUN_SUPERVISOR_H
+
+#include "sim/compiler.h"
+#include "src/run/run.h"
+
+#include <errno.h>
+#include <perfsim/perfsim.h>
+#include <stdlib.h>
+
+#define RUN_HZ 250
+
+extern struct run_options run_options;
+extern struct perfsim_machine *run_machine;
+
+/* Write "perfsim run: ..." to standard error, and end with @status. The host ends the program. */
+void run_fail(int status, const char *format, ...) PRINTF(2, 3) __attribute__((noreturn));
+
+/* For a call that nothing the program does can make fail. Each returns what it is given. */
+long run_check(long result);
+void *run_allocated(void *block);
+
+#endif

@@ -1,0 +1,235 @@
+/*
+ * Which of the machine's CPUs each thread is on, and its affinity. Linux: select_task_rq().
+ *
+ * The host runs the threads where it likes. Here a thread keeps its CPU until it sleeps, its
+ * affinity changes, or another needs it. A CPU's clock moves by the work done on it, and catches
+ * up with the host's while it is idle.
+ */
+#include "src/run/tasks/tasks.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct tracee *on_cpu[PERFSIM_MAX_CPUS];
+static cpu_set_t online, on_host;
+static uint64_t started_at, latest_time, turns;
+
+uint64_t host_time(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+/* As many as the host's topology files show, and enough to migrate between. */
+int cpus_of_host(void)
+{
+	return (int)min_u64(max_u64(sysconf(_SC_NPROCESSORS_CONF), 2), PERFSIM_MAX_CPUS);
+}
+
+void cpus_init(void)
+{
+	started_at = host_time(CLOCK_MONOTONIC);
+	sched_getaffinity(0, sizeof(on_host), &on_host);
+	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++)
+		if (perfsim_cpu_is_online(run_machine, cpu))
+			CPU_SET(cpu, &online);
+}
+
+cpu_set_t cpus_first_affinity(void)
+{
+	cpu_set_t both;
+
+	CPU_AND(&both, &online, &on_host);
+	return CPU_COUNT(&on_host) < sysconf(_SC_NPROCESSORS_ONLN) && CPU_COUNT(&both) ? both
+										       : online;
+}
+
+static void go_to(int cpu)
+{
+	if (perfsim_current_cpu() != cpu)
+		run_check(perfsim_cpu_enter(run_machine, cpu));
+	latest_time = max_u64(latest_time, perfsim_now());
+}
+
+/* Only CPU time has anything to do with the host's clock. */
+static void pass_idle_time(void)
+{
+	const uint64_t now = run_options.counts == COUNTS_CPU_TIME
+				     ? PERFSIM_BOOT_TIME + host_time(CLOCK_MONOTONIC) - started_at
+				     : latest_time;
+
+	if (now > perfsim_now())
+		run_check(perfsim_delay(now - perfsim_now()));
+}
+
+static void vacate(int cpu, bool asleep)
+{
+	go_to(cpu);
+	if (!on_cpu[cpu])
+		return;
+	run_check(asleep ? perfsim_task_block(NULL) : perfsim_task_switch(NULL));
+	on_cpu[cpu]->call.slept |= asleep;
+	on_cpu[cpu] = NULL;
+}
+
+static bool is_in_call(int cpu)
+{
+	return on_cpu[cpu] && on_cpu[cpu]->call.active;
+}
+
+/* Lower is better: an idle CPU, then the one whose thread has been longest in a system call. */
+static uint64_t cost_of(int cpu)
+{
+	if (!on_cpu[cpu])
+		return 0;
+	return is_in_call(cpu) ? on_cpu[cpu]->turn : UINT64_MAX;
+}
+
+static int choose_cpu(const struct tracee *tracee)
+{
+	int best = tracee->cpu >= 0 && CPU_ISSET(tracee->cpu, &tracee->affinity) ? tracee->cpu : -1;
+
+	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++)
+		if (CPU_ISSET(cpu, &tracee->affinity) && (best < 0 || cost_of(cpu) < cost_of(best)))
+			best = cpu;
+	return best;
+}
+
+static bool has_cpu(const struct tracee *tracee)
+{
+	return tracee->cpu >= 0 && on_cpu[tracee->cpu] == tracee;
+}
+
+void cpus_enter(struct tracee *tracee)
+{
+	if (!tracee->task) {
+		cpus_enter_idle(); /* a filter has refused its exit, or the machine its fork */
+		return;
+	}
+	if (has_cpu(tracee) && !CPU_ISSET(tracee->cpu, &tracee->affinity))
+		vacate(tracee->cpu, false);
+	if (!has_cpu(tracee)) {
+		tracee->cpu = choose_cpu(tracee);
+		vacate(tracee->cpu, is_in_call(tracee->cpu));
+		pass_idle_time();
+		run_check(perfsim_task_switch(tracee->task));
+		on_cpu[tracee->cpu] = tracee;
+	}
+	go_to(tracee->cpu);
+	tracee->turn = ++turns;
+}
+
+void cpus_sleep(struct tracee *tracee)
+{
+	if (tracee->call.slept || !tracee->task)
+		return;
+	vacate(tracee->cpu, true);
+	cpus_enter(tracee);
+}
+
+void cpus_wait_for_tick(struct tracee *tracee)
+{
+	const uint64_t tick = 1000000000 / RUN_HZ;
+
+	vacate(tracee->cpu, true);
+	pass_idle_time();
+	run_check(perfsim_delay(tick - perfsim_now() % tick));
+	cpus_enter(tracee);
+}
+
+void cpus_exit(struct tracee *tracee)
+{
+	cpus_enter(tracee);
+	run_check(perfsim_task_exit());
+	on_cpu[tracee->cpu] = NULL;
+	tracee->task = NULL;
+}
+
+void cpus_enter_idle(void)
+{
+	vacate(choose_cpu(&(struct tracee){ .cpu = -1, .affinity = online }), false);
+}
+
+static bool is_asleep_on_host(const struct tracee *tracee)
+{
+	char text[128], state = 0;
+
+	tracee_read_file(tracee, "stat", text, sizeof(text));
+	sscanf(strrchr(text, ')') ?: "", ") %c", &state);
+	return state == 'S' || state == 'D';
+}
+
+void cpus_notice_sleepers(const struct perfsim_task *awake)
+{
+	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++)
+		if (is_in_call(cpu) && on_cpu[cpu]->task != awake && is_asleep_on_host(on_cpu[cpu]))
+			vacate(cpu, true);
+}
+
+bool cpus_may_have_sleepers(void)
+{
+	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++)
+		if (is_in_call(cpu))
+			return true;
+	return false;
+}
+
+void cpus_catch_up(int cpu)
+{
+	cpus_notice_sleepers(perfsim_current_task());
+	if (perfsim_cpu_is_online(run_machine, cpu)) {
+		go_to(cpu);
+		if (!on_cpu[cpu])
+			pass_idle_time();
+	}
+	if (perfsim_current_cpu() >= 0)
+		perfsim_cpu_leave();
+}
+
+static struct tracee *target_of(struct tracee *caller)
+{
+	const pid_t tid = (pid_t)caller->call.args[0];
+
+	return tid ? tracee_find(tid) : caller;
+}
+
+/* The host follows where it has the same CPUs, so that sched_getcpu() agrees. */
+static void enter_setaffinity(struct tracee *tracee)
+{
+	struct tracee *target = target_of(tracee);
+	const size_t size = min_u64((uint32_t)tracee->call.args[1], sizeof(cpu_set_t));
+	cpu_set_t wanted = { 0 };
+
+	if (!target)
+		return;
+
+	int result = tracee_read(tracee, tracee->call.args[2], &wanted, size);
+
+	CPU_AND(&wanted, &wanted, &online);
+	if (!result && !CPU_COUNT(&wanted))
+		result = -EINVAL;
+	if (!result) {
+		target->affinity = wanted;
+		if (sched_setaffinity(target->tid, sizeof(wanted), &wanted))
+			sched_setaffinity(target->tid, sizeof(on_host), &on_host);
+	}
+	call_answer(tracee, result);
+}
+
+static void leave_getaffinity(struct tracee *tracee)
+{
+	const struct tracee *target = target_of(tracee);
+
+	if (target && tracee->call.result > 0)
+		tracee_write(tracee, tracee->call.args[2], &target->affinity,
+			     min_u64(tracee->call.result, sizeof(cpu_set_t)));
+}
+
+const struct hook affinity_hooks[] = {
+	{ SYS_sched_setaffinity, enter_setaffinity, NULL },
+	{ SYS_sched_getaffinity, NULL, leave_getaffinity },
+	{ 0 },
+};

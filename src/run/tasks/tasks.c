@@ -1,0 +1,218 @@
+/*
+ * Telling the machine of a thread's fork, exec, exit, name and user.
+ * Linux: the calls into perf from kernel/fork.c, fs/exec.c, kernel/exit.c and kernel/sys.c.
+ */
+#include "src/run/tasks/tasks.h"
+#include "src/run/files/files.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define INIT_PID 1
+
+static struct perfsim_task *supervisor;
+
+/* The user who started the program is the machine's administrator. Any other is not. */
+static void set_user(struct tracee *tracee, uid_t uid)
+{
+	const bool is_privileged = !run_options.unprivileged && uid == geteuid();
+
+	tracee->process->uid = uid;
+	if (tracee->task)
+		run_check(perfsim_task_set_credentials(tracee->task, uid,
+						       is_privileged ? PERFSIM_CAP_ALL : 0));
+}
+
+/*
+ * The machine refuses a fork at its entry. If it changes its mind by the time that the host has
+ * made the child, as it may when another thread opens an event, the child runs on unseen.
+ */
+static struct tracee *add_child_of_current(pid_t tid, struct process *process)
+{
+	struct tracee *child = tracee_add(tid, process);
+
+	perfsim_task_fork(PERFSIM_OPTIONS(task_options, .tid = tid, .thread = process != NULL),
+			  &child->task);
+	stops_release(tid);
+	return child;
+}
+
+static struct perfsim_task *add_sleeper(pid_t pid, const char *name)
+{
+	struct perfsim_task *task;
+
+	cpus_enter_idle();
+	run_check(
+		perfsim_task_fork(PERFSIM_OPTIONS(task_options, .tid = pid, .comm = name), &task));
+	return task;
+}
+
+void tasks_init(void)
+{
+	if (getpid() != INIT_PID)
+		add_sleeper(INIT_PID, "init");
+	supervisor = add_sleeper(getpid(), "perfsim");
+}
+
+void tasks_adopt(pid_t pid)
+{
+	cpus_enter_idle();
+	run_check(perfsim_task_switch(supervisor));
+
+	struct tracee *child = add_child_of_current(pid, NULL);
+
+	run_check(perfsim_task_block(NULL));
+	child->affinity = cpus_first_affinity();
+	set_user(child, geteuid());
+}
+
+void tasks_fork(struct tracee *parent, pid_t tid)
+{
+	if (!tid || tracee_find(tid))
+		return;
+
+	const bool is_thread = tgkill(parent->process->pid, tid, 0) == 0;
+	struct tracee *child = add_child_of_current(tid, is_thread ? parent->process : NULL);
+
+	child->affinity = parent->affinity;
+	child->process->uid = parent->process->uid;
+	child->process->heap_end = parent->process->heap_end;
+	if (!is_thread)
+		stpcpy(child->process->sys.folder, parent->process->sys.folder);
+	child->call.native = parent->call.native;
+	child->call.number = parent->call.number;
+}
+
+static void read_name(const struct tracee *tracee, char name[PERFSIM_COMM_SIZE + 1])
+{
+	tracee_read_file(tracee, "comm", name, PERFSIM_COMM_SIZE + 1);
+	if (*name)
+		name[strlen(name) - 1] = '\0'; /* the newline */
+}
+
+/* Exec has killed the other threads. The host never reports a leader that is replaced. */
+struct tracee *tasks_exec(struct tracee *leader, pid_t former)
+{
+	struct tracee *tracee = tracee_find(former) ?: leader;
+	const pid_t pid = leader->tid;
+	char name[PERFSIM_COMM_SIZE + 1];
+
+	if (tracee != leader) {
+		tasks_reap(leader);
+		tracee_renumber(tracee, pid);
+	}
+	tracee->call.changed = false; /* the registers are the new program's */
+	tracee->usage.sampled_at = 0;
+	perfsim_private_unmap_all(&tracee->process->sys);
+	descriptors_collect();
+
+	cpus_enter(tracee);
+	if (!tracee->task)
+		return tracee;
+	/* What ran before must not decide when the new program's counters are multiplexed. */
+	if (run_options.counts != COUNTS_CPU_TIME) {
+		cpus_wait_for_tick(tracee);
+		tracee->usage.instructions = 0;
+	}
+	read_name(tracee, name);
+	run_check(perfsim_task_exec(name));
+	maps_report_program(tracee);
+	return tracee;
+}
+
+void tasks_reap(struct tracee *tracee)
+{
+	const bool is_last = tracee->process->threads == 1;
+
+	call_abandon(tracee);
+	if (tracee->task)
+		cpus_exit(tracee);
+	if (is_last)
+		perfsim_private_unmap_all(&tracee->process->sys);
+	tracee_remove(tracee);
+	if (is_last)
+		descriptors_collect();
+}
+
+/* Not when it is reaped: a thread that joins it would go on before that, and a leader may wait. */
+static void enter_exit(struct tracee *tracee)
+{
+	if (tracee->task)
+		cpus_exit(tracee);
+}
+
+static void enter_clone(struct tracee *tracee)
+{
+	if (tracee->call.args[0] & CLONE_UNTRACED)
+		call_set_argument(tracee, 0, tracee->call.args[0] & ~(uint64_t)CLONE_UNTRACED);
+}
+
+/* ENOSYS sends a caller back to clone(), whose flags are not in the program's memory. */
+static void enter_clone3(struct tracee *tracee)
+{
+	uint64_t flags;
+
+	if (!tracee_read(tracee, tracee->call.args[0], &flags, sizeof(flags)) &&
+	    (flags & CLONE_UNTRACED))
+		call_answer(tracee, -ENOSYS);
+}
+
+static void report_name(const struct tracee *tracee)
+{
+	char name[PERFSIM_COMM_SIZE + 1];
+
+	read_name(tracee, name);
+	perfsim_task_set_thread_comm(tracee->task, name);
+}
+
+static void leave_prctl(struct tracee *tracee)
+{
+	if ((int)tracee->call.args[0] == PR_SET_NAME && tracee->call.result == 0)
+		report_name(tracee);
+}
+
+/* pthread_setname_np() names another thread by writing to its file in /proc. */
+static void leave_write(struct tracee *tracee)
+{
+	char path[PROC_PATH_SIZE];
+	pid_t pid, tid;
+
+	if (tracee->call.result <= 0 || tracee->call.result > PERFSIM_COMM_SIZE)
+		return;
+	tracee_name_of_fd(tracee, (int)tracee->call.args[0], path);
+	if (strcmp(strrchr(path, '/') ?: "", "/comm") != 0)
+		return;
+
+	const int fields = sscanf(path, "/proc/%d/task/%d/", &pid, &tid);
+	struct tracee *named = fields > 0 ? tracee_find(fields == 2 ? tid : pid) : NULL;
+
+	if (named && named->task)
+		report_name(named);
+}
+
+static void leave_setuid(struct tracee *tracee)
+{
+	char status[1024];
+	uid_t uid;
+
+	tracee_read_file(tracee, "status", status, sizeof(status));
+
+	const char *line = strstr(status, "\nUid:");
+
+	if (line && sscanf(line, " Uid: %*u %u", &uid) == 1)
+		set_user(tracee, uid);
+}
+
+const struct hook task_hooks[] = {
+	{ SYS_exit, enter_exit, NULL },
+	{ SYS_clone, enter_clone, NULL },
+	{ SYS_clone3, enter_clone3, NULL },
+	{ SYS_prctl, NULL, leave_prctl },
+	{ SYS_write, NULL, leave_write },
+	{ SYS_setuid, NULL, leave_setuid },
+	{ SYS_setreuid, NULL, leave_setuid },
+	{ SYS_setresuid, NULL, leave_setuid },
+	{ 0 },
+};

@@ -1,0 +1,71 @@
+/*
+ * Keeping the machine's tasks in step with the traced threads: their lives, CPUs and work.
+ */
+#ifndef RUN_TASKS_TASKS_H
+#define RUN_TASKS_TASKS_H
+
+#include "src/run/calls.h"
+
+#include <time.h>
+
+extern const struct hook affinity_hooks[], map_hooks[], task_hooks[];
+
+/* ---- tasks.c ---- */
+
+/* Add init and the supervisor, which can be watched but never run anything. */
+void tasks_init(void);
+
+/* Add a process whose parent is the supervisor: the first, or one whose parent was killed. */
+void tasks_adopt(pid_t pid);
+void tasks_fork(struct tracee *parent, pid_t tid);
+
+/* @leader's id reported an exec by the thread @former. Returns the thread that has that id now. */
+struct tracee *tasks_exec(struct tracee *leader, pid_t former);
+void tasks_reap(struct tracee *tracee);
+
+/* ---- maps.c ---- */
+
+/* Report the mappings that exec has made for the current task, to the events that ask. */
+void maps_report_program(struct tracee *tracee);
+
+/* ---- build_id.c ---- */
+
+/* Give @mapping the build id of the ELF file that is open as @fd, if it has one. */
+void build_id_read(int fd, struct perfsim_mapping *mapping);
+
+/* ---- cpus.c ---- */
+
+/* How many CPUs a profile without a number of its own gets. */
+int cpus_of_host(void);
+void cpus_init(void);
+
+/* The machine's CPUs that a child of the supervisor may use. */
+cpu_set_t cpus_first_affinity(void);
+
+/* Make @tracee's task the current one, on a CPU that it may use. */
+void cpus_enter(struct tracee *tracee);
+
+/* The call that the current task is returning from has slept. */
+void cpus_sleep(struct tracee *tracee);
+
+/* Let the current task sleep until a tick, so that its later ticks fall in the same places. */
+void cpus_wait_for_tick(struct tracee *tracee);
+
+/* End the task of @tracee, which need not be the current one. */
+void cpus_exit(struct tracee *tracee);
+
+/* Enter the idle task of some CPU. */
+void cpus_enter_idle(void);
+
+/* Switch out each task that the host has put to sleep in a call. @awake, or NULL, is known not to
+ * be. */
+void cpus_notice_sleepers(const struct perfsim_task *awake);
+bool cpus_may_have_sleepers(void);
+
+/* Due before an event is used: notice who has gone to sleep, and let the time pass that @cpu,
+ * unless it is -1, has spent idle. It leaves on no CPU. */
+void cpus_catch_up(int cpu);
+
+uint64_t host_time(clockid_t clock);
+
+#endif

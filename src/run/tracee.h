@@ -1,0 +1,118 @@
+/*
+ * A traced thread, and reaching into it: its memory, and its folder in /proc.
+ */
+#ifndef RUN_TRACEE_H
+#define RUN_TRACEE_H
+
+#include "src/kernel/sys/front.h"
+#include "src/run/ptrace/thread.h"
+
+#include <asm/perf_regs.h>
+#include <sched.h>
+#include <sys/queue.h>
+#include <sys/stat.h>
+
+#define PROC_PATH_SIZE 64
+
+struct process {
+	struct sys_process sys;
+	pid_t pid;
+	unsigned int threads;
+	uid_t uid;
+	uint64_t heap_end; /* as brk() last gave it */
+};
+
+/* A place in the program, with the arrays that its frame points to. */
+struct place {
+	struct perfsim_frame frame;
+	uint64_t regs[PERF_REG_X86_64_MAX];
+	uint64_t *callers;
+	char *stack;
+};
+
+struct call {
+	bool active; /* the thread is between its entry and its exit */
+	bool native; /* by the x86-64 ABI */
+	int number;
+	uint64_t args[PERFSIM_SYSCALL_ARGUMENTS];
+	long result;
+	struct user_regs_struct entry;
+	struct sys_call sys; /* as the machine sees it */
+
+	bool answered; /* the result is ours, and the host does not make the call */
+	bool changed;  /* registers were changed for it, and are put back at its exit */
+	bool repeat;   /* at its exit, the thread goes back and makes it again */
+	bool at_exit;  /* the thread has reached the exit of this call, or of an injected one */
+	bool injected; /* other calls have run, with every signal blocked */
+	bool slept;    /* the machine has seen it go to sleep */
+	uint64_t signal_mask; /* the thread's, while they run */
+	bool reprotects;      /* it gives some mapping another protection */
+};
+
+/* What /proc said at the last stop, and how much has been simulated. */
+struct usage {
+	int fd; /* of the thread's schedstat */
+	uint64_t ns, slices;
+	uint64_t minor_faults, major_faults;
+	bool knows_faults;
+	uint64_t instructions;
+	uint64_t sampled_at; /* in @ns, or 0 */
+};
+
+struct tracee {
+	pid_t tid;
+	struct process *process;
+	struct perfsim_task *task; /* NULL once it has exited there */
+	LIST_ENTRY(tracee) node;
+
+	struct user_regs_struct regs; /* at this stop, or the last */
+	struct call call;
+	bool in_user_mode; /* it was last resumed there, and has not been seen to stop */
+	bool interrupted;  /* an interrupt has been sent that no stop has accounted for */
+	bool stepping;
+	bool must_enter;     /* its next instruction is a system call, which is not stepped */
+	bool blocks_traps;   /* it has SIGTRAP blocked, but not for the step that it is taking */
+	siginfo_t held_trap; /* that came meanwhile, if its si_signo is not 0 */
+	bool lost;	     /* it died during an injected call */
+
+	cpu_set_t affinity; /* of the machine's CPUs */
+	int cpu;	    /* the last that it was on, or -1 */
+	uint64_t turn;	    /* when that was, in stops */
+	struct usage usage;
+	struct place here, sampled; /* at this stop, and at the last interrupt */
+};
+
+LIST_HEAD(tracee_list, tracee);
+extern struct tracee_list tracees;
+
+static inline struct tracee *tracee_of(const struct sys_call *call)
+{
+	return container_of(call, struct tracee, call.sys);
+}
+
+/* Add a thread of @process, or of a new process if that is NULL. */
+struct tracee *tracee_add(pid_t tid, struct process *process);
+struct tracee *tracee_find(pid_t tid);
+void tracee_remove(struct tracee *tracee);
+void tracee_renumber(struct tracee *tracee, pid_t tid);
+
+/* Returns how many bytes could be read before a fault. */
+size_t tracee_read_some(const struct tracee *tracee, uint64_t address, void *to, size_t size);
+
+/* These return 0 or -EFAULT. */
+int tracee_read(const struct tracee *tracee, uint64_t address, void *to, size_t size);
+int tracee_write(const struct tracee *tracee, uint64_t address, const void *from, size_t size);
+
+/* Put bytes under the thread's red zone, until it next runs. Returns their address, or 0. */
+uint64_t tracee_lend(const struct tracee *tracee, const void *bytes, size_t size);
+
+/* open(2) of /proc/TID/ followed by the formatted name. Returns a descriptor or -errno. */
+int tracee_open(const struct tracee *tracee, int flags, const char *format, ...) PRINTF(3, 4);
+
+/* The start of the file /proc/TID/@name as a string, which is empty if there is no such file. */
+void tracee_read_file(const struct tracee *tracee, const char *name, char *to, size_t size);
+
+/* What the host calls the thread's descriptor @fd, or an empty string. */
+void tracee_name_of_fd(const struct tracee *tracee, int fd, char name[PROC_PATH_SIZE]);
+
+#endif
