@@ -9,10 +9,10 @@
 
 #include <string.h>
 
-struct filter_step;
+struct filter_insn;
 
 /* Returns 1 or 0. As an int, it lets perfsim_filter_match() end in a jump to it. */
-typedef int filter_test_fn(const struct filter_step *step, const uint8_t *record, size_t size,
+typedef int filter_test_fn(const struct filter_insn *insn, const uint8_t *record, size_t size,
 			   const struct perfsim_filter_env *env);
 
 /* Every comparison of numbers is (value & mask) - low <= span, in unsigned arithmetic. */
@@ -20,19 +20,20 @@ struct filter_range {
 	uint64_t mask, low, span;
 };
 
-/* Besides a step's number, a step may lead to one of these. */
+/* Besides an insn's number, an insn may lead to one of these. */
 enum {
-	STEP_REJECT = -1,
-	STEP_ACCEPT = -2
+	INSN_REJECT = -1,
+	INSN_ACCEPT = -2
 };
 
-struct filter_step {
+/* One instruction of the branch program: a test, and where each result leads. */
+struct filter_insn {
 	filter_test_fn *test;
 	uint32_t offset; /* of the field */
 	uint32_t size;
 	union {
 		struct filter_range range;
-		const struct filter_step *first;
+		const struct filter_insn *first;
 		const struct filter_block *block;
 		struct {
 			const struct filter_pattern *pattern;
@@ -46,17 +47,17 @@ struct filter_step {
 	bool is_word; /* it is a range on a 32-bit field, which needs no call */
 	bool is_last;
 	bool negate;			/* the test applies it; a range has it built in */
-	bool jumps_if;			/* the result that does not lead to the following step */
+	bool jumps_if;			/* the result that does not lead to the following insn */
 	int16_t next[2];		/* if false, if true */
-	const struct filter_step *jump; /* where that result leads, or NULL if it is the filter's */
+	const struct filter_insn *jump; /* where that result leads, or NULL if it is the filter's */
 };
 
 struct perfsim_filter {
 	uint32_t fixed_size;	  /* of the format */
-	struct filter_step entry; /* the only step, or one that runs the others */
-	struct filter_step *steps;
-	int step_count;
-	struct filter_run *runs; /* what each step was made from */
+	struct filter_insn entry; /* the only insn, or one that runs the others */
+	struct filter_insn *insns;
+	int insn_count;
+	struct filter_run *runs; /* what each insn was made from */
 	struct filter_syntax syntax;
 	struct filter_pool pool;
 };
@@ -82,12 +83,12 @@ ALWAYS_INLINE bool filter_in_range(const struct filter_range *range, uint64_t va
 	return (value & range->mask) - range->low <= range->span;
 }
 
-ALWAYS_INLINE int filter_test(const struct filter_step *step, const uint8_t *record, size_t size,
+ALWAYS_INLINE int filter_test(const struct filter_insn *insn, const uint8_t *record, size_t size,
 			      const struct perfsim_filter_env *env)
 {
-	if (step->is_word)
-		return filter_in_range(&step->range, filter_load(record + step->offset, 4));
-	return step->test(step, record, size, env);
+	if (insn->is_word)
+		return filter_in_range(&insn->range, filter_load(record + insn->offset, 4));
+	return insn->test(insn, record, size, env);
 }
 
 /*
