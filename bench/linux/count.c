@@ -112,7 +112,7 @@ static uint64_t cost_in_linux(const struct question *question, long id)
 	const uint64_t unwatched = instructions_of(rename_in_linux, true);
 	const size_t length = (1 + RING_PAGES) * sysconf(_SC_PAGESIZE);
 	struct perf_event_attr attr = attr_for(question, id);
-	int events[MOST_EVENTS];
+	int events[MOST_EVENTS] = { 0 };
 	void *ring = NULL;
 
 	for (int i = 0; i < question->events; i++) {
@@ -146,7 +146,7 @@ static void rename_in_perfsim(void)
 static uint64_t cost_in_perfsim(const struct question *question)
 {
 	const uint64_t unwatched = instructions_of(rename_in_perfsim, false);
-	struct perfsim_event *events[MOST_EVENTS];
+	struct perfsim_event *events[MOST_EVENTS] = { NULL };
 	struct perfsim_machine *machine;
 	void *ring;
 

@@ -56,6 +56,8 @@ static void pick_attr(struct perf_event_attr *attr)
 	*attr = *PERFSIM_ATTR(.type = is_software ? PERF_TYPE_SOFTWARE : PERF_TYPE_TRACEPOINT,
 			      .read_format = PERF_FORMAT_LOST);
 	attr->config = is_software ? PERF_COUNT_SW_PAGE_FAULTS : script.ids[pick_tracepoint()];
+	if (!is_software && !pick(8))
+		attr->config = pick(2) ? script.kprobe_id : script.syscall_id;
 	attr->sample_period = PICK_FROM(0, 1, 1, 1, 1, 3);
 	attr->sample_type = pick_sample_type();
 	attr->disabled = !pick(10);
@@ -99,7 +101,9 @@ static void open_event(struct slot *slot)
 	printf("open it: type %u, config %llu, period %llu, sample_type %#llx, pid %d, cpu %d\n",
 	       slot->attr.type, slot->attr.config, slot->attr.sample_period, slot->attr.sample_type,
 	       pid, cpu);
-	say(perfsim_event_open(script.machine, &slot->attr, pid, cpu, NULL, 0, &slot->event));
+	say(perfsim_event_open(script.machine, &slot->attr, pid, cpu,
+			       pick(4) ? NULL : script.slots[pick(SCRIPT_EVENTS)].event, 0,
+			       &slot->event));
 	if (!slot->event)
 		return;
 	perfsim_event_on_wakeup(slot->event, note_wakeup, slot);
@@ -109,9 +113,11 @@ static void open_event(struct slot *slot)
 
 static void close_event(struct slot *slot)
 {
-	if (slot->page)
+	if (slot->page && pick(2))
 		unmap(slot);
 	say(perfsim_event_close(slot->event));
+	if (slot->page)
+		unmap(slot);
 	*slot = (struct slot){ 0 };
 }
 
@@ -225,14 +231,20 @@ static void close_all(void)
 		say(perfsim_tracepoint_register(script.machine, tracepoint));
 }
 
+uint64_t script_hash(const void *bytes, size_t size)
+{
+	uint64_t hash = 0, word;
+
+	for (size_t at = 0; at + sizeof(word) <= size; at += sizeof(word)) {
+		memcpy(&word, (const char *)bytes + at, sizeof(word));
+		hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15;
+	}
+	return hash;
+}
+
 static uint64_t hash_ring(const struct perf_event_mmap_page *page)
 {
-	const uint64_t *words = (const void *)((const char *)page + page->data_offset);
-	uint64_t hash = 0;
-
-	for (size_t i = 0; i < page->data_size / sizeof(*words); i++)
-		hash = (hash ^ hash >> 32 ^ words[i]) * 0x9e3779b97f4a7c15;
-	return hash;
+	return script_hash((const char *)page + page->data_offset, page->data_size);
 }
 
 static void show_slot(struct slot *slot)
@@ -269,8 +281,10 @@ static void step(int number)
 		use_event();
 	else if (choice < 189)
 		move_on();
-	else if (choice < 195)
+	else if (choice < 193)
 		script_toggle_probe();
+	else if (choice < 195)
+		script_toggle_tracefs();
 	else if (choice < 199)
 		fork_child();
 	else
@@ -280,20 +294,52 @@ static void step(int number)
 			show_slot(slot);
 }
 
-void script_play(int number)
+/* A quarter of the scripts pass named points, and one runs on each of the older designs. */
+static void create_machine(int number)
 {
-	setlinebuf(stdout); /* so that a crash shows the step that it was in */
-	alarm(HANG_SECONDS);
+	struct perfsim_machine_options *options =
+		PERFSIM_OPTIONS(machine_options, .cpus = SCRIPT_CPUS, .points = number % 4 == 3);
+
+	if (number % 10 == 4 && perfsim_design_name(number / 10))
+		options->design = number / 10;
+	cli_check(perfsim_machine_create(options, &script.machine));
+}
+
+/* So that a ring whose pages are not given back soon shows. */
+static void limit_locked_memory(void)
+{
+	cli_check(perfsim_machine_set(script.machine, PERFSIM_PARANOID, 0));
+	cli_check(perfsim_machine_set(script.machine, PERFSIM_MLOCK_KB, 0));
+	cli_check(perfsim_machine_set(script.machine, PERFSIM_MEMLOCK_KB, 64));
+	cli_check(perfsim_task_set_credentials(script.tasks[0], 0,
+					       PERFSIM_CAP_ALL & ~PERFSIM_CAP_IPC_LOCK));
+}
+
+static void play(int number)
+{
 	script.seed = number;
-	perfsim_set_misuse_handler(note_misuse, NULL);
-	cli_check(perfsim_machine_create(
-		PERFSIM_OPTIONS(machine_options, .cpus = SCRIPT_CPUS, .points = number % 4 == 3),
-		&script.machine));
+	create_machine(number);
 	script_define_tracepoints();
 	script.tasks[0] = perfsim_current_task();
+	if (number % 8 == 1)
+		limit_locked_memory();
 	for (int i = 1; i < SCRIPT_TASKS; i++)
 		cli_check(perfsim_task_fork(NULL, &script.tasks[i]));
 	for (int i = 1; i <= STEPS; i++)
 		step(i);
+	puts("the end: destroy the machine");
 	say(perfsim_machine_destroy(script.machine));
+	script_free_tracepoints();
+	printf(" %zu blocks are leaked\n", perfsim_live_blocks());
+}
+
+void script_play(int number)
+{
+	setlinebuf(stdout); /* so that a crash shows the step that it was in */
+	alarm(HANG_SECONDS);
+	perfsim_set_misuse_handler(note_misuse, NULL);
+	if (number == SCRIPT_COUNT - 1)
+		script_hold_hits();
+	else
+		play(number);
 }

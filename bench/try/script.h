@@ -29,6 +29,7 @@ struct script {
 	struct perfsim_task *tasks[SCRIPT_TASKS];
 	struct perfsim_tracepoint *tracepoints[SCRIPT_TRACEPOINTS];
 	int ids[SCRIPT_TRACEPOINTS];
+	int kprobe_id, syscall_id;
 	struct slot slots[SCRIPT_EVENTS];
 	int depth; /* of hits inside hits */
 };
@@ -51,9 +52,17 @@ static inline uint32_t pick_tracepoint(void)
 	return pick(2) ? 0 : pick(SCRIPT_TRACEPOINTS);
 }
 
+/* Of the whole words among the @size bytes at @bytes. */
+uint64_t script_hash(const void *bytes, size_t size);
+
 /* script_hits.c */
 void script_define_tracepoints(void);
 void script_fire(void);
 void script_toggle_probe(void);
+void script_toggle_tracefs(void);
+void script_free_tracepoints(void);
+
+/* script_threads.c: in place of a script, see whether real grace periods wait for a real hit. */
+void script_hold_hits(void);
 
 #endif

@@ -3,14 +3,20 @@
  */
 #include "bench/try/script.h"
 
+#include <inttypes.h>
+
 #define FIXED_SIZE 16
 #define FILLERS 64
 #define MAX_DEPTH 4
+#define FUNCTION 0xffffffff81000000
+#define SYSCALL 0
 
 static const struct perfsim_field fields[] = {
 	{ "int", "value", 8, 4, 0, true },
 	{ "__data_loc char[]", "text", 12, 4, 0, false },
 };
+
+static struct perfsim_tracepoint *fillers[FILLERS];
 
 static void fire_one(void *unused);
 
@@ -45,12 +51,11 @@ static void define(const char *name, struct perfsim_tracepoint **tracepoint)
 void script_define_tracepoints(void)
 {
 	for (int i = 0; i < SCRIPT_TRACEPOINTS; i++) {
-		struct perfsim_tracepoint *filler;
 		char name[32];
 
 		for (int n = 0; i == SCRIPT_TRACEPOINTS - 1 && n < FILLERS; n++) {
 			snprintf(name, sizeof(name), "filler%d", n);
-			define(name, &filler);
+			define(name, &fillers[n]);
 		}
 		snprintf(name, sizeof(name), "event%d", i);
 		define(name, &script.tracepoints[i]);
@@ -58,6 +63,21 @@ void script_define_tracepoints(void)
 		snprintf(name, sizeof(name), "script:event%d", i);
 		script.ids[i] = (int)cli_check(perfsim_tracepoint_find(script.machine, name));
 	}
+	cli_check(perfsim_syscalls_register(script.machine));
+	script.syscall_id =
+		(int)cli_check(perfsim_tracepoint_find(script.machine, "raw_syscalls:sys_enter"));
+	cli_check(perfsim_memory_add_symbol(perfsim_machine_memory(script.machine), "function",
+					    FUNCTION, 64));
+	script.kprobe_id = (int)cli_check(perfsim_kprobe_add(
+		script.machine, PERFSIM_OPTIONS(kprobe_options, .symbol = "function")));
+}
+
+void script_free_tracepoints(void)
+{
+	for (int i = 0; i < SCRIPT_TRACEPOINTS; i++)
+		cli_check(perfsim_tracepoint_free(script.tracepoints[i]));
+	for (int i = 0; i < FILLERS; i++)
+		cli_check(perfsim_tracepoint_free(fillers[i]));
 }
 
 static size_t pick_size(void)
@@ -77,14 +97,24 @@ static size_t pick_size(void)
 static void fire_one(void *unused UNUSED)
 {
 	const uint32_t value = pick(1000);
+	const struct perfsim_tracepoint *tracepoint = script.tracepoints[pick_tracepoint()];
 
 	script.depth++;
-	if (pick(6)) {
-		const struct perfsim_tracepoint *tracepoint = script.tracepoints[pick_tracepoint()];
-
-		perfsim_tracepoint_fire(tracepoint, &value, pick_size());
-	} else {
+	switch (pick(16)) {
+	case 0:
+		perfsim_call_enter(PERFSIM_OPTIONS(call, .function = FUNCTION));
+		break;
+	case 1:
+		if (script.depth == 1 && perfsim_current_context() == PERFSIM_TASK)
+			perfsim_syscall_enter(SYSCALL,
+					      (uint64_t[PERFSIM_SYSCALL_ARGUMENTS]){ value });
+		break;
+	case 2:
+	case 3:
 		perfsim_software_event(PERF_COUNT_SW_PAGE_FAULTS, PICK_FROM(1, 1, 2, 7), value);
+		break;
+	default:
+		perfsim_tracepoint_fire(tracepoint, &value, pick_size());
 	}
 	script.depth--;
 }
@@ -145,4 +175,23 @@ void script_toggle_probe(void)
 	printf("add or remove probe %d of %s\n", *number, tracepoint->format->name);
 	if (perfsim_probe_remove(script.machine, tracepoint, probe, number) && pick(2))
 		cli_check(perfsim_probe_add(script.machine, tracepoint, probe, number));
+}
+
+static void consume(const struct perfsim_tracepoint *tracepoint, const void *record, size_t size,
+		    void *data UNUSED)
+{
+	printf(" tracefs has %zu bytes of %s, with the hash %016" PRIx64 "\n", size,
+	       tracepoint->format->name, script_hash(record, size));
+}
+
+void script_toggle_tracefs(void)
+{
+	char *name = cli_format("script:event%u", pick_tracepoint());
+
+	printf("enable or disable %s in tracefs\n", name);
+	if (pick(3))
+		perfsim_tracefs_disable(script.machine, name);
+	else
+		perfsim_tracefs_enable(script.machine, name, consume, NULL);
+	free(name);
 }

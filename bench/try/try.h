@@ -8,7 +8,7 @@
 #include "bench/question.h"
 
 #define MAX_HITS 8
-#define SCRIPT_COUNT 48
+#define SCRIPT_COUNT 49
 #define CONFIDENCE 99.9 /* of each interval, in percent */
 #define EXIT_CANNOT_TRY 2
 
@@ -83,6 +83,6 @@ void finding_seek(struct finding *finding, const struct request *request);
 /* show.c. @speeds or @finding is NULL if that question was not answered. */
 void show_text(const struct speeds *speeds, const struct finding *finding);
 void show_json(const struct speeds *speeds, const struct finding *finding);
-void show_plot(FILE *file, const void *speeds);
+void show_plot(FILE *file, const void *data); /* a struct speeds */
 
 #endif

@@ -95,7 +95,7 @@ TEST(the_records_must_be_the_same_on_both_sides)
 	begin();
 	test_shell(0, "ln -s " OURS " before; ln -s " OURS " after");
 	assert_contains(test_shell(0, "PERFSIM_REPLAY=script-3 " COMPARE),
-			"It is still right, in:\n     500 steps of scripts");
+			"It is still right, in:\n     501 steps of scripts");
 	test_shell(0, "rm after/perfsim-try");
 	stand_in("after/perfsim-trials", "echo passed schedules 7 one");
 	stand_in("after/perfsim-try", OURS " \"$@\" | sed '/^step 40:/,$s/, head [1-9]/&0/'");

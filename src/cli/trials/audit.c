@@ -59,7 +59,7 @@ static void expect_hit(const struct stage *stage, int number, uint32_t serial,
 	const struct watcher_plan *plan = stage->watchers[number].plan;
 	const struct hit *hit = &stage->hits[serial];
 	const struct hindrances hindrances = hindrances_of(stage, number, hit->span);
-	const unsigned int uncounted = KEEPS_AWAY | (serial % 2 ? FILTERING : 0);
+	const unsigned int uncounted = KEEPS_AWAY | (mark_is_rejected(serial) ? FILTERING : 0);
 
 	if (hit->source != plan->source || (plan->kind != PROBE && hit->cpu != plan->cpu))
 		return;
@@ -186,15 +186,20 @@ static void audit_losses(const struct stage *stage, int number, const struct per
 
 	if (!may_lose(stage)) {
 		check_equal(number, "lost samples", hits->lost, 0);
-		if (trial_wakes(stage->trial) && watcher->page && !watcher->plan->later &&
-		    watcher->woken_at != watcher->page->data_head)
-			perfsim_fail("the reader was last woken with data_head at %" PRId64
-				     ", and now it is %" PRId64,
-				     (int64_t)watcher->woken_at, (int64_t)watcher->page->data_head);
 	} else if (stage->is_settled && watcher->page &&
 		   !(hindrances_of(stage, number, now).possible & PAUSED)) {
 		check_equal(number, "losses in LOST records", watcher->reader->lost, hits->lost);
 	}
+}
+
+static void audit_wakeups(const struct stage *stage, const struct watcher_state *watcher)
+{
+	const uint32_t every = trial_wakeup_events(stage->trial);
+
+	if (every && watcher->samples % every == 0 && watcher->woken_at != watcher->page->data_head)
+		perfsim_fail("the reader was last woken with data_head at %" PRId64
+			     ", and now it is %" PRId64,
+			     (int64_t)watcher->woken_at, (int64_t)watcher->page->data_head);
 }
 
 static void audit_samples(const struct stage *stage, int number, const struct perfsim_hits *hits)
@@ -206,12 +211,16 @@ static void audit_samples(const struct stage *stage, int number, const struct pe
 	check_range(number, "samples, with those lost", watcher->samples + hits->lost,
 		    (struct range){ watcher->plan->later ? 0 : due, due });
 	audit_losses(stage, number, hits);
+	if (watcher->page && !watcher->plan->later && !may_lose(stage))
+		audit_wakeups(stage, watcher);
 }
 
 void audit_watcher(const struct stage *stage, int number)
 {
 	const struct watcher_state *watcher = &stage->watchers[number];
 	const enum watcher_kind kind = watcher->plan->kind;
+	const bool has_ring =
+		kind == SHARER ? stage->watchers->is_open : kind == SAMPLER && watcher->is_open;
 	struct expectation expected = { 0 };
 	struct perfsim_hits hits;
 
@@ -221,8 +230,7 @@ void audit_watcher(const struct stage *stage, int number)
 		check_range(number, "calls", watcher->calls, expected.reached);
 		return;
 	}
-	if ((kind == SHARER || (kind == SAMPLER && watcher->is_open)) && !may_lose(stage) &&
-	    !watcher->plan->period)
+	if (has_ring && !may_lose(stage) && !watcher->plan->period)
 		check_range(number, "samples", watcher->samples, expected.written);
 	if (!watcher->is_open)
 		return;
@@ -232,6 +240,6 @@ void audit_watcher(const struct stage *stage, int number)
 	check_range(number, "hits that the guard refused", hits.recursion, expected.refused);
 	check_range(number, "counted hits", hits.counted, expected.counted);
 	check_equal(number, "as its count", perfsim_event_count(watcher->event), hits.counted);
-	if (kind == SAMPLER || kind == SHARER)
+	if (has_ring)
 		audit_samples(stage, number, &hits);
 }

@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 
 #define USUAL_SAMPLE (PERF_SAMPLE_RAW | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
-#define EVEN_SERIALS "!(serial & 1) && text ~ \"*z\""
 
 /* An interrupt cannot split these, and only one thread of a search runs at a time. */
 static uint32_t take_next(uint32_t *counter)
@@ -89,7 +88,7 @@ struct perf_event_attr stage_attr(const struct stage *stage, const struct watche
 			     .sample_period = plan->kind == COUNTER ? 0 : plan->period ?: 1,
 			     .sample_type = stage->trial->sample_type ?: USUAL_SAMPLE,
 			     .write_backward = stage->trial->backward, .disabled = plan->disabled,
-			     .wakeup_events = trial_wakes(stage->trial));
+			     .wakeup_events = trial_wakeup_events(stage->trial));
 }
 
 static struct perfsim_tracepoint *tracepoint_of(const struct watcher_state *watcher)
@@ -130,7 +129,7 @@ static void open_event(struct stage *stage, struct watcher_state *watcher)
 	PERFSIM_EXPECT_OK(
 		perfsim_event_ioctl(watcher->event, PERF_EVENT_IOC_ID, (uintptr_t)&watcher->id));
 	if (plan->filtered)
-		PERFSIM_EXPECT_OK(perfsim_event_set_filter(watcher->event, EVEN_SERIALS));
+		PERFSIM_EXPECT_OK(perfsim_event_set_filter(watcher->event, MARK_FILTER));
 	if (plan->kind == SAMPLER)
 		map_ring(stage, watcher, &attr);
 	if (plan->kind == SHARER)
@@ -163,9 +162,12 @@ static void close_watcher(struct stage *stage, struct watcher_state *watcher)
 	if (watcher->plan->kind == PROBE)
 		PERFSIM_EXPECT_OK(perfsim_probe_remove(perfsim_current_machine(),
 						       tracepoint_of(watcher), probe, watcher));
+	if (watcher->plan->unmaps_last)
+		PERFSIM_EXPECT_OK(perfsim_event_close(watcher->event));
 	if (watcher->page)
 		PERFSIM_EXPECT_OK(perfsim_event_munmap(watcher->event, watcher->page));
-	PERFSIM_EXPECT_OK(perfsim_event_close(watcher->event));
+	if (!watcher->plan->unmaps_last)
+		PERFSIM_EXPECT_OK(perfsim_event_close(watcher->event));
 	expect_silence(stage, watcher);
 }
 
@@ -226,7 +228,7 @@ static void change_watcher(struct stage *stage, enum verb verb, struct watcher_s
 		expect_silence(stage, watcher);
 		break;
 	case FILTER:
-		PERFSIM_EXPECT_OK(perfsim_event_set_filter(watcher->event, EVEN_SERIALS));
+		PERFSIM_EXPECT_OK(perfsim_event_set_filter(watcher->event, MARK_FILTER));
 		break;
 	case PAUSE:
 		PERFSIM_EXPECT_OK(

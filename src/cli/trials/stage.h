@@ -76,9 +76,9 @@ void stage_check(void *data);
 
 struct perf_event_attr stage_attr(const struct stage *stage, const struct watcher_plan *plan);
 
-static inline bool trial_wakes(const struct trial *trial)
+static inline uint32_t trial_wakeup_events(const struct trial *trial)
 {
-	return trial->wakes || !trial->is_sweep;
+	return trial->wakeup_events ?: !trial->is_sweep;
 }
 
 /* What the hit with @serial carries. */
@@ -87,6 +87,14 @@ const char *mark_text(uint32_t serial);
 static inline uint32_t mark_seal(uint32_t serial)
 {
 	return serial * 0x9e3779b1U + 1;
+}
+
+/* Of hits that follow each other, it can take both, one or neither. */
+#define MARK_FILTER "seal != 0 && !(text ~ \"b*\" || text ~ \"*cc*\")"
+
+static inline bool mark_is_rejected(uint32_t serial)
+{
+	return serial % 4 == 1 || serial % 4 == 2;
 }
 
 /* audit.c. Each fails the run if the kernel disagrees with the ledger. */

@@ -37,7 +37,8 @@ struct watcher_plan {
 	bool on_guest; /* it follows the task that SWITCH runs, and not the CPU */
 	bool later;    /* an act opens it */
 	bool disabled;
-	bool filtered; /* it takes the hits with an even serial */
+	bool filtered;	  /* it rejects half of the hits */
+	bool unmaps_last; /* it is closed first, so it and its ring go at once */
 	uint32_t period;
 };
 
@@ -77,7 +78,7 @@ struct trial {
 	struct watcher_plan watchers[TRIAL_WATCHERS];
 	uint64_t sample_type; /* 0 for RAW, TID and TIME */
 	bool backward, overwrite;
-	bool wakes; /* at every sample, as every search does: it makes a sweep longer */
+	uint32_t wakeup_events; /* 0 is 1 in a search, and none in a sweep, which it makes longer */
 	enum ring_start ring;
 	struct act bodies[TRIAL_CPUS][TRIAL_ACTS];
 	/* Each comes to CPU 0, and fires the first watcher's source. PERFSIM_TASK is none. */
