@@ -12,8 +12,11 @@ uint64_t clock_read_host(const struct perfsim_machine *machine, clockid_t id)
 
 uint64_t clock_now(const struct cpu *cpu)
 {
-	return cpu->clock.is_host ? clock_read_host(cpu->machine, CLOCK_MONOTONIC)
-				  : READ_ONCE(cpu->clock.now);
+	if (!cpu->clock.is_host)
+		return READ_ONCE(cpu->clock.now);
+	if (cpu->clock.cycles.factor)
+		return cycles_to_ns(&cpu->clock.cycles, cycles_read_ordered());
+	return clock_read_host(cpu->machine, CLOCK_MONOTONIC);
 }
 
 uint64_t clock_of_caller(const struct perfsim_machine *machine)
@@ -74,9 +77,10 @@ void clock_init(struct cpu *cpu)
 {
 	cpu->clock = (struct clock){
 		.now = PERFSIM_BOOT_TIME,
-		.is_host = cpu->machine->options.clock == PERFSIM_CLOCK_HOST,
-		.stamps_records = cpu->machine->options.clock != PERFSIM_CLOCK_HOST &&
+		.is_host = cpu->machine->options.clock != PERFSIM_CLOCK_VIRTUAL,
+		.stamps_records = cpu->machine->options.clock == PERFSIM_CLOCK_VIRTUAL &&
 				  !cpu->machine->options.read_clock,
+		.cycles = cpu->machine->cycles,
 		.next_deadline = NO_DEADLINE,
 		.interrupt = { .handler = timer_interrupt, .data = cpu },
 	};
@@ -107,7 +111,7 @@ void clock_run_until(struct cpu *cpu, uint64_t time)
 
 int clock_check_advance(const struct perfsim_machine *machine, uint64_t now, uint64_t ns)
 {
-	if (ns && machine->options.clock == PERFSIM_CLOCK_HOST)
+	if (ns && machine->options.clock != PERFSIM_CLOCK_VIRTUAL)
 		return refuse(EOPNOTSUPP,
 			      "this machine runs on the host's clock, which we cannot move");
 	if (ns > INT64_MAX - now)

@@ -4,6 +4,7 @@
 #ifndef SIM_CLOCK_H
 #define SIM_CLOCK_H
 
+#include "sim/cycles.h"
 #include "sim/index.h"
 #include "sim/irq.h"
 #include "sim/list.h"
@@ -25,7 +26,8 @@ struct clock {
 	uint64_t now;	   /* virtual time */
 	uint32_t fraction; /* of a nanosecond that work has left over, in units of 1/mhz */
 	bool is_host;
-	bool stamps_records; /* false if the host's clock does, or the caller's */
+	bool stamps_records;	   /* false if the host's clock does, or the caller's */
+	struct cycle_scale cycles; /* the machine's */
 	uint64_t next_deadline;
 	struct index timers; /* by deadline */
 	struct irq_work interrupt;

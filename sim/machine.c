@@ -76,8 +76,10 @@ static int read_options(struct perfsim_machine_options *options, const void *giv
 			      options->cpus);
 	if (options->hz < 1 || options->hz > MAX_HZ)
 		return refuse(EINVAL, "the tick rate is 1 to %d Hz, not %d", MAX_HZ, options->hz);
-	if (options->clock != PERFSIM_CLOCK_VIRTUAL && options->clock != PERFSIM_CLOCK_HOST)
+	if ((unsigned int)options->clock > PERFSIM_CLOCK_HOST_CYCLES)
 		return refuse(EINVAL, "there is no clock %d", options->clock);
+	if (options->clock == PERFSIM_CLOCK_HOST_CYCLES && options->read_clock)
+		return refuse(EINVAL, "give read_clock or PERFSIM_CLOCK_HOST_CYCLES, not both");
 	if (!options->map_ring != !options->unmap_ring)
 		return refuse(EINVAL, "give both map_ring and unmap_ring, or neither");
 	return 0;
@@ -121,6 +123,8 @@ int machine_create(const struct perfsim_machine_options *options, const struct m
 		machine->constraints[i] = chosen.constraints[i];
 	machine->cpu_count = chosen.cpus;
 	machine->tick_ns = NS_PER_SECOND / chosen.hz;
+	if (chosen.clock == PERFSIM_CLOCK_HOST_CYCLES)
+		machine->cycles = cycle_scale_now();
 	machine->cpu_size = round_up(sizes->cpu, CACHE_LINE);
 	machine->cpus = sim_alloc_aligned(chosen.cpus * machine->cpu_size, CACHE_LINE);
 	if (!machine->cpus || task_table_init(machine, sizes->task) ||

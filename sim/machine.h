@@ -19,6 +19,7 @@ struct perfsim_machine {
 	size_t cpu_size;
 	char *cpus;
 	uint64_t tick_ns;
+	struct cycle_scale cycles; /* if its own clock is the cycle counter */
 	struct perfsim_memory *memory;
 	struct task_table tasks;
 	struct points points;

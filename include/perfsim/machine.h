@@ -23,6 +23,13 @@ struct perfsim_memory;
 enum perfsim_clock {
 	PERFSIM_CLOCK_VIRTUAL, /**< moves only when told to, so that every run is the same */
 	PERFSIM_CLOCK_HOST,    /**< clock_gettime(), or the options' read_clock */
+	/**
+	 * The host's, read as Linux reads it: the cycle counter, scaled, unless an event has
+	 * use_clockid. Mapped pages have cap_user_time. It starts at CLOCK_MONOTONIC's time, and
+	 * drifts from it. On a host that does not keep time by that counter it is
+	 * PERFSIM_CLOCK_HOST.
+	 */
+	PERFSIM_CLOCK_HOST_CYCLES,
 };
 
 /** Presets for a machine's hardware. docs/pmu.md has their numbers. */

@@ -48,7 +48,7 @@ TEST(bad_options_are_refused)
 		PERFSIM_OPTIONS(machine_options, .cpus = 1025),
 		PERFSIM_OPTIONS(machine_options, .cpus = -1),
 		PERFSIM_OPTIONS(machine_options, .hz = 10001),
-		PERFSIM_OPTIONS(machine_options, .clock = 2),
+		PERFSIM_OPTIONS(machine_options, .clock = 99),
 		&(struct perfsim_machine_options){ .cpus = 2 },
 	};
 

@@ -7,6 +7,23 @@
 #include "src/kernel/events/time.h"
 #include "src/kernel/ring/ring.h"
 
+/* How a reader turns the cycle counter into the time of samples, and the time since @now. */
+static void write_cycle_scale(struct perf_event_mmap_page *page, const struct perfsim_event *event,
+			      uint64_t now)
+{
+	const struct cycle_scale *scale = &event->kernel->sim.cycles;
+
+	/* The event of a task that is not running has no time of its own. */
+	now = now ?: cycles_to_ns(scale, cycles_read_ordered());
+	page->cap_user_time = 1;
+	page->cap_user_time_zero = !event->attr.use_clockid;
+	WRITE_ONCE(page->time_mult, scale->mult);
+	WRITE_ONCE(page->time_shift, scale->shift);
+	WRITE_ONCE(page->time_offset, scale->zero - now);
+	if (!event->attr.use_clockid)
+		WRITE_ONCE(page->time_zero, scale->zero);
+}
+
 static void write_fields(struct perf_event_mmap_page *page, const struct perfsim_event *event,
 			 uint64_t now)
 {
@@ -25,6 +42,8 @@ static void write_fields(struct perf_event_mmap_page *page, const struct perfsim
 	page->cap_user_rdpmc = event->offers_rdpmc;
 	if (event->pmc_width)
 		WRITE_ONCE(page->pmc_width, event->pmc_width);
+	if (event->kernel->sim.cycles.factor)
+		write_cycle_scale(page, event, now);
 }
 
 void event_write_page(struct perfsim_event *event, uint64_t now)

@@ -25,6 +25,8 @@ ALWAYS_INLINE uint64_t event_clock(const struct perfsim_event *event, const stru
 {
 	if (likely(cpu->clock.stamps_records))
 		return READ_ONCE(cpu->clock.now);
+	if (likely(cpu->clock.cycles.factor && !event->attr.use_clockid))
+		return cycles_to_ns(&cpu->clock.cycles, cycles_read());
 	if (unlikely(cpu->machine->options.read_clock))
 		return clock_read_host(cpu->machine, event->clock_id);
 	return host_clock(event->clock_id);

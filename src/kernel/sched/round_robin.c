@@ -31,7 +31,7 @@ struct schedule {
 	struct index queue; /* of the jobs that any CPU may run */
 	uint64_t tickets, waiting;
 	struct seat *seats; /* one for each CPU */
-	uint64_t end;	    /* the time of the latest step */
+	uint64_t end;	    /* the time of the latest turn */
 };
 
 static void enqueue(struct schedule *schedule, struct entry *entry, uint64_t ready_at)
@@ -101,7 +101,7 @@ static int seat_job(struct schedule *schedule, struct seat *seat, struct entry *
 	return error;
 }
 
-static int after_step(struct schedule *schedule, struct seat *seat, int cpu, int step)
+static int after_turn(struct schedule *schedule, struct seat *seat, int cpu, int outcome)
 {
 	const uint64_t now = perfsim_now();
 	struct entry *entry = seat->running, *next = first_for(schedule, cpu);
@@ -110,7 +110,7 @@ static int after_step(struct schedule *schedule, struct seat *seat, int cpu, int
 	if (next && next->ready_at > now)
 		next = NULL;
 
-	switch (step) {
+	switch (outcome) {
 	case PERFSIM_STEP_EXIT:
 		seat->running = NULL;
 		return perfsim_task_exit();
@@ -121,13 +121,14 @@ static int after_step(struct schedule *schedule, struct seat *seat, int cpu, int
 		return seat_job(schedule, seat, next, perfsim_task_block);
 	case PERFSIM_STEP_CONTINUE:
 	case PERFSIM_STEP_YIELD:
-		if (!next || (step == PERFSIM_STEP_CONTINUE && now < seat->slice_end))
+		if (!next || (outcome == PERFSIM_STEP_CONTINUE && now < seat->slice_end))
 			return 0;
 		enqueue(schedule, entry, now);
 		return seat_job(schedule, seat, next, perfsim_task_switch);
 	default:
-		return step < 0 ? step
-				: refuse(EINVAL, "a step returned %d, which means nothing", step);
+		return outcome < 0
+			       ? outcome
+			       : refuse(EINVAL, "a step returned %d, which means nothing", outcome);
 	}
 }
 
@@ -146,13 +147,13 @@ static int take_turn(struct schedule *schedule, struct cpu *cpu)
 	}
 
 	struct perfsim_job *job = seat->running->job;
-	const int step = job->step(job);
+	const int outcome = job->step(job);
 
-	if (step >= 0 && (this_thread.cpu != cpu || cpu->current != job->task))
+	if (outcome >= 0 && (this_thread.cpu != cpu || cpu->current != job->task))
 		return refuse(EINVAL, "a step left its task or its CPU");
-	if (step >= 0 && job->bound && machine_check_possible(schedule->machine, job->cpu))
+	if (outcome >= 0 && job->bound && machine_check_possible(schedule->machine, job->cpu))
 		return -ENODEV;
-	return after_step(schedule, seat, cpu->number, step);
+	return after_turn(schedule, seat, cpu->number, outcome);
 }
 
 static int check_job(const struct perfsim_machine *machine, const struct perfsim_job *job)
@@ -238,7 +239,7 @@ int perfsim_schedule(struct perfsim_job *const *jobs, size_t count, uint64_t sli
 	struct perfsim_machine *machine = this_thread.cpu->machine;
 	int error = might_sleep();
 
-	if (!error && machine->options.clock == PERFSIM_CLOCK_HOST)
+	if (!error && machine->options.clock != PERFSIM_CLOCK_VIRTUAL)
 		error = refuse(EOPNOTSUPP, "the scheduler needs a virtual clock");
 	if (!error && count && !jobs)
 		error = refuse(EINVAL, "there is a number of jobs, but no array");
