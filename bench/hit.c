@@ -1,33 +1,24 @@
 /*
- * The cases that time one hit.
+ * The cases that time one hit, apart from those that vary its sample.
  */
 #include "bench/event.h"
 #include "bench/stage.h"
 
-#define SAMPLE (PERF_SAMPLE_RAW | PERF_SAMPLE_TIME | PERF_SAMPLE_TID)
-
 BENCH_CASE(disabled, "disabled", .target = 0.9, .ours = PERFSIM_FIRING(.disabled = true),
 	   .peer = LTTNG_FIRING(.disabled = true));
-
-BENCH_CASE(host_clock, "sample-host-clock", .target = 3.5,
-	   .ours = PERFSIM_FIRING(.sample_type = SAMPLE, .clock = PERFSIM_CLOCK_HOST),
-	   .peer = LTTNG_FIRING());
-
-BENCH_CASE(virtual_clock, "sample-virtual-clock", .target = 6.5,
-	   .ours = PERFSIM_FIRING(.sample_type = SAMPLE), .peer = LTTNG_FIRING());
 
 BENCH_CASE(count, "count", .target = 11, .ours = PERFSIM_FIRING(), .peer = LTTNG_FIRING());
 
 BENCH_CASE(unrelated, "unrelated-256", .target = 0.9,
-	   .ours = PERFSIM_FIRING(.sample_type = SAMPLE, .unrelated = 256),
-	   .peer = PERFSIM_FIRING(.sample_type = SAMPLE));
+	   .ours = PERFSIM_FIRING(.sample_type = BENCH_SAMPLE, .unrelated = 256),
+	   .peer = PERFSIM_FIRING(.sample_type = BENCH_SAMPLE));
 
 static void *start_threads(const void *threads)
 {
 	bench_records(); /* made on first use, which must not be on two threads at once */
 	return stage_create(&(struct stage_plan){ .tracepoint = &tracepoint_bench_event,
 						  .machine.cpus = *(const int *)threads,
-						  .sample_type = SAMPLE,
+						  .sample_type = BENCH_SAMPLE,
 						  .events = 1 });
 }
 

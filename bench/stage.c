@@ -45,9 +45,10 @@ static void open_on_cpu(struct stage *stage, int cpu)
 		if (plan->sample_type && i)
 			cli_check(perfsim_event_set_output(events[i], events[0]));
 		else if (plan->sample_type)
-			cli_check(perfsim_event_mmap(
-				events[0], (1UL + RING_PAGES) * PERFSIM_PAGE_SIZE, PROT_READ,
-				MAP_SHARED, 0, (void **)&stage->rings[cpu]));
+			cli_check(perfsim_event_mmap(events[0],
+						     (1UL + RING_PAGES) * PERFSIM_PAGE_SIZE,
+						     PROT_READ | (plan->consumed ? PROT_WRITE : 0),
+						     MAP_SHARED, 0, (void **)&stage->rings[cpu]));
 	}
 }
 
@@ -67,7 +68,8 @@ struct stage *stage_create(const struct stage_plan *plan)
 
 	stage->attr = *PERFSIM_ATTR(.type = PERF_TYPE_TRACEPOINT, .config = id,
 				    .sample_type = plan->sample_type,
-				    .sample_period = plan->sample_type != 0);
+				    .sample_period = plan->sample_type != 0,
+				    .write_backward = plan->backward);
 	for (int cpu = 0; cpu < plan->machine.cpus; cpu++)
 		open_on_cpu(stage, cpu);
 	for (int i = 0; i < plan->unrelated; i++)
@@ -129,9 +131,9 @@ uint64_t stage_run_threads(struct stage *stage, void (*fire)(void *state, uint64
 }
 
 /* A ring that overwrites keeps only its last samples, but its head has passed over them all. */
-static void check_ring(const struct perf_event_mmap_page *page, uint64_t samples)
+static void check_ring(const struct perf_event_mmap_page *page, uint64_t samples, bool backward)
 {
-	const uint64_t head = page->data_head;
+	const uint64_t head = backward ? -page->data_head : page->data_head;
 
 	bench_require(samples ? head && head % samples == 0 : !head,
 		      "a ring has %" PRIu64 " bytes for %" PRIu64 " samples", head, samples);
@@ -141,7 +143,7 @@ static void check_ring(const struct perf_event_mmap_page *page, uint64_t samples
 	const uint64_t size = head / samples;
 	const struct perf_event_header *last =
 		(const void *)((const char *)page + page->data_offset +
-			       (head - size) % page->data_size);
+			       (backward ? page->data_head : head - size) % page->data_size);
 
 	bench_require(last->type == PERF_RECORD_SAMPLE && last->size == size,
 		      "a ring does not end with a sample of %" PRIu64 " bytes", size);
@@ -161,7 +163,7 @@ void stage_check_cpu(const struct stage *stage, int cpu, uint64_t fired, uint64_
 			      fired, passed, hits.counted, hits.filtered, hits.lost);
 	}
 	if (stage->rings[cpu])
-		check_ring(stage->rings[cpu], passed * plan->events);
+		check_ring(stage->rings[cpu], passed * plan->events, plan->backward);
 }
 
 void stage_check(const struct stage *stage, uint64_t fired, uint64_t passed)

@@ -10,6 +10,8 @@ struct stage_plan {
 	struct perfsim_tracepoint *tracepoint;
 	struct perfsim_machine_options machine; /* a CPU for each thread that is to fire */
 	uint64_t sample_type;			/* 0 to count */
+	bool backward;
+	bool consumed; /* its rings are writable, so they fill unless their tails are moved */
 	const char *filter;
 	int events;    /* on the tracepoint, for each CPU */
 	int unrelated; /* on other tracepoints, for each CPU */
