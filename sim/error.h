@@ -21,7 +21,7 @@ uint32_t error_mark(void);
 /* The answer to NULL where a call needs @what, as in "the machine". */
 #define refuse_null(what) refuse(EINVAL, "%s is NULL", what)
 
-/* As refuse(), but the misuse handler hears of it too, as @name. */
+/* As refuse(), but it also calls the misuse handler, with @name. */
 #define misuse(error, name, ...) (error_report_misuse(name, __VA_ARGS__), -(error))
 
 #endif

@@ -8,7 +8,7 @@
 
 const struct frontend *frontend;
 
-/* The bit only makes the CPU's polls look. The flag is the truth, and follows the thread. */
+/* The flag records the request, and follows the thread. The bit only makes cpu_poll() test it. */
 void perfsim_private_request_resume(void)
 {
 	WRITE_ONCE(this_thread.must_resume, true);

@@ -13,7 +13,8 @@
 
 struct cpu;
 
-/* The bits of cpu->pending. They are the truth: a signal only tells the owner to look. */
+/* The bits of cpu->pending. They record what is pending; a signal only makes the owner test them.
+ */
 enum pending {
 	PENDING_CALL = 1 << 0,
 	PENDING_SOFTIRQ = 1 << PERFSIM_SOFTIRQ,

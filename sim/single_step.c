@@ -23,7 +23,7 @@ enum {
 extern void __tsan_init(void) __attribute__((weak));
 
 static __thread struct {
-	step_fn *volatile each;
+	single_step_fn *volatile each;
 	void *data;
 	uintptr_t last_ip;
 	uint32_t repeats;
@@ -82,7 +82,8 @@ static void on_trap(int number UNUSED, siginfo_t *info UNUSED, void *data)
 	errno = saved_errno;
 }
 
-NOINLINE void step_through(perfsim_handler_fn *body, void *body_data, step_fn *each, void *data)
+NOINLINE void single_step_through(perfsim_handler_fn *body, void *body_data, single_step_fn *each,
+				  void *data)
 {
 	stepper.each = each;
 	stepper.data = data;
@@ -95,7 +96,7 @@ NOINLINE void step_through(perfsim_handler_fn *body, void *body_data, step_fn *e
 	stepper.data = NULL;
 }
 
-void step_cancel(void)
+void single_step_cancel(void)
 {
 	stepper.each = NULL;
 }
@@ -124,7 +125,7 @@ static bool note_trap(uintptr_t ip UNUSED, void *trapped)
 	return false;
 }
 
-const char *step_open(void)
+const char *single_step_open(void)
 {
 	/* SA_NODEFER leaves the signal mask alone, so a jump out of the handler needs no repair. */
 	const struct sigaction action = { .sa_sigaction = on_trap,
@@ -142,14 +143,14 @@ const char *step_open(void)
 	sigemptyset(&trap);
 	sigaddset(&trap, SIGTRAP);
 	pthread_sigmask(SIG_UNBLOCK, &trap, &previous_mask);
-	step_through(nothing, NULL, note_trap, &trapped);
+	single_step_through(nothing, NULL, note_trap, &trapped);
 	if (READ_ONCE(trapped))
 		return NULL;
-	step_close();
+	single_step_close();
 	return "under valgrind or an emulator that ignores the trap flag";
 }
 
-void step_close(void)
+void single_step_close(void)
 {
 	pthread_sigmask(SIG_SETMASK, &previous_mask, NULL);
 	sigaction(SIGTRAP, &previous_action, NULL);
@@ -158,22 +159,22 @@ void step_close(void)
 
 #else
 
-const char *step_open(void)
+const char *single_step_open(void)
 {
 	return "on this architecture";
 }
 
-void step_close(void)
+void single_step_close(void)
 {
 }
 
-void step_through(perfsim_handler_fn *body, void *body_data, step_fn *each UNUSED,
-		  void *data UNUSED)
+void single_step_through(perfsim_handler_fn *body, void *body_data, single_step_fn *each UNUSED,
+			 void *data UNUSED)
 {
 	body(body_data);
 }
 
-void step_cancel(void)
+void single_step_cancel(void)
 {
 }
 

@@ -10,20 +10,21 @@
 #include <perfsim/cpu.h>
 
 /* Called in a signal handler, before the instruction at @ip. Returns whether to go on stepping. */
-typedef bool step_fn(uintptr_t ip, void *data);
+typedef bool single_step_fn(uintptr_t ip, void *data);
 
 /**
- * Take over SIGTRAP until step_close(). One thread does so at a time, and others wait.
+ * Take over SIGTRAP until single_step_close(). One thread does so at a time, and others wait.
  *
  * @return NULL, or where we are that stepping cannot work, as in "under a debugger".
  */
-const char *step_open(void);
-void step_close(void);
+const char *single_step_open(void);
+void single_step_close(void);
 
 /* Call @body(@body_data), with @each before its every instruction. @each may leave by a jump. */
-void step_through(perfsim_handler_fn *body, void *body_data, step_fn *each, void *data);
+void single_step_through(perfsim_handler_fn *body, void *body_data, single_step_fn *each,
+			 void *data);
 
-/* Stop at once, for a thread that may have jumped out of step_through(). */
-void step_cancel(void);
+/* Stop at once, for a thread that may have jumped out of single_step_through(). */
+void single_step_cancel(void);
 
 #endif

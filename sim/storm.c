@@ -2,8 +2,9 @@
  * Storms: interrupts that arrive as signals, on CPUs that run freely. Linux: the interrupt
  * controller's part, before irq_enter() and nmi_enter().
  *
- * The CPU's pending bit is the truth, and a signal is only a doorbell. Signals merge and get lost,
- * so every call into the library looks at the bits too.
+ * An interrupt is recorded in the CPU's pending bit. Its signal, called a doorbell here, only makes
+ * the thread test that bit. Signals merge and get lost, so every call into the library looks at the
+ * bits too.
  */
 #include "sim/alloc.h"
 #include "sim/machine.h"

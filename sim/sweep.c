@@ -109,7 +109,7 @@ static void stepped_body(void *data)
 {
 	struct sweep *sweep = container_of(this_actor->run, struct sweep, run);
 
-	step_through(sweep->options.body, data, at_instruction, sweep);
+	single_step_through(sweep->options.body, data, at_instruction, sweep);
 }
 
 static int run_to(struct sweep *sweep, uint64_t target)
@@ -121,7 +121,7 @@ static int run_to(struct sweep *sweep, uint64_t target)
 
 	if (sweep->is_child)
 		_exit(result != 0);
-	step_cancel();
+	single_step_cancel();
 	return result;
 }
 
@@ -239,7 +239,7 @@ static int sweep_somehow(struct sweep *sweep)
 	if (token.kind == TOKEN_CHOICES || (sweep->options.points && token.kind == TOKEN_NONE))
 		return sweep_points(sweep, &token, NULL);
 
-	const char *obstacle = step_open();
+	const char *obstacle = single_step_open();
 
 	if (obstacle && token.kind == TOKEN_INSTRUCTION)
 		return refuse(EOPNOTSUPP,
@@ -249,7 +249,7 @@ static int sweep_somehow(struct sweep *sweep)
 		return sweep_points(sweep, &token, obstacle);
 	sweep->run.report->method = PERFSIM_INSTRUCTIONS;
 	result = sweep_instructions(sweep, &token);
-	step_close();
+	single_step_close();
 	return result;
 }
 

@@ -89,7 +89,7 @@ static uint64_t steps_to_fire(const struct question *question, uint64_t record, 
 	for (int i = 0; i < STEPPINGS; i++) {
 		struct stepping stepping = { question, record, count, 0 };
 
-		step_through(fire_stepped, &stepping, count_step, &stepping);
+		single_step_through(fire_stepped, &stepping, count_step, &stepping);
 		least = min_u64(least, stepping.steps);
 	}
 	return least;
@@ -98,7 +98,7 @@ static uint64_t steps_to_fire(const struct question *question, uint64_t record, 
 /* The mean over the first records, less what it takes to fire none. */
 static double count_instructions(const struct question *question, uint64_t records)
 {
-	if (step_open())
+	if (single_step_open())
 		return NAN;
 
 	struct stage *stage = stage_create(&question->plan);
@@ -108,7 +108,7 @@ static double count_instructions(const struct question *question, uint64_t recor
 	for (uint64_t i = 0; i < records; i++)
 		steps += steps_to_fire(question, i, 1) - steps_to_fire(question, i, 0);
 	stage_destroy(stage);
-	step_close();
+	single_step_close();
 	return (double)steps / (double)records;
 }
 

@@ -64,7 +64,7 @@ PERFSIM_API int perfsim_filter_match(const struct perfsim_filter *filter, const 
 				     size_t size, const struct perfsim_filter_env *env);
 
 /**
- * Write the compiled program, one step a line, for people to read.
+ * Write the compiled program, one test a line, for people to read.
  *
  * @return the length of the whole text, as snprintf() does, or -EINVAL.
  */

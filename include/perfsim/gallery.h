@@ -1,6 +1,6 @@
 /*
  * A gallery of real faults. Each is built into the kernel of a machine whose options name it, and
- * has a scenario in which a search can find it. Its mended twin is today's kernel.
+ * has a scenario in which a search can find it. Today's kernel is the same code without the fault.
  */
 #ifndef PERFSIM_GALLERY_H
 #define PERFSIM_GALLERY_H
@@ -14,7 +14,7 @@ struct perfsim_fault {
 	const char *name; /**< such as "no-grace-period" */
 	const char *mistake;
 	const char *scenario; /**< what the CPUs do in the search */
-	const char *mend;
+	const char *mend;     /**< how to fix it */
 };
 
 /** Fault @index, from 0, or NULL after the last. */

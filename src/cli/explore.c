@@ -84,19 +84,20 @@ static int run_trials(const char *name)
 static int run_gallery(const struct perfsim_search *search)
 {
 	const struct perfsim_fault *fault;
-	struct perfsim_report report, twin;
+	struct perfsim_report report, without;
 	bool all_well = true;
 
 	for (size_t i = 0; (fault = perfsim_fault_at(i)); i++) {
 		const bool found = search_for(fault, false, *search, &report);
-		const bool twin_failed = search_for(fault, true, *search, &twin);
+		const bool mended_failed = search_for(fault, true, *search, &without);
 
 		printf("%-22s %-6s %6" PRIu64 "  %-26s %s\n", fault->name,
 		       found ? "found" : "missed", report.runs, found ? report.token : "-",
-		       twin_failed ? "FAILED" : "clean");
-		if (twin_failed)
-			cli_warn("the mended twin of %s: %s", fault->name, twin.text);
-		all_well &= found && !twin_failed;
+		       mended_failed ? "FAILED" : "clean");
+		if (mended_failed)
+			cli_warn("the scenario of %s fails without the fault too: %s", fault->name,
+				 without.text);
+		all_well &= found && !mended_failed;
 	}
 	/* A search switches only at named points, and a race can lie between two of them. */
 	for (size_t i = 0; trial_at(i); i++)
@@ -207,10 +208,10 @@ static int tell_story(const struct perfsim_fault *fault, const struct perfsim_se
 		return EXIT_FAILURE;
 	print_replay(fault, report.token, html);
 
-	const bool twin_failed = search_for(fault, true, *search, &report);
+	const bool mended_failed = search_for(fault, true, *search, &report);
 
-	printf("%-10s %s: %s", "Mended:", twin_failed ? "FAILED" : "clean", report.text);
-	return twin_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	printf("%-10s %s: %s", "Mended:", mended_failed ? "FAILED" : "clean", report.text);
+	return mended_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static const struct perfsim_fault *fault_named(const char *name)
@@ -235,7 +236,7 @@ static bool owns_token(const struct perfsim_fault *fault, bool mended, const cha
 	return result != -ENOENT;
 }
 
-/* The token of a twin or a trial that failed has no story, only a report. */
+/* A token from a trial, or from the kernel without the fault, gets only a report. */
 static const struct perfsim_fault *fault_of_token(const char *token)
 {
 	const struct perfsim_fault *fault;

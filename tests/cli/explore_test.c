@@ -72,11 +72,11 @@ TEST(a_wrong_token_tells_no_story)
 
 static void fail_at_once(void *data UNUSED)
 {
-	perfsim_fail("as a twin might");
+	perfsim_fail("as the mended kernel might");
 }
 
-/* No twin fails, but a scenario with the name and the CPUs of one gives a token that it takes. */
-TEST(the_token_of_a_twin_is_replayed_on_the_mended_kernel)
+/* The mended kernel never fails, so the token comes from a scenario with the same name and CPUs. */
+TEST(a_token_from_the_mended_kernel_is_replayed_there)
 {
 	assert_result(perfsim_explore(SCENARIO(.name = "close against a hit",
 					       .bodies = { fail_at_once, fail_at_once }),

@@ -57,7 +57,7 @@ TEST(each_fails_for_its_own_reason)
 			     reasons[i][1], reasons[i][2]);
 }
 
-TEST(no_twin_fails)
+TEST(no_scenario_fails_without_its_fault)
 {
 	for_each_fault(fault)
 	{

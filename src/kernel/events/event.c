@@ -151,7 +151,7 @@ void event_destroy(struct perfsim_event *event)
 {
 	if (event->pmu)
 		PMU_CALL(event, event_destroy);
-	/* A hit that a call to its CPU interrupted may still be standing on the event. */
+	/* A hit that a call to its CPU interrupted may still hold a pointer to the event. */
 	rcu_defer(&event->kernel->sim, &event->rcu, free_event);
 }
 

@@ -2,7 +2,7 @@
  * Task gating: a flag that keeps a task's events off the CPU, whoever opened them.
  * Linux has no counterpart: it was posted in 2011 and never merged.
  *
- * A gated task's context still comes onto the CPU, so its events hear of its maps, forks and exit.
+ * A gated task's context still comes onto the CPU, so its events record its maps, forks and exit.
  * But groups_in() passes it over and its time stands still, so no tool scales the counts up.
  */
 #include "src/kernel/events/gate.h"

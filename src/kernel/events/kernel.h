@@ -59,7 +59,7 @@ struct kernel_cpu {
 
 	/* One guard for each context, shared by tracepoints and software events. */
 	bool in_hit[CONTEXT_COUNT];
-	bool in_tracefs[CONTEXT_COUNT]; /* the second consumer has its own */
+	bool in_tracefs[CONTEXT_COUNT]; /* tracefs's probe has its own */
 	bool in_kprobe;
 	struct perfsim_filter_env filter_env;
 	struct cpu_events events;

@@ -10,7 +10,7 @@
 
 #include <signal.h>
 
-/* Each step moves the period an eighth of the way to where it should be. */
+/* Each adjustment moves the period an eighth of the way to where it should be. */
 #define SMOOTHING 8
 
 /* At the highest sample rate, handlers may take a quarter of the time. */

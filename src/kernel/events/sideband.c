@@ -20,7 +20,7 @@ void sideband_write(struct perfsim_event *event, const struct sideband_record *r
 	event->kernel->path->write_record(event, record, &origin);
 }
 
-/* An event need only be enabled to hear, not scheduled in. The newest hears first. */
+/* An event gets these records if it is enabled, even if not scheduled in. The newest is first. */
 static void tell_context(struct kernel_cpu *cpu, const struct event_context *context, tell_fn *tell,
 			 const void *news)
 {
@@ -171,7 +171,7 @@ static void tell_mmap(struct perfsim_event *event, const void *given)
 		sideband_write(event, &record);
 }
 
-/* Linux's nr_mmap_events leaves out mmap2, so that bit alone hears only when others listen. */
+/* Linux's nr_mmap_events leaves out mmap2, so that bit alone works only beside other events. */
 static bool anyone_wants_mappings(const struct kernel *kernel)
 {
 	const struct perfsim_event *event;

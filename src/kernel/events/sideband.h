@@ -62,7 +62,7 @@ void sideband_cgroup(struct kernel_cpu *cpu, const struct cgroup *cgroup);
 void sideband_switch(struct kernel_cpu *cpu, const struct perfsim_task *other, uint16_t misc);
 void sideband_throttle(struct perfsim_event *event, uint32_t type);
 
-/* Tell the events of one @context. A task's own hear of its exit before the CPU's do. */
+/* For the events of one @context. A task's own get the record before the CPU's do. */
 void sideband_exit(struct kernel_cpu *cpu, const struct event_context *context);
 
 /* The final counts of an inherited event whose task is exiting. May sleep. */

@@ -77,7 +77,7 @@ void software_list_add(struct perfsim_event *event, struct source source)
 	point(&event->kernel->sim, "list.added", list, event->id, event->attr.config);
 }
 
-/* The event keeps its own link, so a hit that is standing on it goes on to the rest. */
+/* The event keeps its own link, so a hit that has reached it goes on to the rest. */
 void software_list_del(struct perfsim_event *event)
 {
 	point(&event->kernel->sim, "list.removing", event->listed_at, event->id,

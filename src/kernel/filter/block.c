@@ -65,21 +65,21 @@ ALWAYS_INLINE bool test_words(const struct filter_block *block, const uint8_t *r
 /* A small block of 32-bit fields, which is the usual kind, gets a test with no loop. */
 #define BUNDLE_COUNTS(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8)
 #define DEFINE_TEST(count)                                                                       \
-	static int test_##count##_bundles(const struct filter_insn *insn, const uint8_t *record, \
+	static int test_##count##_bundles(const struct filter_pred *pred, const uint8_t *record, \
 					  size_t size UNUSED,                                    \
 					  const struct perfsim_filter_env *env UNUSED)           \
 	{                                                                                        \
-		return test_words(insn->block, record, count);                                   \
+		return test_words(pred->block, record, count);                                   \
 	}
 BUNDLE_COUNTS(DEFINE_TEST)
 
 #define LIST_TEST(count) test_##count##_bundles,
 static filter_test_fn *const word_tests[] = { BUNDLE_COUNTS(LIST_TEST) };
 
-static int test_any_block(const struct filter_insn *insn, const uint8_t *record, size_t size UNUSED,
+static int test_any_block(const struct filter_pred *pred, const uint8_t *record, size_t size UNUSED,
 			  const struct perfsim_filter_env *env UNUSED)
 {
-	const struct filter_block *block = insn->block;
+	const struct filter_block *block = pred->block;
 	lanes raised = { 0 };
 
 	for (const struct bundle *b = block->bundles; b < block->bundles_end; b++)
@@ -198,7 +198,7 @@ static filter_test_fn *choose_test(const struct filter_block *block)
 	return word_tests[bundles - 1];
 }
 
-int filter_bind_block(struct filter_insn *insn, struct filter_run run, struct filter_pool *pool)
+int filter_bind_block(struct filter_pred *pred, struct filter_run run, struct filter_pool *pool)
 {
 	struct census census = { 0 };
 	struct filter_block *block;
@@ -224,7 +224,7 @@ int filter_bind_block(struct filter_insn *insn, struct filter_run run, struct fi
 			block->truth[word * 64 + row] = rows >> row & 1;
 	}
 
-	insn->block = block;
-	insn->test = choose_test(block);
+	pred->block = block;
+	pred->test = choose_test(block);
 	return 0;
 }

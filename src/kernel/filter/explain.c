@@ -130,7 +130,7 @@ static void put_target(struct text *out, int next)
 	if (next >= 0)
 		text_printf(out, "go to %d", next);
 	else
-		text_printf(out, next == INSN_ACCEPT ? "accept" : "reject");
+		text_printf(out, next == PRED_ACCEPT ? "accept" : "reject");
 }
 
 ssize_t perfsim_filter_explain(const struct perfsim_filter *filter, char *buffer, size_t size)
@@ -139,20 +139,20 @@ ssize_t perfsim_filter_explain(const struct perfsim_filter *filter, char *buffer
 
 	if (!filter)
 		return refuse_null("the filter");
-	for (int i = 0; i < filter->insn_count; i++) {
+	for (int i = 0; i < filter->pred_count; i++) {
 		const struct filter_node *first = filter->runs[i].first;
-		const struct filter_insn *insn = &filter->insns[i];
+		const struct filter_pred *pred = &filter->preds[i];
 
 		text_printf(&out, "%d: ", i);
 		if (node_is_constant(first)) {
-			put_target(&out, insn->next[first->kind == NODE_TRUE]);
+			put_target(&out, pred->next[first->kind == NODE_TRUE]);
 		} else {
 			text_printf(&out, "if ");
 			put_run(&out, filter->runs[i], filter->syntax.cpus);
 			text_printf(&out, " then ");
-			put_target(&out, insn->next[true]);
+			put_target(&out, pred->next[true]);
 			text_printf(&out, " else ");
-			put_target(&out, insn->next[false]);
+			put_target(&out, pred->next[false]);
 		}
 		text_printf(&out, "\n");
 	}

@@ -7,7 +7,7 @@
 #include "sim/text.h"
 #include "src/kernel/filter/syntax.h"
 
-/* Control characters are escaped, so that an insn or a warning stays on its line. */
+/* Control characters are escaped, so that a test or a warning stays on its line. */
 void explain_span(struct text *out, struct filter_span span);
 
 /* @value has the width of @term's field, and is shown with its sign. */

@@ -9,10 +9,10 @@
 
 #include <string.h>
 
-struct filter_insn;
+struct filter_pred;
 
 /* Returns 1 or 0. As an int, it lets perfsim_filter_match() end in a jump to it. */
-typedef int filter_test_fn(const struct filter_insn *insn, const uint8_t *record, size_t size,
+typedef int filter_test_fn(const struct filter_pred *pred, const uint8_t *record, size_t size,
 			   const struct perfsim_filter_env *env);
 
 /* Every comparison of numbers is (value & mask) - low <= span, in unsigned arithmetic. */
@@ -20,20 +20,20 @@ struct filter_range {
 	uint64_t mask, low, span;
 };
 
-/* Besides an insn's number, an insn may lead to one of these. */
+/* Besides a predicate's number, a predicate may lead to one of these. */
 enum {
-	INSN_REJECT = -1,
-	INSN_ACCEPT = -2
+	PRED_REJECT = -1,
+	PRED_ACCEPT = -2
 };
 
-/* One instruction of the branch program: a test, and where each result leads. */
-struct filter_insn {
+/* One test of the compiled program, and where each result leads. Linux: struct prog_entry. */
+struct filter_pred {
 	filter_test_fn *test;
 	uint32_t offset; /* of the field */
 	uint32_t size;
 	union {
 		struct filter_range range;
-		const struct filter_insn *first;
+		const struct filter_pred *first;
 		const struct filter_block *block;
 		struct {
 			const struct filter_pattern *pattern;
@@ -46,18 +46,18 @@ struct filter_insn {
 	};
 	bool is_word; /* it is a range on a 32-bit field, which needs no call */
 	bool is_last;
-	bool negate;			/* the test applies it; a range has it built in */
-	bool jumps_if;			/* the result that does not lead to the following insn */
-	int16_t next[2];		/* if false, if true */
-	const struct filter_insn *jump; /* where that result leads, or NULL if it is the filter's */
+	bool negate;	 /* the test applies it; a range has it built in */
+	bool jumps_if;	 /* the result that does not lead to the following predicate */
+	int16_t next[2]; /* if false, if true */
+	const struct filter_pred *jump; /* where that result leads, or NULL if it is the filter's */
 };
 
 struct perfsim_filter {
 	uint32_t fixed_size;	  /* of the format */
-	struct filter_insn entry; /* the only insn, or one that runs the others */
-	struct filter_insn *insns;
-	int insn_count;
-	struct filter_run *runs; /* what each insn was made from */
+	struct filter_pred entry; /* the only predicate, or one that runs the others */
+	struct filter_pred *preds;
+	int pred_count;
+	struct filter_run *runs; /* what each predicate was made from */
 	struct filter_syntax syntax;
 	struct filter_pool pool;
 };
@@ -83,12 +83,12 @@ ALWAYS_INLINE bool filter_in_range(const struct filter_range *range, uint64_t va
 	return (value & range->mask) - range->low <= range->span;
 }
 
-ALWAYS_INLINE int filter_test(const struct filter_insn *insn, const uint8_t *record, size_t size,
+ALWAYS_INLINE int filter_test(const struct filter_pred *pred, const uint8_t *record, size_t size,
 			      const struct perfsim_filter_env *env)
 {
-	if (insn->is_word)
-		return filter_in_range(&insn->range, filter_load(record + insn->offset, 4));
-	return insn->test(insn, record, size, env);
+	if (pred->is_word)
+		return filter_in_range(&pred->range, filter_load(record + pred->offset, 4));
+	return pred->test(pred, record, size, env);
 }
 
 /*

@@ -9,42 +9,42 @@ ALWAYS_INLINE name_vector load_comm(const struct perfsim_filter_env *env)
 	return likely(env->comm) ? name_load(env->comm) : (name_vector){ 0 };
 }
 
-ALWAYS_INLINE bool match_head(const struct filter_insn *insn, name_vector name)
+ALWAYS_INLINE bool match_head(const struct filter_pred *pred, name_vector name)
 {
-	const struct filter_name_test *test = insn->name;
+	const struct filter_name_test *test = pred->name;
 
 	return !(~name_bits((name_vector)(name == test->head)) & test->head_bits) != test->negate;
 }
 
-ALWAYS_INLINE bool match_probes(const struct filter_insn *insn, name_vector name)
+ALWAYS_INLINE bool match_probes(const struct filter_pred *pred, name_vector name)
 {
-	const struct filter_name_test *test = insn->name;
+	const struct filter_name_test *test = pred->name;
 
 	return match_within(test, name, 0, nul_ends(test, name) | test->end_bit) != test->negate;
 }
 
-static int test_array_head(const struct filter_insn *insn, const uint8_t *record,
+static int test_array_head(const struct filter_pred *pred, const uint8_t *record,
 			   size_t size UNUSED, const struct perfsim_filter_env *env UNUSED)
 {
-	return match_head(insn, name_load(record + insn->offset));
+	return match_head(pred, name_load(record + pred->offset));
 }
 
-static int test_array_probes(const struct filter_insn *insn, const uint8_t *record,
+static int test_array_probes(const struct filter_pred *pred, const uint8_t *record,
 			     size_t size UNUSED, const struct perfsim_filter_env *env UNUSED)
 {
-	return match_probes(insn, name_load(record + insn->offset));
+	return match_probes(pred, name_load(record + pred->offset));
 }
 
-static int test_comm_head(const struct filter_insn *insn, const uint8_t *record UNUSED,
+static int test_comm_head(const struct filter_pred *pred, const uint8_t *record UNUSED,
 			  size_t size UNUSED, const struct perfsim_filter_env *env)
 {
-	return match_head(insn, load_comm(env));
+	return match_head(pred, load_comm(env));
 }
 
-static int test_comm_probes(const struct filter_insn *insn, const uint8_t *record UNUSED,
+static int test_comm_probes(const struct filter_pred *pred, const uint8_t *record UNUSED,
 			    size_t size UNUSED, const struct perfsim_filter_env *env)
 {
-	return match_probes(insn, load_comm(env));
+	return match_probes(pred, load_comm(env));
 }
 
 /* A probe for each gap in what @token takes. With no @probes, it only counts them. */
@@ -116,10 +116,10 @@ static filter_test_fn *choose_test(const struct filter_field *field, enum patter
 	return is_comm ? test_comm_probes : test_array_probes;
 }
 
-int name_bind(struct filter_insn *insn, const struct filter_field *field,
+int name_bind(struct filter_pred *pred, const struct filter_field *field,
 	      struct perfsim_filter *filter)
 {
-	const struct filter_pattern *pattern = insn->pattern;
+	const struct filter_pattern *pattern = pred->pattern;
 	const bool is_whole = is_name(field, filter->fixed_size);
 	const uint32_t count = pattern->token_count;
 	struct filter_name_test *test;
@@ -133,7 +133,7 @@ int name_bind(struct filter_insn *insn, const struct filter_field *field,
 	test = pool_alloc(&filter->pool, sizeof(*test) + probes * sizeof(*test->probes));
 	if (!test)
 		return -ENOMEM;
-	test->negate = insn->negate != pattern->inverted;
+	test->negate = pred->negate != pattern->inverted;
 	test->end_bit = 1u << (is_whole && field->kind == FIELD_ARRAY ? field->size : NAME_SIZE);
 	if (pattern->shape != PATTERN_GLOB) {
 		memcpy(&test->head, pattern->literal.start, count);
@@ -142,7 +142,7 @@ int name_bind(struct filter_insn *insn, const struct filter_field *field,
 				  (test->end_bit - 1);
 	}
 	make_probes(test, pattern);
-	insn->name = test;
-	insn->test = is_whole ? choose_test(field, pattern->shape) : window_bind(test, insn, field);
+	pred->name = test;
+	pred->test = is_whole ? choose_test(field, pattern->shape) : window_bind(test, pred, field);
 	return 0;
 }

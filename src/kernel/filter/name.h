@@ -109,30 +109,30 @@ struct string_place {
 };
 
 /* The field's word gives a length and an offset from @base. The record's end cuts both. */
-ALWAYS_INLINE struct string_place dynamic_place(const struct filter_insn *insn,
+ALWAYS_INLINE struct string_place dynamic_place(const struct filter_pred *pred,
 						const uint8_t *record, size_t size, size_t base)
 {
-	const uint32_t word = filter_load(record + insn->offset, 4);
+	const uint32_t word = filter_load(record + pred->offset, 4);
 	const size_t start = min_u64(base + (word & UINT16_MAX), size);
 
 	return (struct string_place){ start, min_u64(word >> 16, size - start) };
 }
 
 /* An array of no size is a string at the end of the record. */
-ALWAYS_INLINE struct string_place array_place(const struct filter_insn *insn, size_t size)
+ALWAYS_INLINE struct string_place array_place(const struct filter_pred *pred, size_t size)
 {
-	return (struct string_place){ insn->offset, insn->size ?: size - insn->offset };
+	return (struct string_place){ pred->offset, pred->size ?: size - pred->offset };
 }
 
 /*
- * @insn has its pattern and a test for any string in @field. Give it a faster test if there is
+ * @pred has its pattern and a test for any string in @field. Give it a faster test if there is
  * one, which may leave long strings to the first. Returns 0 or -ENOMEM.
  */
-int name_bind(struct filter_insn *insn, const struct filter_field *field,
+int name_bind(struct filter_pred *pred, const struct filter_field *field,
 	      struct perfsim_filter *filter);
 
-/* window.c: the test for @insn, whose @field is not a name of a fixed place and size. */
-filter_test_fn *window_bind(struct filter_name_test *test, const struct filter_insn *insn,
+/* window.c: the test for @pred, whose @field is not a name of a fixed place and size. */
+filter_test_fn *window_bind(struct filter_name_test *test, const struct filter_pred *pred,
 			    const struct filter_field *field);
 
 #endif

@@ -102,7 +102,7 @@ static bool is_settled(const struct filter_node *group, enum node_kind decisive)
 enum cost {
 	COST_RANGE,
 	COST_BLOCK,
-	COST_INSNS,
+	COST_STEPS,
 	COSTS
 };
 
@@ -110,7 +110,7 @@ static enum cost cost_of(const struct filter_node *node)
 {
 	if (node->kind == NODE_RANGE)
 		return COST_RANGE;
-	return node->clauses ? COST_BLOCK : COST_INSNS;
+	return node->clauses ? COST_BLOCK : COST_STEPS;
 }
 
 /* Sorts by cost, and leaves out constants. */
@@ -140,7 +140,7 @@ static struct filter_node *run_end(struct filter_node *first, int *clauses)
 
 	/* The ranges of a group share one clause. */
 	*clauses = first->kind == NODE_RANGE;
-	while (node && cost_of(node) != COST_INSNS &&
+	while (node && cost_of(node) != COST_STEPS &&
 	       *clauses + node->clauses <= BLOCK_MAX_CLAUSES) {
 		*clauses += node->clauses;
 		node = node->sibling;
@@ -148,14 +148,14 @@ static struct filter_node *run_end(struct filter_node *first, int *clauses)
 	return node == first ? first->sibling : node;
 }
 
-static bool has_insns_inside(const struct filter_node *node)
+static bool has_preds_inside(const struct filter_node *node)
 {
 	return node_is_group(node) && !node->clauses;
 }
 
-static int insns_of_run(const struct filter_node *first)
+static int preds_of_run(const struct filter_node *first)
 {
-	return has_insns_inside(first) ? first->insn_count : 1;
+	return has_preds_inside(first) ? first->pred_count : 1;
 }
 
 /* Its children have been simplified already. */
@@ -176,8 +176,8 @@ static void simplify(struct filter_node *group)
 		replace(group, *group->children);
 	} else {
 		for (struct filter_node *run = group->children; run; run = run_end(run, &clauses))
-			group->insn_count += insns_of_run(run);
-		if (group->insn_count == 1)
+			group->pred_count += preds_of_run(run);
+		if (group->pred_count == 1)
 			group->clauses = clauses;
 	}
 }
@@ -186,28 +186,28 @@ static void simplify(struct filter_node *group)
 static int place(struct perfsim_filter *filter, struct filter_node *first, struct filter_run run,
 		 int index, const int next[2])
 {
-	struct filter_insn *insn = &filter->insns[index];
+	struct filter_pred *pred = &filter->preds[index];
 
-	if (has_insns_inside(first)) {
+	if (has_preds_inside(first)) {
 		first->placed = true;
-		first->first_insn = index;
+		first->first_pred = index;
 		memcpy(first->next, next, sizeof(first->next));
 		return 0;
 	}
 	filter->runs[index] = run;
-	insn->next[false] = next[false];
-	insn->next[true] = next[true];
+	pred->next[false] = next[false];
+	pred->next[true] = next[true];
 	if (node_is_group(first) || first->sibling != run.end)
-		return filter_bind_block(insn, run, &filter->pool);
-	return filter_bind_leaf(insn, first, filter);
+		return filter_bind_block(pred, run, &filter->pool);
+	return filter_bind_leaf(pred, first, filter);
 }
 
 static int place_children(struct perfsim_filter *filter, const struct filter_node *group)
 {
-	int index = group->first_insn, error = 0, clauses;
+	int index = group->first_pred, error = 0, clauses;
 
 	for (struct filter_node *first = group->children, *end; first && !error; first = end) {
-		const int after = index + insns_of_run(first);
+		const int after = index + preds_of_run(first);
 		int next[2] = { group->next[false], group->next[true] };
 
 		end = run_end(first, &clauses);
@@ -233,14 +233,14 @@ int filter_optimise(struct perfsim_filter *filter)
 		if (node_is_group(&tree.nodes[i]))
 			simplify(&tree.nodes[i]);
 
-	filter->insn_count = insns_of_run(root);
-	filter->insns = pool_alloc(pool, filter->insn_count * sizeof(*filter->insns));
-	filter->runs = pool_alloc(pool, filter->insn_count * sizeof(*filter->runs));
-	if (!filter->insns || !filter->runs)
+	filter->pred_count = preds_of_run(root);
+	filter->preds = pool_alloc(pool, filter->pred_count * sizeof(*filter->preds));
+	filter->runs = pool_alloc(pool, filter->pred_count * sizeof(*filter->runs));
+	if (!filter->preds || !filter->runs)
 		return -ENOMEM;
 
 	error = place(filter, root, (struct filter_run){ NODE_ALL, root, NULL }, 0,
-		      (const int[]){ INSN_REJECT, INSN_ACCEPT });
+		      (const int[]){ PRED_REJECT, PRED_ACCEPT });
 	for (int i = 0; i < tree.count && !error; i++)
 		if (tree.nodes[i].placed)
 			error = place_children(filter, &tree.nodes[i]);

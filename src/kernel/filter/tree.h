@@ -37,12 +37,12 @@ struct filter_node {
 
 	/* Where it is in the program, if it was not folded away: */
 	bool placed;
-	int insn_count;
-	int first_insn;
+	int pred_count;
+	int first_pred;
 	int next[2];
 };
 
-/* Siblings that one insn tests: from @first up to, but not including, @end. */
+/* Siblings that one predicate tests: from @first up to, but not including, @end. */
 struct filter_run {
 	enum node_kind joined_by;
 	const struct filter_node *first, *end;
@@ -69,14 +69,14 @@ void filter_negate_leaf(struct filter_node *leaf);
 /* The bits of a number that a comparison with @field sees: none if it cannot be compared. */
 uint64_t filter_value_mask(const struct filter_field *field);
 
-/* optimise.c: make the tree and the insns of a filter that has been parsed. */
+/* optimise.c: make the tree and the predicates of a filter that has been parsed. */
 int filter_optimise(struct perfsim_filter *filter);
 
-/* Each sets the test of @insn, and what it needs. In block.c, evaluate.c and strings.c. */
-int filter_bind_block(struct filter_insn *insn, struct filter_run run, struct filter_pool *pool);
-int filter_bind_leaf(struct filter_insn *insn, const struct filter_node *leaf,
+/* Each sets the test of @pred, and what it needs. In block.c, evaluate.c and strings.c. */
+int filter_bind_block(struct filter_pred *pred, struct filter_run run, struct filter_pool *pool);
+int filter_bind_leaf(struct filter_pred *pred, const struct filter_node *leaf,
 		     struct perfsim_filter *filter);
-int filter_bind_string(struct filter_insn *insn, const struct filter_term *term,
+int filter_bind_string(struct filter_pred *pred, const struct filter_term *term,
 		       struct perfsim_filter *filter);
 void filter_bind_entry(struct perfsim_filter *filter);
 

@@ -98,20 +98,20 @@ ALWAYS_INLINE int match_short(const struct filter_name_test *test, const uint8_t
 	return match_within(test, window.bytes, window.skip, ends << window.skip);
 }
 
-#define IN_DYNAMIC dynamic_place(insn, record, size, insn->name->base)
-#define IN_ARRAY array_place(insn, size)
+#define IN_DYNAMIC dynamic_place(pred, record, size, pred->name->base)
+#define IN_ARRAY array_place(pred, size)
 
 #define DEFINE_TEST(function, match, place)                                                     \
-	static int function(const struct filter_insn *insn, const uint8_t *record, size_t size, \
+	static int function(const struct filter_pred *pred, const uint8_t *record, size_t size, \
 			    const struct perfsim_filter_env *env)                               \
 	{                                                                                       \
 		const int result = likely(size >= NAME_SIZE)                                    \
-					   ? match(insn->name, record, size, place)             \
+					   ? match(pred->name, record, size, place)             \
 					   : UNDECIDED;                                         \
                                                                                                 \
 		if (unlikely(result == UNDECIDED))                                              \
-			return insn->name->otherwise(insn, record, size, env);                  \
-		return result ^ insn->name->negate;                                             \
+			return pred->name->otherwise(pred, record, size, env);                  \
+		return result ^ pred->name->negate;                                             \
 	}
 DEFINE_TEST(test_dynamic_start, match_start, IN_DYNAMIC)
 DEFINE_TEST(test_dynamic_end, match_end, IN_DYNAMIC)
@@ -121,13 +121,13 @@ DEFINE_TEST(test_array_start, match_start, IN_ARRAY)
 DEFINE_TEST(test_array_inside, match_inside, IN_ARRAY)
 DEFINE_TEST(test_array_short, match_short, IN_ARRAY)
 
-filter_test_fn *window_bind(struct filter_name_test *test, const struct filter_insn *insn,
+filter_test_fn *window_bind(struct filter_name_test *test, const struct filter_pred *pred,
 			    const struct filter_field *field)
 {
-	const enum pattern_shape shape = insn->pattern->shape;
+	const enum pattern_shape shape = pred->pattern->shape;
 	const bool is_dynamic = field->kind != FIELD_ARRAY;
 
-	test->otherwise = insn->test;
+	test->otherwise = pred->test;
 	test->base = field->kind == FIELD_REL_LOC ? field->offset + field->size : 0;
 	test->nul_bits = UINT32_MAX;
 	if (shape == PATTERN_EXACT || shape == PATTERN_PREFIX)

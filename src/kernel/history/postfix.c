@@ -8,12 +8,12 @@
 /* A term and the operator after it take at least five bytes, as in "a<1||". */
 #define MOST_TERMS (PERFSIM_MAX_FILTER_LENGTH / 5 + 1)
 
-static int run_postfix(const struct filter_insn *entry, const uint8_t *record, size_t size,
+static int run_postfix(const struct filter_pred *entry, const uint8_t *record, size_t size,
 		       const struct perfsim_filter_env *env)
 {
 	const struct filter_syntax *syntax =
 		&container_of(entry, struct perfsim_filter, entry)->syntax;
-	const struct filter_insn *term = entry->first;
+	const struct filter_pred *term = entry->first;
 	bool stack[MOST_TERMS], top = false;
 	size_t depth = 0;
 
@@ -42,7 +42,7 @@ static int run_postfix(const struct filter_insn *entry, const uint8_t *record, s
 int postfix_adopt(struct perfsim_filter *filter)
 {
 	const struct filter_syntax *syntax = &filter->syntax;
-	struct filter_insn *terms = pool_alloc(&filter->pool, syntax->term_count * sizeof(*terms));
+	struct filter_pred *terms = pool_alloc(&filter->pool, syntax->term_count * sizeof(*terms));
 
 	if (!terms)
 		return -ENOMEM;
@@ -53,6 +53,6 @@ int postfix_adopt(struct perfsim_filter *filter)
 		if (error)
 			return error;
 	}
-	filter->entry = (struct filter_insn){ .test = run_postfix, .first = terms };
+	filter->entry = (struct filter_pred){ .test = run_postfix, .first = terms };
 	return 0;
 }

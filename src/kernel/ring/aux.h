@@ -28,7 +28,7 @@ struct aux_area {
 	uint32_t mappings;
 	struct locked_pages locked;
 
-	/* The truth, which Linux does not know. */
+	/* What was really written, which Linux does not keep. */
 	uint64_t written, padded;
 	uint64_t padding_gone; /* once this much is written, the map is all zeros again */
 	uint8_t padding[];     /* a bit for each byte */

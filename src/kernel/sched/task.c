@@ -1,5 +1,5 @@
 /*
- * The life of a task, and what each step means for its events.
+ * The life of a task, and what fork, exec and exit mean for its events.
  * Linux: perf_event_init_task(), perf_event_exec(), perf_event_exit_task() and their callers.
  */
 #include "src/kernel/sched/task.h"

@@ -52,7 +52,7 @@ struct trace_call {
 	uint32_t probe_count;
 	struct probe **last_link;  /* where the next probe goes */
 	struct index added_probes; /* those of perfsim_probe_add() */
-	struct probe file_probe;   /* the second consumer's; it has a function while enabled */
+	struct probe file_probe;   /* tracefs's; it has a function while enabled */
 	struct trace_file file;
 	struct index_node by_id, by_name, by_system;
 	struct rcu_deferred rcu;

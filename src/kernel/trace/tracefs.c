@@ -1,5 +1,5 @@
 /*
- * The second consumer: enabling tracepoints, and the probe that filters their records for a
+ * Tracing as tracefs does it: enabling tracepoints, and the probe that filters their records for a
  * callback. Linux: kernel/trace/trace_events.c, and the generated trace_event_raw_event_NAME().
  */
 #include "src/kernel/filter/filter.h"

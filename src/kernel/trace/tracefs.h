@@ -1,5 +1,5 @@
 /*
- * What the second consumer keeps for each tracepoint. Linux: struct trace_event_file.
+ * What tracefs keeps for each tracepoint. Linux: struct trace_event_file.
  */
 #ifndef KERNEL_TRACE_TRACEFS_H
 #define KERNEL_TRACE_TRACEFS_H
