@@ -27,5 +27,5 @@ foreach(name abi abi-more pmu)
 	add_test(NAME run-${name} COMMAND ${CMAKE_CURRENT_LIST_DIR}/conformance.sh
 		$<TARGET_FILE:perfsim_command> ${PROJECT_SOURCE_DIR}/tests/linux/${name} ${${name}_options})
 	set_tests_properties(run-${name} PROPERTIES
-		SKIP_RETURN_CODE 77 ENVIRONMENT CC=${CMAKE_C_COMPILER})
+		SKIP_RETURN_CODE 77 ENVIRONMENT "CC=${CMAKE_C_COMPILER};TIMEOUT=300")
 endforeach()

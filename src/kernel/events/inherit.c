@@ -98,13 +98,15 @@ void events_disinherit(struct kernel_task *child)
 int events_inherit(struct kernel_task *parent, struct kernel_task *child)
 {
 	const bool is_thread = child->sim.pid == parent->sim.pid;
+	int error = inherit_groups(&parent->context.pinned, child, is_thread);
 
-	WRITE_ONCE(parent->context.holds_order, true);
-
-	const int error = inherit_groups(&parent->context.pinned, child, is_thread)
-				  ?: inherit_groups(&parent->context.flexible, child, is_thread);
-
-	WRITE_ONCE(parent->context.holds_order, false);
+	/* If this fails, Linux forgets to let the groups rotate again, until a later fork succeeds.
+	 */
+	if (!error) {
+		WRITE_ONCE(parent->context.holds_order, true);
+		error = inherit_groups(&parent->context.flexible, child, is_thread);
+		WRITE_ONCE(parent->context.holds_order, error != 0);
+	}
 	if (error)
 		events_disinherit(child);
 	return error;
