@@ -150,6 +150,48 @@ TEST(warnings_are_for_filters_that_cannot_mean_what_they_say)
 	finish();
 }
 
+TEST(warnings_know_what_linux_puts_in_a_field)
+{
+	static const struct perfsim_field fields[] = {
+		{ "char[16]", "prev_comm", 8, 16, 16, false },
+		{ "const char *", "filename", 24, 8, 0, false },
+		{ "int", "__syscall_nr", 32, 4, 0, true },
+	};
+	static const struct {
+		size_t field_count;
+		const char *filter, *warnings;
+	} examples[] = {
+		{ 2, "prev_comm == \"systemd-journald\"",
+		  "can never match: a task's name has at most 15 bytes\n" },
+		{ 2, "prev_comm ~ \"systemd-journald*\"",
+		  "can never match: a task's name has at most 15 bytes\n" },
+		{ 2, "prev_comm != \"systemd-journald\"",
+		  "always matches: a task's name has at most 15 bytes\n" },
+		{ 2, "prev_comm == \"systemd-journal\"", NULL },
+		{ 2, "filename == \"/etc/passwd\"", NULL },
+		{ 3, "filename == \"/etc/passwd\"",
+		  "can never match: it points to the user's memory, so write filename.ustring\n" },
+		{ 3, "filename != \"/etc/passwd\"",
+		  "can never match: it points to the user's memory, so write filename.ustring\n" },
+		{ 3, "filename.ustring ~ \"/etc/*\"", NULL },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(examples); i++) {
+		const struct perfsim_format format = { "a", "b", fields, examples[i].field_count,
+						       NULL };
+		struct perfsim_filter *made;
+		char expected[200] = "";
+
+		if (examples[i].warnings)
+			snprintf(expected, sizeof(expected), "%s: %s", examples[i].filter,
+				 examples[i].warnings);
+		assert_ok(perfsim_filter_compile(&format, examples[i].filter, NULL, &made, NULL));
+		perfsim_filter_warnings(made, text, sizeof(text));
+		ck_assert_str_eq(text, expected);
+		perfsim_filter_free(made);
+	}
+}
+
 TEST(bad_arguments_are_refused)
 {
 	const struct perfsim_field field = { "__data_loc char[]", "s", 8, 2, 0, false };

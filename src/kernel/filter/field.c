@@ -100,6 +100,15 @@ static bool is_called(const char *name, struct filter_span wanted)
 	return !strncmp(name, wanted.start, wanted.length) && !name[wanted.length];
 }
 
+/* A format file does not name its system, but only a system call's has this field. */
+static bool is_system_call(const struct perfsim_format *format)
+{
+	for (size_t i = 0; i < format->field_count; i++)
+		if (!strcmp(format->fields[i].name, "__syscall_nr"))
+			return true;
+	return false;
+}
+
 bool filter_find_field(const struct perfsim_format *format, struct filter_span name,
 		       struct filter_field *field)
 {
@@ -107,6 +116,7 @@ bool filter_find_field(const struct perfsim_format *format, struct filter_span n
 	for (size_t i = format->field_count; i--;) {
 		if (is_called(format->fields[i].name, name)) {
 			*field = describe(&format->fields[i]);
+			field->is_argument = is_system_call(format);
 			return true;
 		}
 	}

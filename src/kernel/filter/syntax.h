@@ -34,6 +34,7 @@ struct filter_field {
 	bool is_signed;
 	bool is_array; /* of any kind */
 	bool is_dynamic;
+	bool is_argument; /* of a system call, so any pointer in it is the user's */
 };
 
 enum filter_op {

@@ -66,8 +66,16 @@ static void warn_of_string(struct text *out, const struct filter_term *term)
 		warn(out, term, "[^...] matches a ^; write [!...] to negate a class\n");
 }
 
-/* These are false on any real machine, though not for every perfsim_filter_env. */
-static void warn_of_generic(struct text *out, const struct filter_node *leaf, int possible)
+/* Linux copies a task's name to fields such as prev_comm whole, with its terminator. */
+static bool is_task_name(const struct filter_term *term)
+{
+	return term->field.kind == FIELD_COMM ||
+	       (term->field.kind == FIELD_ARRAY && term->field.size == FILTER_COMM_SIZE &&
+		holds(term->name, "comm"));
+}
+
+/* These are false on any real machine, though not for every record and perfsim_filter_env. */
+static void warn_of_unreal(struct text *out, const struct filter_node *leaf, int possible)
 {
 	const struct filter_term *term = leaf->term;
 	struct filter_pattern pattern;
@@ -77,10 +85,16 @@ static void warn_of_generic(struct text *out, const struct filter_node *leaf, in
 		warn(out, term, "can never match: ");
 		text_printf(out, "the CPUs are 0 to %d\n", possible - 1);
 	}
-	if (leaf->kind != NODE_STRING || term->field.kind != FIELD_COMM)
+	if (leaf->kind != NODE_STRING)
 		return;
+	if (term->field.kind == FIELD_POINTER && term->field.is_argument && !term->user) {
+		warn(out, term, "can never match: it points to the user's memory, so write ");
+		explain_span(out, term->name);
+		text_printf(out, ".ustring\n");
+	}
 	pattern_classify(term, &pattern);
-	if (pattern.shape != PATTERN_GLOB && pattern.literal.length == FILTER_COMM_SIZE) {
+	if (is_task_name(term) && pattern.shape != PATTERN_GLOB &&
+	    pattern.literal.length == FILTER_COMM_SIZE) {
 		warn(out, term, pattern.inverted ? "always matches" : "can never match");
 		text_printf(out, ": a task's name has at most %d bytes\n", FILTER_COMM_SIZE - 1);
 	}
@@ -116,7 +130,7 @@ ssize_t perfsim_filter_warnings(const struct perfsim_filter *filter, char *buffe
 			warn_of_number(&out, term);
 		if (term->operand == OPERAND_STRING)
 			warn_of_string(&out, term);
-		warn_of_generic(&out, &leaf, filter->syntax.cpus);
+		warn_of_unreal(&out, &leaf, filter->syntax.cpus);
 		if (term->user && (term->field.kind != FIELD_POINTER || leaf.kind != NODE_STRING))
 			warn(&out, term, ".ustring does nothing here: it is for char * fields\n");
 		if (node_is_constant(&leaf)) {
