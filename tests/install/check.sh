@@ -40,6 +40,8 @@ use_prefix() {
 	"$1/bin/perfsim" lesson 1 --html lesson.html
 	grep -q '</html>' lesson.html
 	test -s "$1/share/man/man1/perfsim.1"
+	cmp "$top/include/perfsim/perfsim.hpp" "$1/include/perfsim/perfsim.hpp"
+	cmp "$top/include/perfsim/gtest.hpp" "$1/include/perfsim/gtest.hpp"
 	with_cmake -DCMAKE_PREFIX_PATH="$1"
 	out/with_jemalloc
 	with_pkg_config first.c perfsim
