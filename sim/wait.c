@@ -44,18 +44,44 @@ void wake_waiters(void)
 	syscall(SYS_futex, &wakeups, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
-/* Cancellation is let in for this one step, so that it cannot strike in a condition. */
-static void test_cancel(int state)
+/* What a cancelled thread must do to get out of the call that it waits in. */
+struct way_out {
+	uint32_t depth;
+	void (*finish)(void *data);
+	void *data;
+};
+
+static void take_way_out(void *data)
 {
-	if (state == PTHREAD_CANCEL_DISABLE)
+	const struct way_out *way = data;
+
+	if (!way)
 		return;
-	cancel_restore(state);
+
+	CANCEL_HELD();
+	blocking_end(way->depth);
+	way->finish(way->data);
+}
+
+/* Even with no @way, the handler lets AddressSanitizer know that the frames above are gone. */
+static void test_cancel(struct way_out *way)
+{
+	pthread_cleanup_push(take_way_out, way);
 	pthread_testcancel();
+	pthread_cleanup_pop(false);
+}
+
+/* Cancellation is let in for this one step, so that it cannot strike in a condition. */
+static void let_cancel_in(struct way_out *way)
+{
+	cancel_restore(this_thread.cancel_state);
+	test_cancel(way);
 	cancel_hold();
 }
 
+/* Without a @way out, it cannot be cancelled. */
 static bool block(ready_fn *ready, const void *object, const char *what, uint64_t ns,
-		  int cancel_state)
+		  struct way_out *way)
 {
 	if (this_thread.scheduler) {
 		this_thread.scheduler->wait(ready, object, what, ns != FOR_EVER);
@@ -73,7 +99,8 @@ static bool block(ready_fn *ready, const void *object, const char *what, uint64_
 	     length = min_u64(2 * length, LONGEST_NAP_NS)) {
 		if (host_clock(CLOCK_MONOTONIC) - start >= ns)
 			return false;
-		test_cancel(cancel_state);
+		if (way)
+			let_cancel_in(way);
 		nap(ready, object, (long)length);
 	}
 	return true;
@@ -82,7 +109,7 @@ static bool block(ready_fn *ready, const void *object, const char *what, uint64_
 void wait_in_place(ready_fn *ready, const void *object, const char *what)
 {
 	if (!ready(object))
-		block(ready, object, what, FOR_EVER, PTHREAD_CANCEL_DISABLE);
+		block(ready, object, what, FOR_EVER, NULL);
 }
 
 uint32_t blocking_begin(void)
@@ -108,7 +135,7 @@ bool wait_for(ready_fn *ready, const void *object, const char *what, uint64_t ns
 		return true;
 
 	const uint32_t depth = blocking_begin();
-	const bool is_ready = block(ready, object, what, ns, PTHREAD_CANCEL_DISABLE);
+	const bool is_ready = block(ready, object, what, ns, NULL);
 
 	blocking_end(depth);
 	return is_ready;
@@ -129,22 +156,7 @@ void cancellation_point(void)
 
 	library_leave();
 	if (may_sleep)
-		pthread_testcancel();
-}
-
-struct cancelled_wait {
-	uint32_t depth;
-	void (*finish)(void *data);
-	void *data;
-};
-
-static void finish_cancelled(void *data)
-{
-	const struct cancelled_wait *wait = data;
-
-	CANCEL_HELD();
-	blocking_end(wait->depth);
-	wait->finish(wait->data);
+		test_cancel(NULL);
 }
 
 bool wait_cancellable(ready_fn *ready, const void *object, const char *what, uint64_t ns,
@@ -154,12 +166,9 @@ bool wait_cancellable(ready_fn *ready, const void *object, const char *what, uin
 	if (this_thread.inside != 1 || this_thread.sleeping_calls != 1 || cannot_sleep_reason())
 		return wait_for(ready, object, what, ns);
 
-	struct cancelled_wait wait = { blocking_begin(), finish, data };
-	bool is_ready;
+	struct way_out way = { blocking_begin(), finish, data };
+	const bool is_ready = block(ready, object, what, ns, &way);
 
-	pthread_cleanup_push(finish_cancelled, &wait);
-	is_ready = block(ready, object, what, ns, this_thread.cancel_state);
-	pthread_cleanup_pop(false);
-	blocking_end(wait.depth);
+	blocking_end(way.depth);
 	return is_ready;
 }

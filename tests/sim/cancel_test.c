@@ -40,9 +40,16 @@ static void assert_machine_is_whole(void)
 	assert_count(counter, 1);
 }
 
+static void nothing(void *unused UNUSED)
+{
+}
+
+/* Only by way of a handler does AddressSanitizer hear that a cancelled thread's frames are gone. */
 static void be_cancelled(void *unused UNUSED)
 {
+	pthread_cleanup_push(nothing, NULL);
 	pthread_testcancel();
+	pthread_cleanup_pop(false);
 }
 
 static void close_with_descriptor(void)
@@ -53,7 +60,7 @@ static void close_with_descriptor(void)
 
 static void on_wakeup(struct perfsim_event *woken UNUSED, void *unused UNUSED)
 {
-	pthread_testcancel();
+	be_cancelled(NULL);
 }
 
 static void hit_that_wakes(void)
@@ -69,7 +76,7 @@ static void interrupt_here_and_there(void)
 
 static void observe(const struct perfsim_point *point UNUSED, void *unused UNUSED)
 {
-	pthread_testcancel();
+	be_cancelled(NULL);
 }
 
 static void pass_points(void)
@@ -101,10 +108,6 @@ static void write_a_file(void)
 	perfsim_timeline_destroy(timeline);
 }
 
-static void nothing(void *unused UNUSED)
-{
-}
-
 static void search(void)
 {
 	static struct perfsim_report report;
@@ -125,6 +128,22 @@ static void another_machine(void)
 	perfsim_machine_destroy(other);
 }
 
+static int step(struct perfsim_job *job UNUSED)
+{
+	be_cancelled(NULL);
+	return PERFSIM_STEP_EXIT;
+}
+
+static void schedule(void)
+{
+	static struct perfsim_job job = {
+		.size = sizeof(job), .step = step, .bound = true, .cpu = 1
+	};
+
+	perfsim_task_fork(NULL, &job.task);
+	perfsim_schedule((struct perfsim_job *[]){ &job }, 1, 0);
+}
+
 static void pin(void)
 {
 	perfsim_cpu_pin();
@@ -140,6 +159,7 @@ static void (*const calls[])(void) = {
 	search,
 	another_machine,
 	pin,
+	schedule,
 };
 
 /* Check's assertions write to a file, and so are cancellation points: there is none in here. */
@@ -149,7 +169,7 @@ static void *call_while_cancelled(void *number)
 	pthread_cancel(pthread_self());
 	calls[*(const int *)number]();
 	finished = true;
-	pthread_testcancel();
+	be_cancelled(NULL);
 	return NULL;
 }
 
@@ -248,7 +268,7 @@ TEST(poll_obeys_the_threads_state_and_acts_even_with_no_wait)
 static void on_overflow(struct perfsim_event *counter UNUSED,
 			const struct perfsim_overflow *overflow UNUSED, void *unused UNUSED)
 {
-	pthread_testcancel();
+	be_cancelled(NULL);
 }
 
 TEST(a_thread_that_is_cancelled_in_a_hit_is_reported_and_its_cpu_is_mended)
