@@ -283,10 +283,12 @@ static void note_record(const struct perf_event_header *header, const uint64_t *
 	note_line(record_name(header->type));
 	note_hex("misc", header->misc);
 	note("size", header->size);
+	world->progress.is_kernel_sample = is_sample && (header->misc & PERF_RECORD_MISC_KERNEL);
 	if (is_sample)
 		take_sample(&cursor, attr);
 	else
 		take_body(&cursor, header->type, attr);
+	world->progress.is_kernel_sample = false;
 	if (cursor.next != cursor.end)
 		note("undecoded_words", cursor.end - cursor.next);
 }

@@ -96,8 +96,8 @@ shrink() {
 		"$program" smaller "$family" <"$scratch/shrinking" >"$scratch/smaller"
 		on_linux hash <"$scratch/smaller" >"$scratch/linux"
 		on_perfsim hash <"$scratch/smaller" >"$scratch/perfsim"
-		differing "$scratch/linux" "$scratch/perfsim" | awk -F : '!seen[$1]++' >"$scratch/shrinking"
-		cat "$scratch/shrinking" >>"$scratch/best"
+		differing "$scratch/linux" "$scratch/perfsim" >"$scratch/shrinking"
+		awk -F : '!seen[$1]++' "$scratch/shrinking" >>"$scratch/best"
 	done
 	mapfile -t smallest < <(tac "$scratch/best" | awk -F : '!seen[$1]++')
 	show "${smallest[@]}"

@@ -33,7 +33,7 @@ static _Noreturn void usage(void)
 	      "Each line of CHOICES is SEED, FIRST-LAST or SEED:STEPS:BITS. For each choice,\n"
 	      "  hash     prints the choice, its number of calls, and the hash of its transcript\n"
 	      "  show     prints its transcript\n"
-	      "  smaller  prints smaller choices\n"
+	      "  smaller  prints smaller choices, once for each seed\n"
 	      "`differential cpus FAMILY` prints how many CPUs Linux must have.\n",
 	      stderr);
 	exit(2);
@@ -167,6 +167,35 @@ static bool read_choices(struct choice *first, uint64_t *last_seed)
 	return true;
 }
 
+static void run_all(int family, bool is_shown)
+{
+	struct choice choice;
+	uint64_t last_seed;
+
+	set_up(family, is_shown);
+	while (read_choices(&choice, &last_seed))
+		for (; choice.seed <= last_seed; choice.seed++)
+			run(&choice);
+}
+
+static void print_smaller(const struct family *family)
+{
+	struct choice good[MAX_GOOD_CHOICES], choice;
+	uint64_t last_seed;
+	size_t count = 0;
+
+	while (read_choices(&choice, &last_seed)) {
+		if (count && choice.seed != good[0].seed) {
+			sequence_print_smaller(family, good, count);
+			count = 0;
+		}
+		if (count < LENGTH(good))
+			good[count++] = choice;
+	}
+	if (count)
+		sequence_print_smaller(family, good, count);
+}
+
 static int find_family(const char *name)
 {
 	for (int family = 0; families[family]; family++)
@@ -191,23 +220,14 @@ int main(int argc, char **argv)
 		usage();
 
 	const int family = find_family(argv[2]);
-	const bool runs = !strcmp(argv[1], "hash") || !strcmp(argv[1], "show");
-	struct choice choice;
-	uint64_t last_seed;
 
 	if (!strcmp(argv[1], "cpus"))
-		return printf("%d\n", families[family]->cpus) < 0;
-	if (runs)
-		set_up(family, !strcmp(argv[1], "show"));
-	else if (strcmp(argv[1], "smaller") != 0)
+		printf("%d\n", families[family]->cpus);
+	else if (!strcmp(argv[1], "smaller"))
+		print_smaller(families[family]);
+	else if (!strcmp(argv[1], "hash") || !strcmp(argv[1], "show"))
+		run_all(family, !strcmp(argv[1], "show"));
+	else
 		usage();
-	while (read_choices(&choice, &last_seed)) {
-		for (; choice.seed <= last_seed; choice.seed++) {
-			if (runs)
-				run(&choice);
-			else
-				sequence_print_smaller(families[family], &choice);
-		}
-	}
 	return fflush(stdout) != 0;
 }

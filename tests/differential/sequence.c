@@ -15,7 +15,7 @@ enum {
 	SAMPLE_BITS = 25,
 	READ_FORMAT_BIT = 63,
 	SAMPLE_ID_ALL_BIT = 18,
-	RANDOM_CHOICES = 150,
+	RANDOM_CHOICES = 75,
 };
 
 #define LOW(bits) ((1ULL << (bits)) - 1)
@@ -92,11 +92,16 @@ static int most_dropped_first(const void *a, const void *b)
 	return weight(b) - weight(a);
 }
 
-/* Each round of shrinking costs a boot, so it tries many bold cuts beside every single one. */
-void sequence_print_smaller(const struct family *family, const struct choice *choice)
+/*
+ * Each round of shrinking costs a boot. So beside every single cut it tries many bold ones, and
+ * more and more of the last round's good cuts at once.
+ */
+void sequence_print_smaller(const struct family *family, const struct choice *good,
+			    size_t good_count)
 {
 	static struct sequence sequence;
-	struct choice cuts[3 * MAX_STEPS + RANDOM_CHOICES];
+	const struct choice *choice = &good[0];
+	struct choice cuts[3 * MAX_STEPS + RANDOM_CHOICES + MAX_GOOD_CHOICES], united = { 0 };
 	struct random random = { choice->dropped_steps ^ choice->dropped_bits };
 	size_t count = 0;
 
@@ -117,6 +122,14 @@ void sequence_print_smaller(const struct family *family, const struct choice *ch
 	for (int i = 0; i < RANDOM_CHOICES; i++, count++) {
 		cuts[count].dropped_steps = some_of(&random, steps, i % 5 * 15);
 		cuts[count].dropped_bits = some_of(&random, bits, i / 5 % 5 * 22);
+	}
+	while (--good_count) {
+		const struct choice before = united;
+
+		united.dropped_steps |= good[good_count].dropped_steps & steps;
+		united.dropped_bits |= good[good_count].dropped_bits & bits;
+		if (weight(&united) > weight(&before))
+			cuts[count++] = united;
 	}
 	qsort(cuts, count, sizeof(*cuts), most_dropped_first);
 	for (size_t i = 0; i < count && weight(&cuts[i]); i++) {

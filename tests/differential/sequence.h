@@ -168,8 +168,14 @@ extern const struct family *const families[];
 
 void sequence_make(struct sequence *sequence, const struct family *family,
 		   const struct choice *choice);
-/* Print the choices that are a little or a lot smaller than @choice, smallest first. */
-void sequence_print_smaller(const struct family *family, const struct choice *choice);
+#define MAX_GOOD_CHOICES 512
+
+/*
+ * Print choices that are smaller than the first of @good, smallest first. Those are of one seed,
+ * in the same order, and each shows the difference.
+ */
+void sequence_print_smaller(const struct family *family, const struct choice *good,
+			    size_t good_count);
 void choice_print(const struct choice *choice);
 
 #endif

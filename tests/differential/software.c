@@ -90,6 +90,9 @@ static void choose_source(struct generator *g, struct opening *opening)
 		attr->sample_period = is_clock(attr)	    ? NEVER
 				      : g->themes & PERIODS ? ONE_OF(g->random, 1, 2, 3, 5, 7)
 							    : 1;
+	/* What a frequency does to an event that fires depends on the time. */
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY)
+		attr->freq = percent(g->random, 30);
 }
 
 static void choose_layout(struct generator *g, struct perf_event_attr *attr)
@@ -112,19 +115,34 @@ static void choose_layout(struct generator *g, struct perf_event_attr *attr)
 	attr->sample_id_all = percent(g->random, 50);
 }
 
+static bool counts_migrations(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CPU_MIGRATIONS;
+}
+
+/* Linux corrupts the ring if two samples of one software event have fields of different sizes. */
+static const struct perf_event_attr *layout_to_copy(const struct generator *g,
+						    const struct perf_event_attr *attr)
+{
+	for (int event = 0; counts_migrations(attr) && event < g->events; event++)
+		if (counts_migrations(&g->sequence->events[event].whole.attr))
+			return &g->sequence->events[event].whole.attr;
+	return g->events && (g->themes & ONE_LAYOUT) ? &g->sequence->events[0].whole.attr : NULL;
+}
+
 static void settle_layout(struct generator *g, struct perf_event_attr *attr)
 {
-	const struct perf_event_attr *first = &g->sequence->events[0].whole.attr;
+	const struct perf_event_attr *model = layout_to_copy(g, attr);
 
-	if (!(g->themes & ONE_LAYOUT) || attr == first) {
-		choose_layout(g, attr);
+	if (model) {
+		attr->sample_type = model->sample_type;
+		attr->sample_stack_user = model->sample_stack_user;
+		attr->sample_regs_user = model->sample_regs_user;
+		attr->sample_regs_intr = model->sample_regs_intr;
+		attr->read_format = model->read_format;
+		attr->sample_id_all = model->sample_id_all;
 	} else {
-		attr->sample_type = first->sample_type;
-		attr->sample_stack_user = first->sample_stack_user;
-		attr->sample_regs_user = first->sample_regs_user;
-		attr->sample_regs_intr = first->sample_regs_intr;
-		attr->read_format = first->read_format;
-		attr->sample_id_all = first->sample_id_all;
+		choose_layout(g, attr);
 	}
 	if (!(g->themes & ONE_LAYOUT)) {
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
@@ -134,6 +152,10 @@ static void settle_layout(struct generator *g, struct perf_event_attr *attr)
 	attr->sample_max_stack = attr->type == PERF_TYPE_TRACEPOINT ? 1 + below(g->random, 2) : 1;
 	attr->exclude_callchain_kernel = percent(g->random, 20);
 	attr->exclude_callchain_user = percent(g->random, 20);
+	if (model && counts_migrations(attr) && counts_migrations(model)) {
+		attr->exclude_callchain_kernel = model->exclude_callchain_kernel;
+		attr->exclude_callchain_user = model->exclude_callchain_user;
+	}
 }
 
 static void choose_flags(struct generator *g, struct perf_event_attr *attr)
@@ -490,13 +512,25 @@ static void generate(struct sequence *sequence, struct random *random)
 		add_step(&g);
 }
 
-/* A clock's count is a time. */
+static bool has_clock(void)
+{
+	for (int event = 0; event < MAX_EVENTS; event++)
+		if (world->progress.ids[event] &&
+		    is_clock(&world->sequence.events[event].whole.attr))
+			return true;
+	return false;
+}
+
+/* A clock's count is a time. A migration is sampled in the switch that starts the task's clocks. */
 static void note_count(int event __attribute__((unused)), uint64_t count)
 {
+	if (world->progress.is_kernel_sample && has_clock())
+		note_under(WITHIN_A_CALL);
 	if (count < MANY)
 		note("count", count);
 	else
 		note_word("count", "many");
+	note_under(NULL);
 }
 
 /* Whether a time is 0, and whether it has grown since the event was last read. */
@@ -524,8 +558,10 @@ static void note_times(int event, const uint64_t *enabled, const uint64_t *runni
 {
 	uint64_t *last = event == NONE ? NULL : world->progress.last_times[event];
 
+	note_under(world->progress.is_kernel_sample ? WITHIN_A_CALL : NULL);
 	note_time("enabled", enabled, last);
 	note_time("running", running, last ? last + 1 : NULL);
+	note_under(NULL);
 	if (enabled && running)
 		note_share(*enabled, *running);
 }
@@ -546,7 +582,6 @@ static void note_page(int event, const struct perf_event_mmap_page *page)
 	}
 	note_under(clocks_write ? WITHIN_A_CALL : NULL);
 	note_count(event, page->offset);
-	note_under(NULL);
 	note_under(starts_write ? WITHIN_A_CALL : NULL);
 	note_opaque("enabled", page->time_enabled);
 	note_opaque("running", page->time_running);

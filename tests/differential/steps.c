@@ -417,6 +417,11 @@ void steps_look_around(void)
 
 void steps_run(void)
 {
+	/* So that a sample finds as much stack as it asks for, in pages that are present. */
+	volatile char margin[2 * PAGE + 1];
+
+	for (size_t at = 0; at < sizeof(margin); at += PAGE)
+		margin[at] = 0;
 	while (world->progress.next_step < world->sequence.length)
 		steps_perform(&world->sequence.steps[world->progress.next_step++]);
 	tasks_unwind();

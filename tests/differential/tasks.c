@@ -1,6 +1,9 @@
 /*
  * The tasks of a sequence. They share one CPU and take turns, so that Linux and perfsim switch
  * between them at the same steps: one task hands over, and the next waits until it is asleep.
+ *
+ * Under a tracer both run for a moment, so perfsim may switch to and fro a few more times. Doing
+ * that once can show, and doing it again cannot. So each hand-over does it once on purpose.
  */
 #include "world.h"
 
@@ -17,7 +20,6 @@
 
 #define THREAD_FLAGS (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD)
 #define STACK_SIZE 65536
-#define STACK_MARGIN 8192 /* so that a sample finds as much stack as it asks for */
 
 static void pin(pid_t tid, int cpu)
 {
@@ -83,15 +85,33 @@ static struct task *wake(int next)
 	return self;
 }
 
+/* The turn comes straight back. */
+static void visit(int next)
+{
+	world->is_visit = true;
+	await_turn(wake(next));
+}
+
+static void return_visits(void)
+{
+	while (world->is_visit) {
+		world->is_visit = false;
+		await_turn(wake(world->previous));
+	}
+}
+
 void task_switch(int next)
 {
-	if (next != world->current && world->tasks[next].is_alive)
-		await_turn(wake(next));
+	if (next == world->current || !world->tasks[next].is_alive)
+		return;
+	visit(next);
+	await_turn(wake(next));
+	return_visits();
 }
 
 void task_sleep(void)
 {
-	task_switch(BYSTANDER);
+	visit(BYSTANDER);
 }
 
 void task_migrate(int cpu)
@@ -106,6 +126,7 @@ void task_migrate(int cpu)
 static int run_child(void *unused __attribute__((unused)))
 {
 	await_previous();
+	return_visits();
 	steps_run();
 	return 0;
 }
@@ -122,8 +143,10 @@ static void start(int child, bool is_thread, int (*function)(void *))
 			       .cpu = world->cpu };
 	memcpy(task->process.fds, this_process()->fds, sizeof(task->process.fds));
 
+	world->is_visit = true;
+
 	struct task *self = give_turn(child);
-	const pid_t tid = clone(function, stacks[child] + STACK_SIZE - STACK_MARGIN,
+	const pid_t tid = clone(function, stacks[child] + STACK_SIZE,
 				is_thread ? THREAD_FLAGS : SIGCHLD, NULL);
 
 	if (tid < 0)
@@ -138,6 +161,8 @@ void task_fork(int child, bool is_thread)
 		return;
 	note_call(0);
 	start(child, is_thread, run_child);
+	await_turn(wake(child));
+	return_visits();
 }
 
 static int youngest_child(void)
@@ -157,6 +182,7 @@ void task_exit(void)
 		return;
 	note_call(0);
 	steps_look_around();
+	visit(self->parent);
 	self->is_alive = false;
 	wake(self->parent);
 	syscall(is_leader ? SYS_exit_group : SYS_exit, 0);
@@ -203,6 +229,9 @@ static void hold(uint32_t type, uint64_t config)
 
 	if (syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) < 0)
 		fail("cannot open an event");
+	/* For the rest of the boot, a CPU schedules its PMUs by when it first used each. */
+	for (int cpu = 0; cpu < the_family()->cpus; cpu++)
+		close((int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0));
 }
 
 /* For the first and last event of a kind, Linux patches its code and waits for a grace period. */
@@ -214,8 +243,7 @@ static int stand_by(void *unused __attribute__((unused)))
 		hold(PERF_TYPE_TRACEPOINT, world->tracepoint_ids[i]);
 	for (int config = 0; config <= PERF_COUNT_SW_BPF_OUTPUT; config++)
 		hold(PERF_TYPE_SOFTWARE, config);
-	for (;;)
-		task_switch(world->previous);
+	return_visits();
 	return 0;
 }
 

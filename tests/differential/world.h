@@ -63,6 +63,7 @@ struct progress {
 	uint64_t last_times[MAX_EVENTS][2];
 	uint64_t hits;
 	bool is_renamed, has_async, has_shared_ring, is_blurred;
+	bool is_kernel_sample; /* the record that is being noted */
 };
 
 struct world {
@@ -71,6 +72,7 @@ struct world {
 	struct task tasks[MAX_TASKS + 1];
 	int current, previous, cpu;
 	uint32_t hand_overs;
+	bool is_visit;
 	struct sequence sequence;
 	struct progress progress;
 	struct transcript transcript;
