@@ -360,6 +360,26 @@ TEST_LOOP(a_bad_definition_is_refused, ARRAY_SIZE(refusals))
 	ck_assert_int_eq(PROBE(), MARK_ID + 1);
 }
 
+TEST(a_string_too_long_to_measure_takes_the_room_of_the_next)
+{
+	static char text[5000];
+	uint32_t locations[2];
+
+	start();
+	memset(text, 'x', sizeof(text) - 1);
+	assert_ok(perfsim_memory_declare(perfsim_machine_memory(machine), PERFSIM_SPACE_KERNEL,
+					 KERNEL_DATA + 64, text, sizeof(text)));
+
+	struct perf_event_attr *attr = SAMPLES_OF(PROBE(FETCHES(
+		{ "long", "string", ARG(3), AT(64) }, { "path", "string", ARG(2), AT(0) })));
+	struct perf_event_mmap_page *ring = map_pages(open_self(attr), 2);
+
+	call_once(NULL);
+	memcpy(locations, (const char *)take_record(ring, attr).raw + 16, sizeof(locations));
+	ck_assert_uint_eq(locations[0] >> 16, 4096 + sizeof("/no/such/file"));
+	ck_assert_uint_eq(locations[1] >> 16, 0);
+}
+
 TEST(a_function_has_room_for_eight_kretprobes)
 {
 	struct perfsim_event *events[PERFSIM_MAX_KRETPROBES];

@@ -54,6 +54,23 @@ static void call(int number)
 	perfsim_syscall_exit(number, -EBADF);
 }
 
+/* Any named entry that is on already holds the place of them all. */
+TEST_LOOP(the_raw_or_the_named_fires_first_by_which_kind_was_enabled_first, 2)
+{
+	start();
+	if (_i)
+		open_self(SAMPLES_OF("syscalls:sys_enter_getppid"));
+
+	struct perf_event_attr *attr = SAMPLES_OF("raw_syscalls:sys_enter");
+	struct perfsim_event *raw = open_self(attr);
+	struct perf_event_mmap_page *page = map_pages(raw, 1);
+
+	assert_ok(perfsim_event_set_output(open_self(SAMPLES_OF("syscalls:sys_enter_lseek")), raw));
+	call(LSEEK);
+	ck_assert_uint_eq(take_record(page, attr).raw_size, _i ? 44 : 68);
+	ck_assert_uint_eq(take_record(page, attr).raw_size, _i ? 68 : 44);
+}
+
 TEST_LOOP(a_call_gives_one_record, ARRAY_SIZE(cases))
 {
 	struct perfsim_tracepoint *tracepoint;

@@ -83,14 +83,18 @@ static uint64_t fetch_number(const struct fetch *fetch, const struct fetch_state
 }
 
 struct string {
-	char text[MAX_STRING_SIZE];
+	char text[PERFSIM_MAX_RECORD_SIZE + 1];
 	size_t room;   /* that the record sets aside for it */
-	size_t length; /* that the record gives it, with its terminator */
+	size_t length; /* that it would take, with its terminator */
 	bool is_reached;
 };
 
+/*
+ * Linux stops measuring a string at MAX_STRING_SIZE, but copies as much as the record has room for.
+ * So a longer one takes the room of those after it.
+ */
 static void fetch_string(const struct fetch *fetch, const struct fetch_state *state,
-			 struct string *string)
+			 struct string *string, size_t limit)
 {
 	const struct perfsim_memory *memory = state->task->machine->memory;
 	enum perfsim_space space = PERFSIM_SPACE_KERNEL;
@@ -101,13 +105,16 @@ static void fetch_string(const struct fetch *fetch, const struct fetch_state *st
 	if (fetch->given.source == PERFSIM_FETCH_COMM) {
 		length = (ssize_t)strlen(state->task->comm);
 		memcpy(string->text, state->task->comm, length + 1);
-	} else if (string->is_reached) {
+	} else if (string->is_reached && limit) {
 		space = fetch->type->is_user ? PERFSIM_SPACE_USER : space_of(memory, address);
-		length = memory_read_string(memory, space, address, string->text, MAX_STRING_SIZE);
+		length = memory_read_string(memory, space, address, string->text, limit);
 	}
-	string->room = length < 0 ? 0 : length + 1;
+
+	const size_t size = length < 0 ? 0 : length + 1;
+
+	string->room = min_u64(size, MAX_STRING_SIZE + (space == PERFSIM_SPACE_USER));
 	/* Linux's copy from user memory does not count the terminator of an empty string. */
-	string->length = !length && space == PERFSIM_SPACE_USER ? 0 : string->room;
+	string->length = !length && space == PERFSIM_SPACE_USER ? 0 : size;
 }
 
 static void store_location(char *field, size_t offset, size_t length)
@@ -124,7 +131,7 @@ static size_t measure(const struct fetch *fetches, size_t count, const struct fe
 
 	for (const struct fetch *fetch = fetches; fetch < fetches + count; fetch++) {
 		if (fetch->type->is_string) {
-			fetch_string(fetch, state, string);
+			fetch_string(fetch, state, string, MAX_STRING_SIZE + 1);
 			size += string->room;
 		}
 	}
@@ -147,7 +154,7 @@ size_t fetch_store(const struct fetch *fetches, size_t count, const struct fetch
 			memcpy(record + fetch->offset, &number, fetch->type->size);
 			continue;
 		}
-		fetch_string(fetch, state, &string);
+		fetch_string(fetch, state, &string, end - used);
 
 		/* It may have grown since it was measured. */
 		const size_t length = min_u64(string.length, end - used);

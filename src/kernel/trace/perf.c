@@ -9,6 +9,7 @@
 #include "src/kernel/trace/hit.h"
 #include "src/kernel/trace/probe.h"
 #include "src/kernel/trace/registry.h"
+#include "src/kernel/trace/syscall.h"
 
 static int lock_registry(struct kernel *kernel)
 {
@@ -58,6 +59,7 @@ static int set_up(struct kernel *kernel, struct trace_call *call)
 	for (size_t cpu = 0; call->tracepoint->slot < NEAR_SLOTS && cpu < cpus; cpu++)
 		kernel_cpu(kernel, (int)cpu)->near_lists[call->tracepoint->slot] = &lists[cpu];
 	point(&kernel->sim, "lists.allocated", lists, call->id, 0);
+	syscall_note_perf_probe(registry, call, 1);
 	probe_attach(call, &call->perf_probe);
 	point(&kernel->sim, "probe.added", call, call->id, 1);
 	return 0;
@@ -140,6 +142,7 @@ static void take_down(struct kernel *kernel, struct trace_call *call)
 	struct registry *registry = kernel->registry;
 
 	probe_detach(call, &call->perf_probe);
+	syscall_note_perf_probe(kernel->registry, call, -1);
 	point(&kernel->sim, "probe.removed", call, call->id, 1);
 	registry->hooks.await_readers(kernel);
 	point(&kernel->sim, "lists.freeing", call->lists, call->id, 0);

@@ -79,6 +79,12 @@ struct perf_hooks {
 	void (*await_readers)(struct kernel *kernel);
 };
 
+/* For the entry of system calls, or their exit. */
+struct syscall_order {
+	int named_probes;
+	bool raw_is_last;
+};
+
 struct registry {
 	struct call_table *table; /* RCU */
 	char *buffers; /* for each CPU and context; while any tracepoint has perf users */
@@ -92,6 +98,7 @@ struct registry {
 	struct index modules, kprobes_by_id;
 	uint64_t last_kprobe;
 	struct perf_hooks hooks;
+	struct syscall_order at_entry, at_exit;
 };
 
 /* Returns 0 or -ENOMEM. */

@@ -2,8 +2,8 @@
  * The tracepoints at the entry and exit of system calls. All machines share their definitions.
  * Linux: kernel/trace/trace_syscalls.c and include/trace/events/syscalls.h.
  */
+#include "src/kernel/trace/syscall.h"
 #include "sim/text.h"
-#include "src/kernel/trace/registry.h"
 #include "src/kernel/trace/syscall_table.h"
 #include "src/kernel/trace/tracepoint.h"
 
@@ -188,24 +188,59 @@ static bool is_enabled(const struct perfsim_tracepoint *tracepoint)
 	return load_acquire(tracepoint->enabled);
 }
 
+/* In Linux all named entries share one probe on the raw one's tracepoint, and so do the exits. */
+void syscall_note_perf_probe(struct registry *registry, const struct trace_call *call, int change)
+{
+	const struct perfsim_tracepoint *tracepoint = call->tracepoint;
+	const uintptr_t offset = (uintptr_t)tracepoint - (uintptr_t)syscalls;
+	const bool is_named = offset < sizeof(syscalls);
+	const bool is_entry =
+		is_named ? offset % sizeof(*syscalls) == offsetof(struct syscall, entry)
+			 : tracepoint == &raw_entry;
+	struct syscall_order *order = is_entry ? &registry->at_entry : &registry->at_exit;
+
+	if (is_named) {
+		if (!order->named_probes)
+			WRITE_ONCE(order->raw_is_last, false);
+		order->named_probes += change;
+	} else if (is_entry || tracepoint == &raw_exit) {
+		WRITE_ONCE(order->raw_is_last, order->named_probes > 0);
+	}
+}
+
+static bool raw_is_last(bool at_entry)
+{
+	const struct cpu *cpu = this_thread.cpu;
+	const struct registry *registry = cpu ? kernel_of(cpu->machine)->registry : NULL;
+
+	return registry &&
+	       READ_ONCE((at_entry ? &registry->at_entry : &registry->at_exit)->raw_is_last);
+}
+
 void perfsim_syscall_enter(int number, const uint64_t arguments[PERFSIM_SYSCALL_ARGUMENTS])
 {
 	const struct syscall *call = find(number);
+	const bool has_raw = is_enabled(&raw_entry), is_last = has_raw && raw_is_last(true);
 
-	if (is_enabled(&raw_entry))
+	if (has_raw && !is_last)
 		fire(&raw_entry, number, arguments, MAX_ARGUMENTS);
 	if (call && is_enabled(&call->entry))
 		fire(&call->entry, number, arguments, call->entry_format.field_count - 1);
+	if (is_last)
+		fire(&raw_entry, number, arguments, MAX_ARGUMENTS);
 }
 
 void perfsim_syscall_exit(int number, int64_t result)
 {
 	const struct syscall *call = find(number);
+	const bool has_raw = is_enabled(&raw_exit), is_last = has_raw && raw_is_last(false);
 
-	if (is_enabled(&raw_exit))
+	if (has_raw && !is_last)
 		fire(&raw_exit, number, &result, 1);
 	if (call && is_enabled(&call->exit))
 		fire(&call->exit, number, &result, 1);
+	if (is_last)
+		fire(&raw_exit, number, &result, 1);
 }
 
 bool perfsim_syscall_enabled(int number)
