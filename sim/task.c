@@ -12,6 +12,7 @@
 #define USER_TEXT 0x400000ULL
 #define KERNEL_TEXT 0xffffffff81000000ULL
 
+#define INIT_PID 1
 #define MAX_TID (1 << 22) /* Linux's highest pid_max */
 
 _Static_assert(PERFSIM_FIRST_PID + PERFSIM_MAX_TASKS < MAX_TID, "there is always a next tid");
@@ -53,6 +54,8 @@ struct perfsim_task *task_init_idle(struct perfsim_machine *machine, int cpu)
 	init_task(task, machine);
 	task->cpu = task->last_cpu = cpu;
 	task->in_kernel = true;
+	task->process = task;
+	task->live_threads = 1;
 	snprintf(task->comm, sizeof(task->comm), "swapper/%hu", (unsigned short)cpu);
 	return task;
 }
@@ -95,7 +98,8 @@ int task_create(const struct perfsim_task *parent, const struct perfsim_task_opt
 	init_task(task, machine);
 	task->tid = tid;
 	task->pid = options->thread ? parent->pid : tid;
-	task->parent_pid = options->thread ? parent->parent_pid : parent->pid;
+	task->process = options->thread ? parent->process : task;
+	task->parent = options->thread ? parent->parent : parent->process;
 	task_rename(task, options->comm ?: parent->comm);
 	*created = task;
 	return 0;
@@ -116,13 +120,20 @@ void task_publish(struct perfsim_task *task)
 	task->older = table->newest;
 	table->newest = task;
 	table->count++;
+	task->process->live_threads++;
 	add_live(table, task);
 }
 
 void task_retire(struct perfsim_task *task)
 {
 	index_remove(&task->machine->tasks.live, &task->node);
+	task->process->live_threads--;
 	WRITE_ONCE(task->exited, true);
+}
+
+pid_t task_parent_pid(const struct perfsim_task *task)
+{
+	return task->parent->live_threads ? task->parent->pid : INIT_PID;
 }
 
 void task_become_leader(struct perfsim_task *task)

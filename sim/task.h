@@ -15,7 +15,9 @@ struct perfsim_task {
 	uint32_t migrate_depth;
 	bool gated; /* its events are off; only the task itself changes this */
 	char comm[PERFSIM_COMM_SIZE];
-	pid_t parent_pid;
+	struct perfsim_task *process; /* the first task of its process, which may have exited */
+	const struct perfsim_task *parent; /* likewise, of the process that forked its own */
+	int live_threads;		   /* in the first task of a process */
 	struct perfsim_machine *machine;
 
 	int cpu;	    /* that it is running on, or -1; a CPU takes it with task_claim() */
@@ -57,6 +59,9 @@ void task_become_leader(struct perfsim_task *task);
 
 /* The live task with @tid, or NULL. */
 struct perfsim_task *task_find(const struct perfsim_machine *machine, pid_t tid);
+
+/* Init adopts a process whose parent has ended. */
+pid_t task_parent_pid(const struct perfsim_task *task);
 
 /* Reserve @task for @cpu. Returns 0, -ESRCH or -EBUSY. */
 int task_claim(struct perfsim_task *task, const struct cpu *cpu);

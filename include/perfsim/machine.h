@@ -171,7 +171,12 @@ enum perfsim_setting {
 	PERFSIM_MEMLOCK_KB,	 /**< RLIMIT_MEMLOCK, for each process: 8,192 at first */
 };
 
-/** Change a setting. Any context. @return 0, or -EINVAL for a value out of range. */
+/**
+ * Change a setting. Any context.
+ *
+ * @return 0, -EINVAL for a value out of range, or -EBUSY for PERFSIM_MAX_STACK while an event has
+ *         PERF_SAMPLE_CALLCHAIN.
+ */
 PERFSIM_API int perfsim_machine_set(struct perfsim_machine *machine, enum perfsim_setting setting,
 				    int value);
 

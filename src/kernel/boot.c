@@ -45,9 +45,10 @@ static int choose_path(struct kernel *kernel)
 	return error;
 }
 
+/* The order shows in that of inherited events: see place_in_tree(). */
 static int add_pmus(struct kernel *kernel)
 {
-	return pmu_add(kernel, &software_pmu) ?: pmu_add(kernel, &clock_pmu) ?:
+	return pmu_add(kernel, &cpu_clock_pmu) ?: pmu_add(kernel, &task_clock_pmu) ?: pmu_add(kernel, &software_pmu) ?:
 	       pmu_add(kernel, &tracepoint_pmu) ?: hardware_register(&kernel->sim);
 }
 

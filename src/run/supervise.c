@@ -49,6 +49,8 @@ static void create_machine(void)
 static void resume(struct tracee *tracee, int signal)
 {
 	tracee->in_user_mode = !tracee->call.active;
+	if (tracee->in_user_mode)
+		signals_send_due_trap(tracee);
 	thread_resume(tracee->tid, steps_begin(tracee, signal) ? RESUME_ONE_STEP : RESUME_TO_CALL,
 		      signal);
 }

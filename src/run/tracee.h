@@ -73,6 +73,7 @@ struct tracee {
 	bool must_enter;     /* its next instruction is a system call, which is not stepped */
 	bool blocks_traps;   /* it has SIGTRAP blocked, but not for the step that it is taking */
 	siginfo_t held_trap; /* that came meanwhile, if its si_signo is not 0 */
+	siginfo_t due_trap;  /* an event's, until it returns to user mode; likewise */
 	bool lost;	     /* it died during an injected call */
 
 	cpu_set_t affinity; /* of the machine's CPUs */

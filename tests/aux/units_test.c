@@ -292,6 +292,7 @@ TEST(a_child_writes_to_its_parents_area_until_that_is_unmapped)
 	struct perfsim_aux_buffer buffer;
 
 	assert_ok(perfsim_event_map_aux(event, 4, false, &buffer));
+	keep_contexts_apart();
 	assert_ok(perfsim_task_switch(fork_process("child")));
 	spin(2, 0, 1);
 	assert_ok(perfsim_event_munmap(event, (void *)buffer.bytes));

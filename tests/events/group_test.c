@@ -103,6 +103,66 @@ TEST(the_siblings_of_a_closed_leader_go_on_alone)
 	ck_assert_uint_eq(read_word(b, 0), 2);
 }
 
+TEST_LOOP(the_siblings_of_a_disabled_leader_gain_its_time_and_wait_for_a_switch, 2)
+{
+	RIG();
+
+	struct perfsim_task *task = perfsim_current_task();
+
+	a = open_self(MARKS(.disabled = 1));
+	b = open_sibling(MARKS(.read_format = TIMES), a);
+	assert_ok(perfsim_delay(100));
+	if (_i)
+		ck_assert_uint_eq(read_word(b, 1), 0);
+	assert_ok(perfsim_delay(20));
+	assert_ok(perfsim_event_close(a));
+	trace_test_mark(1);
+	ck_assert_uint_eq(read_word(b, 1), _i ? 20 : 120);
+	assert_count(b, 0);
+	assert_ok(perfsim_task_switch(NULL));
+	assert_ok(perfsim_task_switch(task));
+	trace_test_mark(1);
+	assert_count(b, 1);
+}
+
+TEST(a_sibling_of_another_software_pmu_starts_when_its_group_next_does)
+{
+	RIG();
+	a = open_self(SOFTWARE(CPU_CLOCK));
+	b = open_sibling(MARKS(), a);
+	c = open_sibling(SOFTWARE(TASK_CLOCK), a);
+	trace_test_mark(1);
+	assert_ok(perfsim_delay(10));
+	assert_count(b, 0);
+	assert_count(c, 0);
+	open_self(SOFTWARE(CPU_CLOCK));
+	trace_test_mark(1);
+	assert_ok(perfsim_delay(10));
+	assert_count(b, 1);
+	assert_count(c, 10);
+}
+
+/* The last to be scheduled in is the first to see a hit. */
+TEST(groups_are_scheduled_one_pmu_after_another)
+{
+	RIG();
+
+	struct perf_event_attr *attr = MARKS(.sample_period = 1, .sample_type = PERF_SAMPLE_ID);
+	struct perfsim_task *task = perfsim_current_task();
+
+	a = open_self(attr);
+	b = open_sibling(attr, open_self(SOFTWARE(DUMMY)));
+
+	struct perf_event_mmap_page *page = map_pages(a, 1);
+
+	assert_ok(perfsim_event_set_output(b, a));
+	assert_ok(perfsim_task_switch(NULL));
+	assert_ok(perfsim_task_switch(task));
+	trace_test_mark(1);
+	ck_assert_uint_eq(take_record(page, attr).id, id_of(a));
+	ck_assert_uint_eq(take_record(page, attr).id, id_of(b));
+}
+
 static char order[16];
 
 static void note(struct perfsim_event *event UNUSED, const struct perfsim_overflow *overflow UNUSED,

@@ -4,6 +4,7 @@
 #include "tests/support/rig.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <sys/prctl.h>
 
 static void mark_as(struct perfsim_task *task, uint32_t hits)
@@ -63,6 +64,7 @@ TEST(descendants_add_to_the_event_that_they_inherited)
 	mark_as(older, 10000);
 	mark_as(thread, 10);
 	mark_as(child, 100);
+	keep_contexts_apart();
 	mark_as(fork_process("grandchild"), 1000);
 	assert_ok(perfsim_task_exit());
 	assert_count(all, 1111);
@@ -91,6 +93,7 @@ TEST(a_group_is_inherited_whole_and_cannot_be_read_once_it_differs)
 	uint64_t words[5];
 
 	open_sibling(SOFTWARE(TASK_CLOCK, .inherit = 1), leader);
+	keep_contexts_apart();
 
 	struct perfsim_task *child = fork_process("child");
 
@@ -256,4 +259,89 @@ TEST(naming_another_thread_is_told_to_the_events_of_the_namer)
 	ck_assert_mem_eq(take_record(own, attr).body, ((uint32_t[]){ 1000, 1001 }), 8);
 	ck_assert_uint_eq(theirs->data_head, 0);
 	ck_assert_int_eq(perfsim_task_set_thread_comm(fork_process("other"), "x"), -EINVAL);
+}
+
+TEST(a_live_child_hides_the_losses_of_a_group)
+{
+	RIG();
+
+	const uint64_t format = PERF_FORMAT_GROUP | PERF_FORMAT_LOST;
+	struct perfsim_event *group =
+		open_on(MARK_SAMPLES(.inherit = 1, .read_format = format), 0, 0);
+	struct perfsim_event *alone =
+		open_on(MARK_SAMPLES(.inherit = 1, .read_format = PERF_FORMAT_LOST), 0, 0);
+
+	map_pages(group, 1);
+	assert_ok(perfsim_event_set_output(alone, group));
+	assert_ok(perfsim_event_ioctl(group, PERF_EVENT_IOC_PAUSE_OUTPUT, 1));
+	keep_contexts_apart();
+	mark_as(fork_process("child"), 3);
+	ck_assert_uint_eq(read_word(group, 2), 0);
+	ck_assert_uint_eq(read_word(alone, 1), 3);
+	assert_ok(perfsim_task_exit());
+	ck_assert_uint_eq(read_word(group, 2), 3);
+}
+
+static void count_signal(struct perfsim_event *event UNUSED, const struct perfsim_signal *signal,
+			 void *count)
+{
+	ck_assert_int_eq(signal->code, POLL_IN);
+	++*(int *)count;
+}
+
+TEST_LOOP(an_exit_sends_the_signal_of_an_overflow_that_nobody_heard, 3)
+{
+	RIG();
+
+	struct perfsim_event *event = open_self(MARKS(.sample_period = 1 + _i));
+	int signals = 0;
+
+	mark_range(1, 2);
+	assert_ok(perfsim_event_reset(event));
+	assert_ok(perfsim_event_on_signal(event, count_signal, &signals));
+	assert_ok(perfsim_task_exit());
+	ck_assert_int_eq(signals, _i < 2);
+}
+
+TEST(init_adopts_a_process_once_every_thread_of_its_parent_has_gone)
+{
+	RIG();
+
+	struct perf_event_attr *attr = SOFTWARE(DUMMY, .task = 1);
+	struct perfsim_task *thread = fork_thread("thread");
+	struct perfsim_task *early = fork_process("early"), *late = fork_process("late");
+	struct perf_event_mmap_page *page = map_pages(open_on(attr, -1, 0), 1);
+	struct perfsim_task *const order[] = { perfsim_current_task(), early, thread, late };
+	const uint32_t parents[] = { 0, PERFSIM_FIRST_PID, 0, 1 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
+		assert_ok(perfsim_task_switch(order[i]));
+		assert_ok(perfsim_task_exit());
+		ck_assert_uint_eq(((const uint32_t *)take_record(page, attr).body)[1], parents[i]);
+	}
+}
+
+TEST(mmap2_alone_hears_of_a_fork_only_while_another_event_listens)
+{
+	RIG();
+
+	struct perf_event_attr *attr = SOFTWARE(DUMMY, .mmap2 = 1);
+	struct perf_event_mmap_page *page = map_pages(open_self(attr), 1);
+
+	fork_process("unheard");
+	ck_assert_str_eq(drain(page, attr), "");
+	open_self(SOFTWARE(DUMMY, .comm = 1, .disabled = 1));
+	fork_process("heard");
+	ck_assert_str_eq(drain(page, attr), "FORK");
+}
+
+TEST_LOOP(a_whole_cpu_hears_of_namespaces_only_if_it_listens_for_more, 2)
+{
+	RIG();
+
+	struct perf_event_mmap_page *page =
+		map_pages(open_on(SOFTWARE(DUMMY, .namespaces = 1, .ksymbol = _i), -1, 0), 1);
+
+	fork_process("child");
+	ck_assert_int_eq(page->data_head != 0, _i);
 }

@@ -125,6 +125,9 @@ static void replace_witness(void)
 	witness->attr.inherit = one_in(2);
 	witness->attr.inherit_thread = witness->attr.inherit && one_in(3);
 	witness->attr.enable_on_exec = one_in(3);
+	/* Exec clears that bit in one task's copy. This keeps the copy from being traded away. */
+	if (witness->attr.enable_on_exec)
+		witness->attr.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
 	witness->attr.remove_on_exec = !witness->attr.enable_on_exec && one_in(4);
 
 	const int error = perfsim_event_open(world.machine, &witness->attr,

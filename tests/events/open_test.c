@@ -268,3 +268,22 @@ TEST(an_idle_cpu_costs_under_64_kib_and_hits_cost_nothing)
 	mark_range(1, 100000);
 	ck_assert_uint_eq(allocated, before);
 }
+
+TEST(the_deepest_callchain_cannot_change_while_an_event_has_callchains)
+{
+	struct perfsim_machine *machine = RIG();
+	struct perfsim_event *event = open_self(MARKS(.sample_type = PERF_SAMPLE_CALLCHAIN));
+
+	ck_assert_int_eq(perfsim_machine_set(machine, PERFSIM_MAX_STACK, 5), -EBUSY);
+	assert_ok(perfsim_event_close(event));
+	assert_ok(perfsim_machine_set(machine, PERFSIM_MAX_STACK, 5));
+}
+
+TEST(a_clock_has_another_type_than_it_was_opened_with)
+{
+	RIG();
+	ck_assert_int_eq(perfsim_event_ioctl(open_self(SOFTWARE(TASK_CLOCK)),
+					     PERF_EVENT_IOC_MODIFY_ATTRIBUTES,
+					     (uintptr_t)SOFTWARE(TASK_CLOCK)),
+			 -EINVAL);
+}

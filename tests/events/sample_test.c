@@ -150,6 +150,8 @@ TEST(a_sample_reads_its_group_as_the_hit_has_left_it_so_far)
 	struct perf_event_mmap_page *page = map_pages(open_sibling(attr, leader), 1);
 
 	open_sibling(SOFTWARE(TASK_CLOCK), leader);
+	assert_ok(perfsim_event_disable(leader)); /* the clock starts only with its group */
+	assert_ok(perfsim_event_enable(leader));
 	assert_ok(perfsim_delay(77));
 	trace_test_mark(1);
 	ck_assert_mem_eq(take_record(page, attr).read.words, ((uint64_t[]){ 3, 0, 1, 77 }), 32);
@@ -199,6 +201,7 @@ TEST(fork_comm_exec_and_exit)
 		char comm[16];
 	} comm = { { PID + 1, PID + 1 }, "a-name-that-is-" };
 
+	keep_contexts_apart();
 	assert_ok(perfsim_task_switch(fork_process(NULL)));
 	assert_ok(perfsim_task_set_comm("a-name-that-is-too-long"));
 	assert_ok(perfsim_task_exec("/bin/ls"));
@@ -210,7 +213,7 @@ TEST(fork_comm_exec_and_exit)
 	ck_assert_uint_eq(record.tid, PID);
 	record = take_record(page, attr);
 	assert_body(&record, PERF_RECORD_COMM, 0, &comm, 24);
-	ck_assert(record.tid == PID + 1 && record.id == 1 && record.stream_id == 2);
+	ck_assert(record.tid == PID + 1 && record.id == 1 && record.stream_id == 3);
 	record = take_record(page, attr);
 	memcpy(comm.comm, "ls\0\0\0\0\0", 8);
 	assert_body(&record, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, &comm, 16);
@@ -295,4 +298,46 @@ TEST(cgroup_and_namespace_records)
 
 	assert_body(&record, PERF_RECORD_CGROUP, 0, (uint64_t[]){ 2, 0x612f }, 16);
 	ck_assert_str_eq(drain(page, attr), "NAMESPACES");
+}
+
+TEST(the_samples_of_one_software_hit_carry_the_ids_of_the_first)
+{
+	RIG();
+
+	struct perf_event_attr *attr =
+		SOFTWARE(PAGE_FAULTS, .sample_period = 1,
+			 .sample_type = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID);
+	struct perfsim_event *older = open_self(attr);
+	struct perf_event_mmap_page *page = map_pages(older, 1);
+	struct perfsim_event *newer =
+		open_self(SOFTWARE(PAGE_FAULTS, .sample_period = 2, .sample_type = PERF_SAMPLE_ID));
+
+	for (int i = 1; i <= 2; i++) {
+		assert_ok(perfsim_software_event(PERF_COUNT_SW_PAGE_FAULTS, 1, 0));
+
+		const struct perfsim_sample sample = take_record(page, attr);
+
+		ck_assert_uint_eq(sample.id, id_of(i == 2 ? newer : older));
+		ck_assert_uint_eq(sample.stream_id, id_of(older));
+	}
+}
+
+TEST(a_childs_record_after_a_loss_has_the_stream_id_of_its_parent)
+{
+	RIG();
+
+	struct perf_event_attr *attr = MARKS(.inherit = 1, .sample_period = 1, .sample_id_all = 1,
+					     .sample_type = PERF_SAMPLE_STREAM_ID);
+	struct perfsim_event *event = open_on(attr, 0, 0);
+	struct perf_event_mmap_page *page = map_pages(event, 1);
+
+	keep_contexts_apart();
+	assert_ok(perfsim_task_switch(fork_process("child")));
+	assert_ok(perfsim_event_ioctl(event, PERF_EVENT_IOC_PAUSE_OUTPUT, 1));
+	trace_test_mark(1);
+	assert_ok(perfsim_event_ioctl(event, PERF_EVENT_IOC_PAUSE_OUTPUT, 0));
+	mark_range(2, 3);
+	ck_assert_uint_eq(take_record(page, attr).header.type, PERF_RECORD_LOST);
+	ck_assert_uint_eq(take_record(page, attr).stream_id, id_of(event));
+	ck_assert_uint_ne(take_record(page, attr).stream_id, id_of(event));
 }

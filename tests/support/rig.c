@@ -92,6 +92,11 @@ struct perfsim_task *fork_thread(const char *comm)
 	return fork_task(comm, true);
 }
 
+void keep_contexts_apart(void)
+{
+	open_self(SOFTWARE(DUMMY));
+}
+
 uint64_t id_of(struct perfsim_event *event)
 {
 	uint64_t id;

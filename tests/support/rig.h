@@ -31,6 +31,8 @@ struct perf_event_mmap_page *map_pages(struct perfsim_event *event, size_t data_
 struct perf_event_mmap_page *map_read_only(struct perfsim_event *event, size_t data_pages);
 struct perfsim_task *fork_process(const char *comm);
 struct perfsim_task *fork_thread(const char *comm);
+/* Open an event that is not inherited, so that the task trades contexts with no later child. */
+void keep_contexts_apart(void);
 uint64_t id_of(struct perfsim_event *event);
 struct perfsim_hits hits_of(const struct perfsim_event *event, int cpu);
 

@@ -198,6 +198,7 @@ TEST(an_inherited_event_writes_its_own_stream_id_to_its_parents_ring)
 	struct perf_event_mmap_page *page = map_pages(event, 1);
 	struct perfsim_task *child = fork_process("child");
 
+	keep_contexts_apart();
 	assert_ok(perfsim_task_switch(child));
 	trace_test_mark(1);
 

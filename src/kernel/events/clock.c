@@ -1,8 +1,9 @@
 /*
- * The clock PMU: cpu-clock and task-clock, which count nanoseconds and sample from a timer.
+ * The clock PMUs: cpu-clock and task-clock, which count nanoseconds and sample from a timer.
  * Linux: perf_cpu_clock, perf_task_clock and perf_swevent_hrtimer().
  *
- * An event counts only while it is scheduled in, so here the two are the same.
+ * An event counts only while it is scheduled in, so here the two count the same. They are still
+ * two PMUs, which are rescheduled apart.
  */
 #include "src/kernel/events/clock.h"
 #include "sim/local.h"
@@ -74,12 +75,11 @@ static int clock_add(struct perfsim_event *event)
 	return 0;
 }
 
-static int clock_event_init(struct perfsim_event *event)
+static int take_if(struct perfsim_event *event, uint64_t config)
 {
 	struct perf_event_attr *attr = &event->attr;
 
-	if (attr->type != PERF_TYPE_SOFTWARE ||
-	    (attr->config != PERF_COUNT_SW_CPU_CLOCK && attr->config != PERF_COUNT_SW_TASK_CLOCK))
+	if (attr->type != PERF_TYPE_SOFTWARE || attr->config != config)
 		return -ENOENT;
 	timer_init(&event->timer, take_sample);
 
@@ -93,14 +93,23 @@ static int clock_event_init(struct perfsim_event *event)
 	return 0;
 }
 
-const struct perfsim_pmu clock_pmu = {
-	.size = sizeof(struct perfsim_pmu),
-	.type = PERF_TYPE_SOFTWARE,
-	.flags = PERFSIM_PMU_SOFTWARE | PERFSIM_PMU_NO_NMI,
-	.event_init = clock_event_init,
-	.add = clock_add,
-	.del = clock_stop,
-	.stop = clock_stop,
-	.start = clock_start,
-	.read = clock_read,
-};
+static int cpu_clock_init(struct perfsim_event *event)
+{
+	return take_if(event, PERF_COUNT_SW_CPU_CLOCK);
+}
+
+static int task_clock_init(struct perfsim_event *event)
+{
+	return take_if(event, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+#define CLOCK_PMU(init)                                                                        \
+	{                                                                                      \
+		.size = sizeof(struct perfsim_pmu), .type = PERF_TYPE_SOFTWARE,                \
+		.flags = PERFSIM_PMU_SOFTWARE | PERFSIM_PMU_NO_NMI, .event_init = (init),      \
+		.add = clock_add, .del = clock_stop, .stop = clock_stop, .start = clock_start, \
+		.read = clock_read                                                             \
+	}
+
+const struct perfsim_pmu cpu_clock_pmu = CLOCK_PMU(cpu_clock_init);
+const struct perfsim_pmu task_clock_pmu = CLOCK_PMU(task_clock_init);

@@ -6,6 +6,6 @@
 
 #include <perfsim/pmu.h>
 
-extern const struct perfsim_pmu clock_pmu;
+extern const struct perfsim_pmu cpu_clock_pmu, task_clock_pmu;
 
 #endif

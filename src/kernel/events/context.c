@@ -24,6 +24,31 @@ void cpu_events_init(struct kernel_cpu *cpu)
 	tick_init(cpu);
 }
 
+/* The clocks have no name here. In Linux they have the first types that it gives out. */
+static uint32_t type_in_linux(const struct pmu *pmu)
+{
+	return pmu->ops.name ? pmu->ops.type : PERF_TYPE_MAX - 1;
+}
+
+static bool goes_before(const struct pmu *a, const struct pmu *b)
+{
+	return type_in_linux(a) != type_in_linux(b) ? type_in_linux(a) < type_in_linux(b)
+						    : a->bit < b->bit;
+}
+
+/* A task's PMUs are in the order of their types. A CPU has the last that it came to use first. */
+void context_use_pmu(struct event_context *context, const struct pmu *pmu)
+{
+	size_t at = 0;
+
+	for (; context->pmus[at]; at++)
+		if (context->pmus[at] == pmu)
+			return;
+	for (; at && (!context->task || goes_before(pmu, context->pmus[at - 1])); at--)
+		context->pmus[at] = context->pmus[at - 1];
+	context->pmus[at] = pmu;
+}
+
 void cpu_events_stamp(struct kernel_cpu *cpu)
 {
 	cpu->events.now = clock_now(&cpu->sim);
@@ -88,9 +113,10 @@ void task_context_reschedule(struct kernel_cpu *cpu)
 
 void task_context_in(struct kernel_cpu *cpu)
 {
-	struct event_context *context = &kernel_task_of(cpu->sim.current)->context;
+	struct event_context *context = kernel_task_of(cpu->sim.current)->context;
 
-	if (task_is_idle(cpu->sim.current))
+	/* One that came by a trade never left. */
+	if (task_is_idle(cpu->sim.current) || context == cpu->events.task_context)
 		return;
 	hand_over(context, cpu);
 	cpu_events_stamp(cpu);

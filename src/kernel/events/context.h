@@ -17,6 +17,8 @@
 #define SOFTWARE_EVENT_COUNT 12 /* PERF_COUNT_SW_MAX in 6.12 */
 
 struct kernel_cpu;
+struct pmu;
+struct shared_ids;
 
 /* Time that passes only while something is on a CPU. */
 struct stopwatch {
@@ -40,8 +42,11 @@ struct event_context {
 	struct perfsim_task *task;   /* NULL for a CPU's own */
 	struct cds_list_head events; /* oldest first; changing it takes the events lock too */
 	struct cds_list_head pinned, flexible; /* group leaders, in the order of their turn */
+	const struct pmu *pmus[PERFSIM_MAX_PMUS + 1]; /* in the order that they are scheduled */
 	struct stopwatch watch;
 	uint32_t event_count;
+	uint64_t lineage; /* the same, and not 0, in contexts that can be traded */
+	bool is_copy;	  /* all of it was inherited */
 	uint32_t crowded; /* the PMUs on which a flexible group is waiting for its turn */
 	uint32_t offered; /* the PMUs on which its groups have had a chance since it came to the CPU
 			   */
@@ -50,6 +55,7 @@ struct event_context {
 
 struct cpu_events {
 	struct perfsim_event *software[SOFTWARE_EVENT_COUNT]; /* scheduled in, by config */
+	struct shared_ids *shared_ids[CONTEXT_COUNT];	      /* during a hit of one */
 	struct event_context context;
 	struct event_context *task_context;
 	uint64_t now;	    /* the one instant at which the operation in progress happens */
@@ -64,6 +70,9 @@ struct cpu_events {
 
 void context_init(struct event_context *context, struct perfsim_task *task);
 void cpu_events_init(struct kernel_cpu *cpu);
+
+/* @context has an event of @pmu. This runs where it belongs. */
+void context_use_pmu(struct event_context *context, const struct pmu *pmu);
 
 /* Run @function(@event) wherever the event's context belongs, and wait for it. May sleep. */
 void context_call(struct perfsim_event *event, void (*function)(struct perfsim_event *, void *),

@@ -28,7 +28,7 @@ static void init_links(struct perfsim_event *event, const struct event_request *
 		CDS_INIT_LIST_HEAD(lists[i]);
 	event->root = request->root ?: event;
 	event->leader = request->leader ?: event;
-	event->context = request->task ? &kernel_task_of(request->task)->context
+	event->context = request->task ? READ_ONCE(kernel_task_of(request->task)->context)
 				       : &kernel_cpu(event->kernel, request->cpu)->events.context;
 }
 
@@ -46,7 +46,9 @@ static void init_sampling(struct perfsim_event *event, const struct event_reques
 	event->clock_id = attr->use_clockid ? attr->clockid : CLOCK_MONOTONIC;
 	event->wakeup_samples = attr->watermark ? 0 : attr->wakeup_events;
 	event->handler = request->handler ?: write_sample;
-	if (event->samples_every_hit && event->handler == write_sample)
+	/* A loss can change the stream id of an inherited event: see follows_lost_trailer(). */
+	if (event->samples_every_hit && event->handler == write_sample &&
+	    !(request->root && attr->sample_id_all && (attr->sample_type & PERF_SAMPLE_STREAM_ID)))
 		event->template_use =
 			attr->sample_type & SIZED_FIELDS ? TEMPLATE_IS_PART : TEMPLATE_IS_WHOLE;
 	event->handler_data = request->handler_data;
@@ -82,6 +84,12 @@ static int check_request(const struct kernel *kernel, const struct event_request
 		return -EINVAL;
 	if (attr->sigtrap && !request->task)
 		return refuse(EINVAL, "sigtrap needs a task to signal");
+	return 0;
+}
+
+/* Linux has given the event its id by now. */
+static int check_inherited_read(const struct perf_event_attr *attr)
+{
 	if (attr->inherit && (attr->sample_type & PERF_SAMPLE_READ) &&
 	    !(attr->sample_type & PERF_SAMPLE_TID))
 		return refuse(EINVAL, "an inherited PERF_SAMPLE_READ needs PERF_SAMPLE_TID");
@@ -114,7 +122,7 @@ int event_create(struct kernel *kernel, const struct event_request *request,
 	event->kernel = kernel;
 	kernel->event_count++;
 	init(event, request);
-	error = allocate_tallies(event) ?: pmu_take_event(event);
+	error = check_inherited_read(&event->attr) ?: allocate_tallies(event) ?: pmu_take_event(event);
 	if (error) {
 		event_discard(event);
 		return error;
@@ -155,6 +163,20 @@ void event_destroy(struct perfsim_event *event)
 	rcu_defer(&event->kernel->sim, &event->rcu, free_event);
 }
 
+/* Linux leaves out mmap2. So that bit alone hears only while another event listens. */
+void event_account(const struct perfsim_event *event, int change)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	struct kernel *kernel = event->kernel;
+
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		WRITE_ONCE(kernel->census.callchains, kernel->census.callchains + change);
+	if (attr->mmap || attr->mmap_data)
+		kernel->census.mappings += change;
+	if (attr->mmap || attr->mmap_data || attr->comm || attr->task)
+		kernel->census.tasks += change;
+}
+
 void event_put(struct perfsim_event *event)
 {
 	struct perfsim_event *child, *next;
@@ -162,6 +184,7 @@ void event_put(struct perfsim_event *event)
 	if (--event->references)
 		return;
 	point(&event->kernel->sim, "event.closing", event, event->id, 0);
+	event_account(event, -1);
 	event_remove(event, PERFSIM_EVENT_DEAD, LEAVE_GROUP);
 	cds_list_for_each_entry_safe(child, next, &event->children, child_node) {
 		event_remove(child, PERFSIM_EVENT_DEAD, LEAVE_GROUP);

@@ -8,6 +8,8 @@
 #include "src/kernel/events/kernel.h"
 #include "src/kernel/events/template.h"
 
+#include <signal.h>
+
 /* One CPU's account. A line each, since inherited events write to theirs side by side. */
 union tally_row {
 	struct perfsim_hits hits;
@@ -75,7 +77,8 @@ struct perfsim_event {
 	/* Deferred work. */
 	struct irq_work work;
 	bool must_disable, must_wake, must_trap;
-	int pending_signal;
+	int pending_signal;	  /* from an overflow until the next wakeup, whoever listens */
+	uint64_t count_at_signal; /* the count at that wakeup */
 	uint64_t trap_addr;
 
 	/* Listeners, under the wake lock. */
@@ -83,6 +86,7 @@ struct perfsim_event {
 	bool is_heard; /* it has had a descriptor, a wakeup function or a poll */
 	perfsim_wakeup_fn *on_wakeup;
 	perfsim_signal_fn *on_signal;
+	bool is_async;
 	void (*on_ready)(void *data, bool is_ready);
 	void *wakeup_data, *signal_data, *ready_data;
 	int fd;
@@ -166,6 +170,8 @@ int event_create(struct kernel *kernel, const struct event_request *request,
 /* Be done with an event that is in no context. kernel_leave() destroys it. */
 void event_discard(struct perfsim_event *event);
 void event_destroy(struct perfsim_event *event);
+/* Add an event that has a handle to the kernel's census (1), or take it out (-1). */
+void event_account(const struct perfsim_event *event, int change);
 void event_put(struct perfsim_event *event);
 /* Drop the handle and every mapping. */
 void event_abandon(struct perfsim_event *event);
@@ -175,9 +181,20 @@ void event_with_children(struct perfsim_event *event, void (*action)(struct perf
 /* As kernel_enter(), for a call on a handle. Also returns -EBADF. */
 int event_enter(const struct perfsim_event *event);
 
-/* From now on each hit takes an overflow on the way to its sample. */
+/* Set the count, other than by counting. This runs where the event's context belongs. */
+static inline void event_set_count(struct perfsim_event *event, uint64_t count)
+{
+	__atomic_add_fetch(&event->count_at_signal, count - READ_ONCE(event->count),
+			   __ATOMIC_RELAXED);
+	WRITE_ONCE(event->count, count);
+}
+
+/* From now on each hit takes an overflow. Those that did not have left no signal pending. */
 static inline void event_leave_fast_path(struct perfsim_event *event)
 {
+	if (event->samples_every_hit &&
+	    READ_ONCE(event->count) != READ_ONCE(event->count_at_signal))
+		WRITE_ONCE(event->pending_signal, POLL_IN);
 	WRITE_ONCE(event->samples_every_hit, false);
 	WRITE_ONCE(event->template_use, TEMPLATE_IS_UNUSED);
 }

@@ -29,7 +29,7 @@ void gate_set(struct kernel_cpu *cpu, bool gated)
 
 void gate_at_exec(struct kernel_cpu *cpu)
 {
-	struct event_context *context = &kernel_task_of(cpu->sim.current)->context;
+	struct event_context *context = kernel_task_of(cpu->sim.current)->context;
 	struct perfsim_event *event;
 	bool is_asked = false;
 
@@ -43,7 +43,7 @@ void gate_at_exec(struct kernel_cpu *cpu)
 
 static void ask_for_gate(struct perfsim_event *event)
 {
-	event->gates_after_exec = true;
+	WRITE_ONCE(event->gates_after_exec, true);
 }
 
 int perfsim_event_gate_after_exec(struct perfsim_event *event)

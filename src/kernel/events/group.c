@@ -7,6 +7,7 @@
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/group_sched.h"
 #include "src/kernel/events/time.h"
+#include "src/kernel/events/trade.h"
 
 static enum priority event_priority(const struct perfsim_event *event)
 {
@@ -69,6 +70,7 @@ static void move_group(struct perfsim_event *leader, const struct pmu *pmu)
 
 	group_sched_out(leader);
 	list_remove(&leader->group_node);
+	context_use_pmu(leader->context, pmu);
 	for_each_member(member, leader) {
 		member->group_pmu = pmu;
 		event_set_state(member,
@@ -98,12 +100,18 @@ static void install_here(struct perfsim_event *event, void *unused UNUSED)
 		event->is_software_group = event_is_software(event);
 		queue_group(event);
 	} else {
-		event->group_pmu = leader->group_pmu;
+		/*
+		 * In a software group each member keeps its own PMU, and only that is rescheduled
+		 * for it. So one that is not the leader's starts only when the group next does.
+		 */
+		if (!(leader->group_pmu->ops.flags & PERFSIM_PMU_SOFTWARE))
+			event->group_pmu = leader->group_pmu;
 		leader->is_software_group &= event_is_software(event);
 		list_append(&event->sibling_node, &leader->siblings);
 		leader->sibling_count++;
 		leader->group_generation++;
 	}
+	context_use_pmu(context, event->group_pmu);
 	list_append(&event->context_node, &context->events);
 	context->event_count++;
 	event->is_attached = true;
@@ -117,19 +125,23 @@ void event_install(struct perfsim_event *event)
 
 static void become_leader(struct perfsim_event *event)
 {
-	event_set_state(event, event->state); /* settles its time under the old leader */
 	event->leader->sibling_count--;
-	event->leader->group_generation++;
 	list_remove(&event->sibling_node);
 	event->is_software_group = event->leader->is_software_group;
 	event->leader = event;
 }
 
-/* The siblings of a leader that leaves go on, each as a group of its own. */
+/*
+ * The siblings of a leader that leaves go on, each as a group of its own. If that leader was
+ * disabled, they wait for the next rescheduling, and the time that it held them back since they
+ * were last read now counts as enabled.
+ */
 static void leave_group(struct perfsim_event *event)
 {
-	if (event->leader != event)
+	if (event->leader != event) {
+		event->leader->group_generation++;
 		become_leader(event);
+	}
 	for (struct perfsim_event *sibling; (sibling = group_next(event, event));) {
 		become_leader(sibling);
 		/* One that samples the leader's trace cannot, until it is enabled to do without. */
@@ -167,10 +179,12 @@ static void remove_here(struct perfsim_event *event, void *data)
 
 	/* Only this event stops: siblings that are counting do not miss anything. */
 	event_sched_out(event);
-	if (request->removal == LEAVE_GROUP)
-		leave_group(event);
 	if (request->state < event->state)
 		event_set_state(event, request->state);
+	if (request->removal == LEAVE_GROUP)
+		leave_group(event);
+	if (event->is_attached)
+		context_note_removal(event->context);
 	if (event->is_attached && event->cgroup)
 		event->context->cpu->events.cgroup_events--;
 	list_remove(&event->group_node);

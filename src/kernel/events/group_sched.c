@@ -118,29 +118,27 @@ static void turn_away(struct kernel_cpu *cpu, struct perfsim_event *leader)
 				event_write_page(member, cpu->events.now);
 }
 
-static void list_in(struct kernel_cpu *cpu, const struct cds_list_head *groups, uint32_t pmus)
+static void list_in(struct kernel_cpu *cpu, const struct cds_list_head *groups,
+		    const struct pmu *pmu)
 {
-	/* Once a PMU has turned a group away, later ones wait too: none may jump the queue. */
-	uint32_t full = 0, in_use = 0;
+	/* Once the PMU has turned a group away, later ones wait too: none may jump the queue. */
+	bool is_full = false, is_in_use = false;
 	struct perfsim_event *leader;
 
 	cds_list_for_each_entry(leader, groups, group_node) {
-		const struct pmu *pmu = leader->group_pmu;
-
-		if (!(pmus & pmu->bit) || !belongs_here(leader, cpu))
+		if (leader->group_pmu != pmu || !belongs_here(leader, cpu))
 			continue;
 		leader->context->offered |= pmu->bit;
 		if (leader->state != PERFSIM_EVENT_INACTIVE)
 			continue;
 
-		const uint32_t closed =
-			full | cpu->events.exclusive | (leader->attr.exclusive ? in_use : 0);
+		const bool is_closed = is_full || (cpu->events.exclusive & pmu->bit) ||
+				       (leader->attr.exclusive && is_in_use);
 
-		if ((leader->is_software_group || !(closed & pmu->bit)) &&
-		    group_sched_in(cpu, leader)) {
-			in_use |= pmu->bit;
+		if ((leader->is_software_group || !is_closed) && group_sched_in(cpu, leader)) {
+			is_in_use = true;
 		} else {
-			full |= pmu->bit;
+			is_full = true;
 			turn_away(cpu, leader);
 		}
 	}
@@ -161,7 +159,8 @@ bool event_slip_in(struct kernel_cpu *cpu, struct perfsim_event *event)
 
 	if (!has_many_events(&cpu->events))
 		return false;
-	if (is_gated(context) || !belongs_here(leader, cpu))
+	if (is_gated(context) || !belongs_here(leader, cpu) ||
+	    event->group_pmu != leader->group_pmu)
 		return true;
 	context->offered |= pmu;
 	if (leader->state == PERFSIM_EVENT_ACTIVE)
@@ -196,8 +195,11 @@ void priority_in(struct kernel_cpu *cpu, enum priority priority, uint32_t pmus)
 {
 	struct event_context *context = context_at(cpu, priority);
 
-	if (context && !is_gated(context))
-		list_in(cpu, groups_at(context, priority), pmus);
+	if (!context || is_gated(context))
+		return;
+	for (const struct pmu *const *pmu = context->pmus; *pmu; pmu++)
+		if (pmus & (*pmu)->bit)
+			list_in(cpu, groups_at(context, priority), *pmu);
 }
 
 void priority_out(struct kernel_cpu *cpu, enum priority priority, uint32_t pmus)

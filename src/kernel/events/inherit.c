@@ -7,6 +7,7 @@
 #include "src/kernel/events/group.h"
 #include "src/kernel/events/sideband.h"
 #include "src/kernel/events/time.h"
+#include "src/kernel/events/trade.h"
 #include "src/kernel/events/wakeup.h"
 
 #include <limits.h>
@@ -62,22 +63,36 @@ static int inherit_group(struct perfsim_event *from, struct kernel_task *child)
 	return 0;
 }
 
-/* Linux copies the groups for any CPU, and then those of each CPU, each in the order of its turn.
+static bool is_inherited(const struct perfsim_event *leader, bool is_thread)
+{
+	return leader->attr.inherit && (is_thread || !leader->attr.inherit_thread);
+}
+
+/*
+ * Linux copies the groups for any CPU, and then those of each CPU. Within those it goes by the
+ * address of the PMU's driver, which is our table backward, and then by each group's turn.
  */
+static int place_in_tree(const struct perfsim_event *leader)
+{
+	return (leader->hw.cpu + 1) * PERFSIM_MAX_PMUS + __builtin_clz(leader->group_pmu->bit);
+}
+
 static int inherit_groups(const struct cds_list_head *groups, struct kernel_task *child,
-			  bool is_thread)
+			  bool is_thread, bool *inherits_all)
 {
 	struct perfsim_event *leader;
 
-	for (int cpu = -1, next = INT_MAX; cpu != INT_MAX; cpu = next, next = INT_MAX) {
+	for (int place = 0, next = INT_MAX; place != INT_MAX; place = next, next = INT_MAX) {
 		cds_list_for_each_entry(leader, groups, group_node) {
-			if (!leader->attr.inherit || (!is_thread && leader->attr.inherit_thread))
-				continue;
-			if (leader->hw.cpu > cpu && leader->hw.cpu < next)
-				next = leader->hw.cpu;
+			const int its_place = place_in_tree(leader);
+			int error = 0;
 
-			const int error = leader->hw.cpu == cpu ? inherit_group(leader, child) : 0;
-
+			if (!is_inherited(leader, is_thread))
+				*inherits_all = false;
+			else if (its_place == place)
+				error = inherit_group(leader, child);
+			else if (its_place > place && its_place < next)
+				next = its_place;
 			if (error)
 				return error;
 		}
@@ -89,7 +104,7 @@ void events_disinherit(struct kernel_task *child)
 {
 	struct perfsim_event *event, *next;
 
-	cds_list_for_each_entry_safe(event, next, &child->context.events, context_node) {
+	cds_list_for_each_entry_safe(event, next, &child->context->events, context_node) {
 		event_remove(event, PERFSIM_EVENT_DEAD, LEAVE_GROUP);
 		event_discard(event);
 	}
@@ -98,17 +113,20 @@ void events_disinherit(struct kernel_task *child)
 int events_inherit(struct kernel_task *parent, struct kernel_task *child)
 {
 	const bool is_thread = child->sim.pid == parent->sim.pid;
-	int error = inherit_groups(&parent->context.pinned, child, is_thread);
+	struct event_context *context = parent->context;
+	bool inherits_all = !list_is_empty(&context->events);
+	int error = inherit_groups(&context->pinned, child, is_thread, &inherits_all);
 
-	/* If this fails, Linux forgets to let the groups rotate again, until a later fork succeeds.
-	 */
+	/* If this fails, Linux forgets to let the groups rotate until a later fork succeeds. */
 	if (!error) {
-		WRITE_ONCE(parent->context.holds_order, true);
-		error = inherit_groups(&parent->context.flexible, child, is_thread);
-		WRITE_ONCE(parent->context.holds_order, error != 0);
+		WRITE_ONCE(context->holds_order, true);
+		error = inherit_groups(&context->flexible, child, is_thread, &inherits_all);
+		WRITE_ONCE(context->holds_order, error != 0);
 	}
 	if (error)
 		events_disinherit(child);
+	else if (inherits_all)
+		context_mark_copy(kernel_of(child->sim.machine), child->context, context);
 	return error;
 }
 
@@ -137,7 +155,8 @@ static void exit_event(struct perfsim_event *event, enum removal removal)
 	event_wake_hung_up(root);
 }
 
-static void enable_on_exec(struct kernel_cpu *cpu, const struct event_context *context)
+/* Returns whether it enabled any. */
+static bool enable_on_exec(struct kernel_cpu *cpu, const struct event_context *context)
 {
 	const uint8_t flags = irq_save(&cpu->sim);
 	struct perfsim_event *event;
@@ -156,6 +175,7 @@ static void enable_on_exec(struct kernel_cpu *cpu, const struct event_context *c
 	if (any)
 		task_context_reschedule(cpu);
 	irq_restore(&cpu->sim, flags);
+	return any;
 }
 
 void events_exec(struct kernel_cpu *cpu, struct kernel_task *task)
@@ -163,9 +183,11 @@ void events_exec(struct kernel_cpu *cpu, struct kernel_task *task)
 	struct perfsim_event *event, *next;
 
 	gate_at_exec(cpu);
-	enable_on_exec(cpu, &task->context);
-	cds_list_for_each_entry_safe(event, next, &task->context.events, context_node) {
+	if (enable_on_exec(cpu, task->context))
+		context_set_apart(task);
+	cds_list_for_each_entry_safe(event, next, &task->context->events, context_node) {
 		if (event->attr.remove_on_exec) {
+			context_set_apart(task);
 			list_remove(&event->owner_node);
 			exit_event(event, LEAVE_GROUP);
 		}
@@ -174,10 +196,10 @@ void events_exec(struct kernel_cpu *cpu, struct kernel_task *task)
 
 void events_exit(struct kernel_cpu *cpu, struct kernel_task *task)
 {
-	const struct cds_list_head *events = &task->context.events;
+	const struct cds_list_head *events = &context_set_apart(task)->events;
 	const uint8_t flags = irq_save(&cpu->sim);
 
-	sideband_exit(cpu, &task->context);
+	sideband_exit(cpu, task->context);
 	task_context_out(cpu);
 	irq_restore(&cpu->sim, flags);
 

@@ -23,7 +23,7 @@ static void reset_here(struct perfsim_event *event, void *unused UNUSED)
 {
 	if (event->state == PERFSIM_EVENT_ACTIVE)
 		PMU_CALL(event, read);
-	WRITE_ONCE(event->count, 0);
+	event_set_count(event, 0);
 	event_write_page(event, event_now(event));
 }
 
@@ -151,7 +151,8 @@ static int modify_attributes(const struct perfsim_event *event, struct perf_even
 
 	if (error)
 		return error;
-	if (copy.attr.type != event->attr.type)
+	/* Linux has changed the type of a clock to that of a PMU with no name. */
+	if (copy.attr.type != event->attr.type || !event->pmu->ops.name)
 		return refuse(EINVAL, "an event's type cannot change");
 	return refuse(EOPNOTSUPP,
 		      "only a breakpoint's attr can change, and they are not simulated");

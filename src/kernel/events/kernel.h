@@ -41,6 +41,9 @@ struct kernel {
 	bool ring_is_dying;
 	uint32_t event_count; /* with those that are inherited */
 	uint64_t last_event_id;
+	struct {
+		int callchains, mappings, tasks;
+	} census; /* how many of the events with a handle ask for each */
 	struct pmu_table pmus;
 	struct cgroups cgroups;
 	struct account root_account;
@@ -71,8 +74,9 @@ struct kernel_cpu {
 
 struct kernel_task {
 	struct perfsim_task sim;
-	struct event_context context; /* the events that watch it */
-	struct cds_list_head owned;   /* the events that it opened */
+	struct event_context *context;	    /* the events that watch it: see trade.h */
+	struct event_context first_context; /* which another task may have now */
+	struct cds_list_head owned;	    /* the events that it opened */
 	struct credentials credentials;
 	const struct cgroup *cgroup;
 };

@@ -7,6 +7,7 @@
 #include "src/kernel/events/mmap.h"
 #include "src/kernel/events/read.h"
 #include "src/kernel/events/settings.h"
+#include "src/kernel/events/trade.h"
 
 #include <string.h>
 
@@ -95,14 +96,21 @@ static int check_with_pmu(struct perfsim_event *event, const int *cgroup)
 	return check_clock(event);
 }
 
-static int check_target(const struct perfsim_event *event)
+/* Even an open that fails after this has set the task's context apart. */
+static int find_context(struct perfsim_event *event)
 {
 	const struct kernel *kernel = event->kernel;
+	struct perfsim_task *task = event->hw.task;
 
-	if (event->hw.task)
-		return event->in_kernel ? 0 : access_check_task(kernel, event->hw.task);
-	return (event->in_kernel ? 0 : access_check(kernel, ACCESS_WHOLE_CPU))
-		       ?: machine_check_cpu(&kernel->sim, event->hw.cpu);
+	if (!task)
+		return (event->in_kernel ? 0 : access_check(kernel, ACCESS_WHOLE_CPU))
+			       ?: machine_check_cpu(&kernel->sim, event->hw.cpu);
+
+	const int error = event->in_kernel ? 0 : access_check_task(kernel, task);
+
+	if (!error)
+		event->context = context_set_apart(kernel_task_of(task));
+	return error;
 }
 
 static int check_group(const struct perfsim_event *event)
@@ -167,7 +175,7 @@ static int open_event(struct kernel *kernel, const struct event_request *request
 
 	if (error)
 		return error;
-	error = check_with_pmu(event, cgroup) ?: check_target(event) ?: check_group(event) ?:
+	error = check_with_pmu(event, cgroup) ?: find_context(event) ?: check_group(event) ?:
 		(output ? event_set_output(event, output) : 0) ?: check_group_size(event) ?:
 		check_aux_leader(event) ?: aux_check_context_free(event);
 	if (error) {
@@ -175,6 +183,7 @@ static int open_event(struct kernel *kernel, const struct event_request *request
 		return error;
 	}
 	list_append(&event->node, &kernel->events);
+	event_account(event, 1);
 	if (!request->in_kernel && kernel_caller(kernel))
 		list_append(&event->owner_node, &kernel_caller(kernel)->owned);
 	event_install(event);

@@ -130,9 +130,9 @@ bool event_overflow(struct perfsim_event *event, const struct perfsim_overflow *
 
 	if (event->attr.sigtrap)
 		raise_trap(event, overflow);
+	WRITE_ONCE(event->pending_signal, is_last ? POLL_HUP : POLL_IN);
 	event->handler(event, overflow, event->handler_data);
-	if (READ_ONCE(event->root->on_signal)) {
-		WRITE_ONCE(event->pending_signal, is_last ? POLL_HUP : POLL_IN);
+	if (READ_ONCE(event->root->is_async)) {
 		WRITE_ONCE(event->must_wake, true);
 		event_queue_work(event);
 	}

@@ -54,20 +54,29 @@ static void add_count(struct reading *reading, struct perfsim_event *event)
 
 static void add_times(struct reading *reading, const struct perfsim_event *event, uint64_t now)
 {
-	const struct event_times times = event_times(event, now);
+	struct event_times times = event_times(event, now);
 
+	/* A sample leaves out the times of children that have exited only if it reads a group. */
+	if (!reading->own_counts || !(reading->format & PERF_FORMAT_GROUP)) {
+		times.enabled += READ_ONCE(event->child_enabled);
+		times.running += READ_ONCE(event->child_running);
+	}
 	if (reading->format & PERF_FORMAT_TOTAL_TIME_ENABLED)
-		*reading->next++ += times.enabled + READ_ONCE(event->child_enabled);
+		*reading->next++ += times.enabled;
 	if (reading->format & PERF_FORMAT_TOTAL_TIME_RUNNING)
-		*reading->next++ += times.running + READ_ONCE(event->child_running);
+		*reading->next++ += times.running;
 }
 
 static void add_identity(struct reading *reading, const struct perfsim_event *event)
 {
 	if (reading->format & PERF_FORMAT_ID)
 		*reading->next++ = event->root->id;
-	if (reading->format & PERF_FORMAT_LOST)
-		*reading->next++ += READ_ONCE(event->lost);
+	/* Losses are all the root's. In a group, Linux lets each child's 0 overwrite them. */
+	if (reading->format & PERF_FORMAT_LOST) {
+		if (event->root == event || (reading->format & PERF_FORMAT_GROUP))
+			*reading->next = READ_ONCE(event->lost);
+		reading->next++;
+	}
 }
 
 /* A group's times are those of @event, which for read() is the leader. */
@@ -100,6 +109,8 @@ size_t event_read_own(struct perfsim_event *event, uint64_t now, uint64_t *words
 
 static void read_here(struct perfsim_event *event, void *reading)
 {
+	if (event->state == PERFSIM_EVENT_INACTIVE)
+		event_update_time(event); /* which shows once a disabled leader leaves */
 	add_reading(reading, event, event_now(event));
 }
 

@@ -80,6 +80,17 @@ ALWAYS_INLINE struct ring *event_ring(const struct perfsim_event *event)
 	return likely(ring) ? ring : load_acquire(event->root->ring);
 }
 
+/*
+ * Whether @event's next record comes after a LOST with a trailer. Linux makes that trailer in the
+ * record's own perf_sample_data, so both have the stream id of the event that was opened.
+ */
+ALWAYS_INLINE bool follows_lost_trailer(const struct perfsim_event *event)
+{
+	const struct ring *ring = event->attr.sample_id_all ? event_ring(event) : NULL;
+
+	return ring && READ_ONCE(ring->lost);
+}
+
 /* Reserve @size bytes in @ring, which is @event's. If it is full, count the loss and fail. */
 ALWAYS_INLINE bool output_reserve(const struct variant *variant, struct output *output,
 				  struct perfsim_event *event, struct ring *ring, size_t size)

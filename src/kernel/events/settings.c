@@ -33,6 +33,9 @@ int perfsim_machine_set(struct perfsim_machine *machine, enum perfsim_setting se
 	if (value < settings[setting].lowest || value > settings[setting].highest)
 		return refuse(EINVAL, "%s is %d to %d, not %d", settings[setting].name,
 			      settings[setting].lowest, settings[setting].highest, value);
+	if (setting == PERFSIM_MAX_STACK && READ_ONCE(kernel_of(machine)->census.callchains))
+		return refuse(EBUSY, "%s cannot change while an event has callchains",
+			      settings[setting].name);
 	WRITE_ONCE(kernel_of(machine)->settings[setting], value);
 	return 0;
 }

@@ -20,6 +20,14 @@ void sideband_write(struct perfsim_event *event, const struct sideband_record *r
 	event->kernel->path->write_record(event, record, &origin);
 }
 
+/* Linux keeps a list of each CPU's listeners, and namespaces or cgroup alone does not join it. */
+static bool is_listed(const struct perf_event_attr *attr)
+{
+	return attr->mmap || attr->mmap_data || attr->mmap2 || attr->comm || attr->comm_exec ||
+	       attr->task || attr->ksymbol || attr->context_switch || attr->text_poke ||
+	       attr->bpf_event;
+}
+
 /* An event gets these records if it is enabled, even if not scheduled in. The newest is first. */
 static void tell_context(struct kernel_cpu *cpu, const struct event_context *context, tell_fn *tell,
 			 const void *news)
@@ -28,7 +36,8 @@ static void tell_context(struct kernel_cpu *cpu, const struct event_context *con
 	struct perfsim_event *event;
 
 	cds_list_for_each_entry_reverse(event, &context->events, context_node)
-		if (event->state >= PERFSIM_EVENT_INACTIVE && event_fits(event, cpu))
+		if (event->state >= PERFSIM_EVENT_INACTIVE && event_fits(event, cpu) &&
+		    (context->task || is_listed(&event->attr)))
 			tell(event, news);
 	irq_restore(&cpu->sim, flags);
 }
@@ -90,20 +99,23 @@ void sideband_fork(struct kernel_cpu *cpu, const struct perfsim_task *child)
 {
 	const struct perfsim_task *parent = cpu->sim.current;
 
-	tell_all(cpu, tell_task,
-		 &(struct task_news){ PERF_RECORD_FORK,
-				      { child->pid, parent->pid, child->tid, parent->tid, 0 } });
+	if (kernel_of(cpu->sim.machine)->census.tasks)
+		tell_all(cpu, tell_task,
+			 &(struct task_news){
+				 PERF_RECORD_FORK,
+				 { child->pid, parent->pid, child->tid, parent->tid, 0 } });
 	tell_all(cpu, tell_namespaces, child);
 }
 
 void sideband_exit(struct kernel_cpu *cpu, const struct event_context *context)
 {
 	const struct perfsim_task *task = cpu->sim.current;
+	const pid_t parent = task_parent_pid(task);
 
-	tell_context(cpu, context, tell_task,
-		     &(struct task_news){
-			     PERF_RECORD_EXIT,
-			     { task->pid, task->parent_pid, task->tid, task->parent_pid, 0 } });
+	if (kernel_of(cpu->sim.machine)->census.tasks)
+		tell_context(cpu, context, tell_task,
+			     &(struct task_news){ PERF_RECORD_EXIT,
+						  { task->pid, parent, task->tid, parent, 0 } });
 }
 
 static void tell_comm(struct perfsim_event *event, const void *record)
@@ -171,20 +183,9 @@ static void tell_mmap(struct perfsim_event *event, const void *given)
 		sideband_write(event, &record);
 }
 
-/* Linux's nr_mmap_events leaves out mmap2, so that bit alone works only beside other events. */
-static bool anyone_wants_mappings(const struct kernel *kernel)
-{
-	const struct perfsim_event *event;
-
-	cds_list_for_each_entry(event, &kernel->events, node)
-		if (event->attr.mmap || event->attr.mmap_data)
-			return true;
-	return false;
-}
-
 void sideband_mmap(struct kernel_cpu *cpu, const struct perfsim_mapping *mapping)
 {
-	if (anyone_wants_mappings(kernel_of(cpu->sim.machine)))
+	if (kernel_of(cpu->sim.machine)->census.mappings)
 		tell_all(cpu, tell_mmap, mapping);
 }
 

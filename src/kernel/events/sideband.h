@@ -33,6 +33,8 @@ ALWAYS_INLINE void sideband_output(const struct variant *variant, struct perfsim
 	struct output output;
 
 	hit_read_lock(variant);
+	if (follows_lost_trailer(event))
+		event = event->root;
 	if (output_begin(variant, &output, event, size)) {
 		output_header(&output, record->type, record->misc, size);
 		for (size_t at = 0; at < record->size; at += sizeof(uint64_t)) {

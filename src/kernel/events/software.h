@@ -129,6 +129,10 @@ ALWAYS_INLINE void software_hit(const struct variant *variant, struct kernel_cpu
 		VARY(variant, drop_software, variant, cpu, id);
 		return;
 	}
+
+	struct shared_ids ids = { .hit = overflow };
+
+	cpu->events.shared_ids[cpu->sim.context] = &ids;
 	for_each_event(event, variant, cpu, software_source(cpu, id)) {
 		hit_point(variant, "event.visited", event, event->id, 0);
 		if (gate_drops_hit(variant, cpu))
@@ -140,6 +144,7 @@ ALWAYS_INLINE void software_hit(const struct variant *variant, struct kernel_cpu
 		else if (software_count(variant, event, count))
 			software_sample(cpu, event, count, overflow);
 	}
+	cpu->events.shared_ids[cpu->sim.context] = NULL;
 	recursion_put(variant, cpu);
 	hit_read_unlock(variant);
 	preempt_enable(&cpu->sim);

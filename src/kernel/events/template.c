@@ -3,7 +3,7 @@
  */
 #include "src/kernel/events/template.h"
 #include "src/kernel/events/path.h"
-#include "src/kernel/ring/output.h"
+#include "src/kernel/events/record.h"
 
 #define CONSTANT_FIELDS                                                                \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | \
@@ -19,7 +19,7 @@
 	 PERF_MEM_S(TLB, NA) | PERF_MEM_S(LVLNUM, NA))
 
 static void lay_leading(struct sample_template *template, const struct perfsim_event *event,
-			const struct perfsim_overflow *overflow)
+			const struct perfsim_overflow *overflow, const struct shared_ids *ids)
 {
 	const uint64_t type = event->attr.sample_type;
 	const uint16_t mode =
@@ -29,7 +29,7 @@ static void lay_leading(struct sample_template *template, const struct perfsim_e
 	template->tid_at = template->time_at = 0;
 	output_header(&words, PERF_RECORD_SAMPLE, mode | event->hw.misc, 0);
 	if (type & PERF_SAMPLE_IDENTIFIER)
-		output_word(&words, event->root->id);
+		output_word(&words, ids->id);
 	if (type & PERF_SAMPLE_IP)
 		output_word(&words, overflow->frame->ip);
 	if (type & PERF_SAMPLE_TID)
@@ -39,9 +39,9 @@ static void lay_leading(struct sample_template *template, const struct perfsim_e
 	if (type & PERF_SAMPLE_ADDR)
 		output_word(&words, overflow->access ? overflow->access->addr : 0);
 	if (type & PERF_SAMPLE_ID)
-		output_word(&words, event->root->id);
+		output_word(&words, ids->id);
 	if (type & PERF_SAMPLE_STREAM_ID)
-		output_word(&words, event->id);
+		output_word(&words, ids->stream_id);
 	if (type & PERF_SAMPLE_CPU)
 		output_pair(&words, this_thread.cpu->number, 0);
 	if (type & PERF_SAMPLE_PERIOD)
@@ -77,12 +77,12 @@ static void lay_trailing(struct sample_template *template, uint64_t type,
 	template->trailing_size = words.at;
 }
 
-void sample_prepare(struct sample_template *template, const struct perfsim_event *event,
-		    const struct perfsim_overflow *overflow)
+static void lay_out(struct sample_template *template, const struct perfsim_event *event,
+		    const struct perfsim_overflow *overflow, const struct shared_ids *ids)
 {
 	const uint64_t type = event->attr.sample_type;
 
-	lay_leading(template, event, overflow);
+	lay_leading(template, event, overflow, ids);
 	template->trailing_size = template->regs_at = 0;
 	if (type & TRAILING_FIELDS)
 		lay_trailing(template, type, overflow);
@@ -92,12 +92,51 @@ void sample_prepare(struct sample_template *template, const struct perfsim_event
 	template->frame = overflow->frame;
 }
 
+void sample_prepare(struct sample_template *template, const struct perfsim_event *event,
+		    const struct perfsim_overflow *overflow)
+{
+	lay_out(template, event, overflow,
+		&(struct shared_ids){ .id = event->root->id, .stream_id = event->id });
+}
+
+/*
+ * Linux 6.12 fills in one perf_sample_data for all the events of a software hit, and each field
+ * only once. So the later samples carry the ids of the first.
+ */
+static void share_ids(struct shared_ids *ids, const struct perfsim_event *event)
+{
+	const uint64_t wanted = event->attr.sample_type & ~ids->known;
+
+	if (wanted & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER))
+		ids->id = event->root->id;
+	if (wanted & PERF_SAMPLE_STREAM_ID)
+		ids->stream_id = event->id;
+	ids->known |= wanted;
+}
+
 __attribute__((flatten)) int sample_overflow(struct perfsim_event *event,
 					     const struct perfsim_overflow *overflow)
 {
+	const struct kernel_cpu *cpu = this_cpu();
+	struct shared_ids own = { 0 }, *ids = cpu->events.shared_ids[cpu->sim.context];
 	struct sample_template template;
 
-	sample_prepare(&template, event, overflow);
-	return event->kernel->path->write_sample(event, &template, overflow->raw,
-						 overflow->raw_size);
+	if (!ids || ids->hit != overflow)
+		ids = &own;
+	share_ids(ids, event);
+
+	struct shared_ids written = *ids;
+
+	if (unlikely(follows_lost_trailer(event))) {
+		written.known &= ~event->attr.sample_type;
+		share_ids(&written, event->root);
+	}
+	lay_out(&template, event, overflow, &written);
+
+	const int error = event->kernel->path->write_sample(event, &template, overflow->raw,
+							    overflow->raw_size);
+
+	if (!error)
+		*ids = written;
+	return error;
 }

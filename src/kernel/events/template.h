@@ -36,6 +36,13 @@ struct sample_template {
 	const struct perfsim_frame *frame;
 };
 
+/* What the samples of one hit of a software event have in common. */
+struct shared_ids {
+	const struct perfsim_overflow *hit;
+	uint64_t known; /* as bits of sample_type */
+	uint64_t id, stream_id;
+};
+
 /* On the event's CPU. The frame of @overflow must last as long as @template is used. */
 void sample_prepare(struct sample_template *template, const struct perfsim_event *event,
 		    const struct perfsim_overflow *overflow);

@@ -38,7 +38,7 @@ void event_start_time(struct perfsim_event *event)
 	event->time_stamp = watch_time(event, event_now(event));
 }
 
-static void update_time(struct perfsim_event *event)
+void event_update_time(struct perfsim_event *event)
 {
 	const struct event_times times = event_times(event, event_now(event));
 
@@ -53,9 +53,9 @@ void event_set_state(struct perfsim_event *event, enum perfsim_event_state state
 
 	if (event->leader == event && was_enabled != (state >= PERFSIM_EVENT_INACTIVE)) {
 		for_each_member(member, event)
-			update_time(member);
+			event_update_time(member);
 	} else {
-		update_time(event);
+		event_update_time(event);
 	}
 	WRITE_ONCE(event->state, state);
 	point(&event->kernel->sim, "event.state", event, event->id, (uint64_t)state);

@@ -11,6 +11,8 @@ struct event_times {
 };
 
 void event_set_state(struct perfsim_event *event, enum perfsim_event_state state);
+/* Bring its totals up to date. */
+void event_update_time(struct perfsim_event *event);
 /* Start counting the time of an event that has just joined its context. */
 void event_start_time(struct perfsim_event *event);
 /* Its times at @now on its CPU's clock. Any context. */

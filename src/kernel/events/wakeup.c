@@ -28,7 +28,7 @@ void event_wake_reader(struct perfsim_event *event, struct ring *ring)
 {
 	point(ring->machine, "ring.wakeup", ring, event->id, 0);
 	store_release(ring->poll, POLLIN | POLLRDNORM);
-	if (READ_ONCE(event->on_signal) && !READ_ONCE(event->pending_signal))
+	if (READ_ONCE(event->is_async) && !READ_ONCE(event->pending_signal))
 		WRITE_ONCE(event->pending_signal, POLL_IN);
 	WRITE_ONCE(event->must_wake, true);
 	event_queue_work(event);
@@ -61,15 +61,21 @@ static void send(const struct perfsim_event *event, int number, int code)
 	const bool is_trap = number == SIGTRAP;
 	const struct perfsim_signal signal = { .number = number,
 					       .code = code,
-					       .task = event->hw.task,
+					       .task = READ_ONCE(event->context->task),
 					       .addr = is_trap ? event->trap_addr : 0,
 					       .sig_data = is_trap ? event->attr.sig_data : 0 };
 
-	if (root->on_signal && code)
+	if (root->on_signal && code && (is_trap || READ_ONCE(root->is_async)))
 		root->on_signal(root, &signal, root->signal_data);
 }
 
 #define take(place) __atomic_exchange_n(&(place), 0, __ATOMIC_RELAXED)
+
+static void send_pending(struct perfsim_event *event)
+{
+	WRITE_ONCE(event->count_at_signal, READ_ONCE(event->count));
+	send(event, SIGIO, take(event->pending_signal));
+}
 
 void event_run_work(void *data)
 {
@@ -88,7 +94,7 @@ void event_run_work(void *data)
 	if (take(event->must_wake)) {
 		if (event->root->ring)
 			wake_ring(event->root->ring);
-		send(event, SIGIO, take(event->pending_signal));
+		send_pending(event);
 	}
 	if (take(event->must_trap))
 		send(event, SIGTRAP, TRAP_CODE_PERF);
@@ -154,6 +160,7 @@ void event_wake_hung_up(struct perfsim_event *event)
 	const uint8_t flags = spin_lock_irqsave(&event->kernel->wake_lock);
 
 	wake(event, is_hung_up(event));
+	send_pending(event);
 	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
 }
 
@@ -336,6 +343,7 @@ int perfsim_event_on_signal(struct perfsim_event *event, perfsim_signal_fn *hand
 	const uint8_t flags = spin_lock_irqsave(&event->kernel->wake_lock);
 
 	WRITE_ONCE(event->on_signal, handler);
+	event_set_async(event, handler);
 	event->signal_data = data;
 	spin_unlock_irqrestore(&event->kernel->wake_lock, flags);
 	kernel_leave(event->kernel);

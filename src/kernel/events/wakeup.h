@@ -21,6 +21,12 @@ void event_wake_hung_up(struct perfsim_event *event);
  */
 int event_on_ready(struct perfsim_event *event, void (*on_ready)(void *data, bool is_ready),
 		   void *data);
+/* Whether its signal handler hears of SIGIO, as it does when it is set, or only of SIGTRAP. */
+static inline void event_set_async(struct perfsim_event *event, bool is_async)
+{
+	WRITE_ONCE(event->is_async, is_async);
+}
+
 void event_close_fd(struct perfsim_event *event);
 
 #endif

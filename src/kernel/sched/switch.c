@@ -6,11 +6,13 @@
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/sideband.h"
 #include "src/kernel/events/software.h"
+#include "src/kernel/events/trade.h"
 
 /* They come off whether or not @next is gated. */
-void switch_events_out(struct kernel_cpu *cpu, const struct perfsim_task *next UNUSED)
+void switch_events_out(struct kernel_cpu *cpu, const struct perfsim_task *next)
 {
-	task_context_out(cpu);
+	if (!context_trade(cpu, kernel_task_of(next)))
+		task_context_out(cpu);
 }
 
 void kernel_switch(struct kernel_cpu *cpu, struct perfsim_task *next, bool preempted)

@@ -20,7 +20,8 @@ void kernel_task_init(struct kernel_task *task, const struct kernel_task *parent
 {
 	struct kernel *kernel = kernel_of(task->sim.machine);
 
-	context_init(&task->context, &task->sim);
+	task->context = &task->first_context;
+	context_init(task->context, &task->sim);
 	CDS_INIT_LIST_HEAD(&task->owned);
 	credentials_init(task, parent);
 	task->cgroup = parent ? parent->cgroup : &kernel->cgroups.root;

@@ -3,6 +3,7 @@
  * Linux: fs/fcntl.c, fs/ioctl.c and send_sig_perf().
  */
 #include "src/kernel/sys/control.h"
+#include "src/kernel/events/wakeup.h"
 #include "src/kernel/sys/event.h"
 
 #include <poll.h>
@@ -57,17 +58,18 @@ static void on_signal(struct perfsim_event *event UNUSED, const struct perfsim_s
 
 	if (signal->number == SIGTRAP)
 		send_trap(file, signal);
-	else if (READ_ONCE(file->flags) & O_ASYNC)
+	else
 		send_io(file, signal->code);
 }
 
-int signals_start(struct sys_file *file)
+int signals_start(struct sys_file *file, bool is_async)
 {
 	int error = file_pin(file);
 
 	if (error)
 		return error;
 	error = perfsim_event_on_signal(file->event, on_signal, file);
+	event_set_async(file->event, is_async);
 	file_unpin(file);
 	return error;
 }
@@ -80,8 +82,8 @@ static int set_flags(struct sys_file *file, int fd, int flags)
 
 	if (flags & O_DIRECT)
 		return refuse(EINVAL, "the file has no direct I/O");
-	if (flags & ~before & settable & O_ASYNC) {
-		const int error = signals_start(file);
+	if ((flags ^ before) & settable & O_ASYNC) {
+		const int error = signals_start(file, flags & O_ASYNC);
 
 		if (error)
 			return error;

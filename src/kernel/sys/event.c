@@ -110,7 +110,7 @@ long sys_perf_event_open(struct sys_call *call)
 		file->mode = S_IRUSR | S_IWUSR;
 		file->magic = ANON_INODE_FS_MAGIC;
 		file->attr = page.attr;
-		result = (page.attr.sigtrap ? signals_start(file) : 0)
+		result = (page.attr.sigtrap ? signals_start(file, false) : 0)
 				 ?: file_install(call, file, call->args[4] & PERF_FLAG_FD_CLOEXEC);
 	}
 	file_put(file);

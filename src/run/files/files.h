@@ -38,6 +38,9 @@ void descriptors_collect(void);
 
 bool signals_send(struct f_owner_ex owner, const siginfo_t *info);
 
+/* @tracee is on its way to user mode, where a sigtrap reaches it. None interrupts a call. */
+void signals_send_due_trap(struct tracee *tracee);
+
 /* Make a signal that we sent look as Linux's would. Returns false for any other signal. */
 bool signals_unwrap(siginfo_t *info);
 

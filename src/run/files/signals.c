@@ -31,20 +31,8 @@ bool signals_unwrap(siginfo_t *info)
 	return unwrap(&info->si_code, &info->si_errno);
 }
 
-static bool blocks_traps(const struct tracee *tracee)
-{
-	const uint64_t blocked = tracee->call.active && tracee->call.injected
-					 ? tracee->call.signal_mask
-					 : thread_get_mask(tracee->tid);
-
-	return blocked & 1ULL << (SIGTRAP - 1);
-}
-
 static bool send_to(const struct tracee *tracee, bool thread_only, siginfo_t info)
 {
-	if (info.si_signo == SIGTRAP && info.si_code == SYS_TRAP_PERF)
-		memcpy((char *)&info._sifields + offsetof(struct sys_trap, is_late),
-		       &(uint32_t){ blocks_traps(tracee) }, sizeof(uint32_t));
 	if (info.si_code > 0)
 		info.si_errno = WRAPPED | info.si_code;
 	info.si_code = SI_SIGIO;
@@ -55,12 +43,34 @@ static bool send_to(const struct tracee *tracee, bool thread_only, siginfo_t inf
 	return !syscall(SYS_rt_sigqueueinfo, tracee->tid, info.si_signo, &info);
 }
 
+/* Linux sends the traps newest first, and drops those that find one pending. */
+void signals_send_due_trap(struct tracee *tracee)
+{
+	siginfo_t *info = &tracee->due_trap;
+
+	if (!info->si_signo)
+		return;
+
+	const uint32_t is_blocked = thread_get_mask(tracee->tid) >> (SIGTRAP - 1) & 1;
+
+	memcpy((char *)&info->_sifields + offsetof(struct sys_trap, is_late), &is_blocked,
+	       sizeof(is_blocked));
+	send_to(tracee, true, *info);
+	info->si_signo = 0;
+}
+
 /* An owner that is not part of the program gets nothing. */
 bool signals_send(struct f_owner_ex owner, const siginfo_t *info)
 {
-	const struct tracee *tracee = tracee_find(owner.pid);
+	struct tracee *tracee = tracee_find(owner.pid);
 	bool is_sent = true;
 
+	if (tracee && info->si_signo == SIGTRAP && info->si_code == SYS_TRAP_PERF) {
+		tracee->due_trap = *info;
+		if (tracee->in_user_mode)
+			signals_send_due_trap(tracee);
+		return true;
+	}
 	if (owner.type != F_OWNER_PGRP)
 		return !tracee || send_to(tracee, owner.type == F_OWNER_TID, *info);
 	LIST_FOREACH(tracee, &tracees, node)

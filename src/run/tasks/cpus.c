@@ -103,6 +103,21 @@ static bool has_cpu(const struct tracee *tracee)
 	return tracee->cpu >= 0 && on_cpu[tracee->cpu] == tracee;
 }
 
+/* Straight from the thread that has it, so that the two can trade contexts. */
+static void take_cpu(struct tracee *tracee)
+{
+	struct tracee *previous = on_cpu[tracee->cpu];
+	const bool is_asleep = is_in_call(tracee->cpu);
+
+	go_to(tracee->cpu);
+	if (previous)
+		previous->call.slept |= is_asleep;
+	else
+		pass_idle_time();
+	run_check(is_asleep ? perfsim_task_block(tracee->task) : perfsim_task_switch(tracee->task));
+	on_cpu[tracee->cpu] = tracee;
+}
+
 void cpus_enter(struct tracee *tracee)
 {
 	if (!tracee->task) {
@@ -113,10 +128,7 @@ void cpus_enter(struct tracee *tracee)
 		vacate(tracee->cpu, false);
 	if (!has_cpu(tracee)) {
 		tracee->cpu = choose_cpu(tracee);
-		vacate(tracee->cpu, is_in_call(tracee->cpu));
-		pass_idle_time();
-		run_check(perfsim_task_switch(tracee->task));
-		on_cpu[tracee->cpu] = tracee;
+		take_cpu(tracee);
 	}
 	go_to(tracee->cpu);
 	tracee->turn = ++turns;

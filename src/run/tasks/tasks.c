@@ -105,6 +105,7 @@ struct tracee *tasks_exec(struct tracee *leader, pid_t former)
 	}
 	tracee->call.changed = false; /* the registers are the new program's */
 	tracee->usage.sampled_at = 0;
+	tracee->due_trap.si_signo = 0; /* exec removes its event */
 	perfsim_private_unmap_all(&tracee->process->sys);
 	descriptors_collect();
 
