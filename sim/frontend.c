@@ -3,7 +3,7 @@
  * Linux: TIF_NOTIFY_RESUME and exit_to_user_mode_loop().
  */
 #include "sim/frontend.h"
-#include "sim/cpu.h"
+#include "sim/machine.h"
 #include "sim/wait.h"
 
 const struct frontend *frontend;
@@ -39,6 +39,29 @@ void frontend_try_resume(void)
 
 	frontend->resume();
 	blocking_end(depth);
+}
+
+struct perfsim_task *frontend_task_on(const struct perfsim_machine *machine)
+{
+	struct perfsim_task *task = frontend ? frontend->pin_task() : NULL;
+	const bool is_there = task && task->machine == machine && !READ_ONCE(task->exited);
+
+	if (task)
+		frontend->unpin_task();
+	return is_there ? task : NULL;
+}
+
+int frontend_as_thread(const char *call, perfsim_handler_fn *function, void *data)
+{
+	struct perfsim_task *task = frontend ? frontend->pin_task() : NULL;
+
+	if (!task)
+		return cpu_missing(call);
+
+	const int error = task->machine->visit_task(task, function, data);
+
+	frontend->unpin_task();
+	return error;
 }
 
 void perfsim_private_attach(const struct frontend *given)

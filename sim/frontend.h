@@ -6,6 +6,7 @@
 #define SIM_FRONTEND_H
 
 #include <perfsim/machine.h>
+#include <perfsim/task.h>
 
 struct frontend {
 	/* Returns 0 or -ENOMEM. */
@@ -18,6 +19,10 @@ struct frontend {
 	bool (*unmap_ring)(const void *memory);
 	/* The thread is back in its task's own code, and may make any call. */
 	void (*resume)(void);
+	/* The task that stands for this real thread, whose machine lasts until the unpin; or NULL.
+	 */
+	struct perfsim_task *(*pin_task)(void);
+	void (*unpin_task)(void);
 	/* Brackets the library's own reading of the host's files. */
 	void (*use_host)(bool wanted);
 };
@@ -35,6 +40,12 @@ static inline void frontend_use_host(bool wanted)
 	if (frontend)
 		frontend->use_host(wanted);
 }
+
+/* The task that stands for this real thread, if it has one on @machine; or NULL. */
+struct perfsim_task *frontend_task_on(const struct perfsim_machine *machine);
+
+/* For a @call from a thread on no CPU: run @function as its task, or report that it has none. */
+int frontend_as_thread(const char *call, perfsim_handler_fn *function, void *data);
 
 /* Make the resume() call that this thread is due, unless it is in the middle of something. */
 void frontend_try_resume(void);

@@ -30,6 +30,8 @@ struct perfsim_machine {
 
 	/* Called on a CPU whose thread is ending where it could not sleep, to clear up after it. */
 	void (*cpu_abandoned)(struct cpu *cpu);
+	/* Call @function with @task current on some CPU. Returns 0 or an errno. */
+	int (*visit_task)(struct perfsim_task *task, perfsim_handler_fn *function, void *data);
 
 	/* What decides whether a forked child can go on using the machine. */
 	struct cds_list_head node;

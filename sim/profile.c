@@ -63,6 +63,7 @@ static int choose_counters(struct perfsim_machine_options *options, const struct
 	return CHOOSE(counters, profile->counters, has_pmu, has_pmu * PERFSIM_MAX_GENERAL_COUNTERS) ?:
 	       CHOOSE(fixed_counters, profile->fixed_counters, 0, x86 ? 3 : arm) ?:
 	       CHOOSE(counter_bits, profile->counter_bits, 8, 64) ?:
+	       CHOOSE(least_period, 0, 0, x86 * UINT16_MAX) ?:
 	       CHOOSE(skid, 0, 0, has_pmu ? INT_MAX : 0) ?:
 	       CHOOSE(max_precise, profile->max_precise, 0, x86 * 3) ?:
 	       CHOOSE(branch_depth, profile->branch_depth, 0, x86 * PERFSIM_MAX_BRANCH_DEPTH);

@@ -5,6 +5,7 @@
  * that. So the next overflow or timer is found by a division, and the CPU jumps straight to it.
  */
 #include "sim/counter.h"
+#include "sim/frontend.h"
 #include "sim/options.h"
 
 #include <perfsim/work.h>
@@ -259,12 +260,25 @@ static int run_work(struct run *run)
 	return error;
 }
 
+struct errand {
+	const struct perfsim_work *work;
+	int result;
+};
+
+static void run_errand(void *data)
+{
+	struct errand *errand = data;
+
+	errand->result = perfsim_run(errand->work);
+}
+
 int perfsim_run(const struct perfsim_work *work)
 {
 	struct run run = { .cpu = this_thread.cpu };
+	struct errand errand = { .work = work };
 
 	if (!run.cpu)
-		return cpu_missing(__func__);
+		return frontend_as_thread(__func__, run_errand, &errand) ?: errand.result;
 
 	int error = options_copy(&run.work, sizeof(run.work), work);
 

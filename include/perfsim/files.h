@@ -2,7 +2,7 @@
  * The files in which Linux would describe a machine, as text: sysfs (/sys/bus/event_source and
  * /sys/devices/system/cpu), tracefs (/sys/kernel/tracing) and sysctls (/proc/sys/kernel).
  *
- * A text shows the machine as it is at the call. Both calls may sleep.
+ * A text shows the machine as it is at the call. Every call here may sleep.
  */
 #ifndef PERFSIM_FILES_H
 #define PERFSIM_FILES_H
@@ -30,6 +30,15 @@ PERFSIM_API int perfsim_file_walk(struct perfsim_machine *machine, const char *p
  */
 PERFSIM_API ssize_t perfsim_file_read(struct perfsim_machine *machine, const char *path,
 				      char *buffer, size_t size);
+
+/**
+ * Write @text, of at most 4,096 bytes, to the file at @path, as `printf %s TEXT >PATH` would.
+ * docs/staging.md lists the files that can be written.
+ *
+ * @return 0, -ENOENT, -EACCES, -E2BIG, or the errno with which the file refuses @text.
+ */
+PERFSIM_API int perfsim_file_write(struct perfsim_machine *machine, const char *path,
+				   const char *text);
 
 PERFSIM_END_DECLS
 

@@ -20,6 +20,14 @@ PERFSIM_BEGIN_DECLS
 PERFSIM_API struct perfsim_event *perfsim_intercept_event(int fd);
 
 /**
+ * The task that stands for the real thread @id, or for the caller if that is 0. Switch to it to run
+ * work in that thread. Any context.
+ *
+ * @return it, or NULL if the thread has ended, or was not started by a thread that ran a task.
+ */
+PERFSIM_API struct perfsim_task *perfsim_intercept_task(pid_t id);
+
+/**
  * Send the threads that are on no CPU to @machine, or to the host if it is NULL. A machine that is
  * created while none is chosen becomes the choice, until it is destroyed. Any context.
  */

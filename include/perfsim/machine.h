@@ -105,6 +105,8 @@ struct perfsim_machine_options {
 	bool no_rdpmc;	    /**< mapped pages do not offer rdpmc */
 	const struct perfsim_constraint *constraints; /**< they are copied */
 	size_t constraint_count;
+	/** x86: the shortest period that a counter takes, as on some Intel CPUs; at most 65,535. */
+	int least_period;
 };
 
 /** The profile called @name, such as "no-pmu". @return an enum perfsim_profile, or -ENOENT. */

@@ -7,6 +7,7 @@
 #include <perfsim/aux.h>
 #include <perfsim/base.h>
 #include <perfsim/cpu.h>
+#include <perfsim/errors.h>
 #include <perfsim/event.h>
 #include <perfsim/explore.h>
 #include <perfsim/files.h>

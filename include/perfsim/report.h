@@ -16,6 +16,7 @@ enum perfsim_method {
 	PERFSIM_EXHAUSTIVE,   /**< every schedule, up to a number of preemptions */
 	PERFSIM_INSTRUCTIONS, /**< a sweep of every instruction boundary */
 	PERFSIM_POINTS,	      /**< a sweep of every named point */
+	PERFSIM_ERRORS,	      /**< a sweep that fails every call (errors.h) */
 };
 
 /** It needs no setting up and no release. The strings are empty where they do not apply. */

@@ -126,9 +126,10 @@ bool call_try(enum cancellation cancellation, int number,
 
 	if (cancellation == CANCELLABLE)
 		pthread_testcancel();
-	sys->deadline = 0;
+	sys->deadline = sys->must_repeat = false;
 	do {
 		*sys = (struct sys_call){ &front, &this_process, .number = number,
+					  .is_repeat = sys->must_repeat,
 					  .deadline = sys->deadline };
 		memcpy(sys->args, args, sizeof(sys->args));
 		in_kernel(sys, perfsim_private_enter);

@@ -7,6 +7,7 @@
 #include "src/intercept/descriptor.h"
 #include "src/intercept/rings.h"
 #include "src/intercept/signals.h"
+#include "src/intercept/threads.h"
 
 #include <perfsim/intercept.h>
 #include <pthread.h>
@@ -48,8 +49,10 @@ void guest_put(struct sys_machine *machine)
 		free(guest_of(machine));
 }
 
-static struct sys_machine *pin(struct guest *guest)
+struct sys_machine *guest_pin_again(struct sys_machine *machine)
 {
+	struct guest *guest = guest_of(machine);
+
 	/* Pairs with ended(): either it sees our pin, or we see its flag. */
 	__atomic_add_fetch(&guest->pins, 1, __ATOMIC_SEQ_CST);
 	if (__atomic_load_n(&guest->has_ended, __ATOMIC_SEQ_CST)) {
@@ -80,7 +83,7 @@ static struct guest *find(const struct perfsim_machine *machine)
 struct sys_machine *guest_pin(const struct sys_file *file)
 {
 	if (file)
-		return descriptor_is_inherited(file) ? NULL : pin(guest_of(file->machine));
+		return descriptor_is_inherited(file) ? NULL : guest_pin_again(file->machine);
 
 	const struct perfsim_machine *machine = perfsim_current_machine() ?: READ_ONCE(chosen);
 
@@ -89,7 +92,7 @@ struct sys_machine *guest_pin(const struct sys_file *file)
 	perfsim_private_lock();
 
 	struct guest *guest = find(machine);
-	struct sys_machine *pinned = guest ? pin(guest) : NULL;
+	struct sys_machine *pinned = guest ? guest_pin_again(&guest->sys) : NULL;
 
 	perfsim_private_unlock();
 	return pinned;
@@ -148,6 +151,7 @@ static void after_fork_in_child(void)
 	process = getpid();
 	cds_list_for_each_entry(guest, &guests, node)
 		guest->pins = 0; /* their threads did not come along */
+	threads_after_fork();
 	perfsim_private_unlock();
 	perfsim_private_unmap_all(&this_process);
 }
@@ -159,6 +163,8 @@ __attribute__((constructor)) static void attach(void)
 					      .map_ring = rings_supply,
 					      .unmap_ring = rings_release,
 					      .resume = signals_resume,
+					      .pin_task = threads_pin_task,
+					      .unpin_task = threads_unpin_task,
 					      .use_host = use_host };
 
 	process = getpid();

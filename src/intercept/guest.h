@@ -8,6 +8,7 @@
 
 /* For struct sys_front. The machine's end waits for each pin to go. */
 struct sys_machine *guest_pin(const struct sys_file *file);
+struct sys_machine *guest_pin_again(struct sys_machine *machine);
 void guest_unpin(struct sys_machine *machine);
 
 /* A reference keeps the handle, but not the machine. */

@@ -4,6 +4,7 @@
  */
 #include "src/intercept/call.h"
 #include "src/intercept/descriptor.h"
+#include "src/intercept/threads.h"
 
 #include <limits.h>
 #include <stdarg.h>
@@ -116,14 +117,6 @@ CHECKED(__pread_chk, pread, c, e) ALIAS(__pread64_chk, __pread_chk);
 CHECKED(__readlink_chk, readlink, c, d)
 /* clang-format on */
 
-/* The real ids of the caller stand for its task. A thread on no CPU has only a process. */
-static pid_t simulated_pid(pid_t pid)
-{
-	if (pid == getpid() && !perfsim_current_task())
-		return PERFSIM_FIRST_PID;
-	return pid == getpid() || pid == gettid() ? 0 : pid;
-}
-
 /* Like libc, this reads more arguments than were passed, and the last is on the caller's stack. */
 __attribute__((no_sanitize("address"))) static void take_words(va_list arguments, uint64_t *words)
 {
@@ -141,8 +134,9 @@ INTERCEPT(long, syscall, long number, ...)
 	take_words(arguments, args);
 	va_end(arguments);
 
-	const uint64_t second =
-		number == SYS_perf_event_open ? (uint64_t)simulated_pid((pid_t)args[1]) : args[1];
+	const uint64_t second = number == SYS_perf_event_open
+					? (uint64_t)threads_simulated_id((pid_t)args[1])
+					: args[1];
 
 	if (call_try(PLAIN, (int)number, ARGS(args[0], second, args[2], args[3], args[4], args[5]),
 		     &result))

@@ -15,6 +15,9 @@
 #include "src/kernel/oprofile/oprofile.h"
 #include "src/kernel/sched/switch.h"
 #include "src/kernel/sched/task.h"
+#include "src/kernel/sched/thread.h"
+#include "src/kernel/sys/errors.h"
+#include "src/kernel/sys/script.h"
 #include "src/kernel/trace/hit.h"
 #include "src/kernel/trace/perf.h"
 
@@ -56,6 +59,8 @@ static int init_kernel(struct kernel *kernel)
 {
 	kernel_init(kernel);
 	init_cpus(kernel);
+	kernel->watchdog_lock.name = "watchdog";
+	kernel->sim.visit_task = thread_visit;
 	kernel->switch_out = switch_events_out;
 	return registry_init(kernel) ?: oprofile_init(kernel) ?: choose_path(kernel) ?:
 	       add_pmus(kernel);
@@ -66,6 +71,8 @@ static void free_kernel(struct kernel *kernel)
 {
 	oprofile_free(kernel);
 	registry_free(kernel);
+	script_free(kernel);
+	error_rules_free(kernel);
 	sim_free(kernel->path_data);
 	kernel_free(kernel);
 	machine_destroy(&kernel->sim);

@@ -97,8 +97,12 @@ static void begin(struct tracee *tracee, bool native)
 			       .entry = tracee->regs };
 	for (int i = 0; i < PERFSIM_SYSCALL_ARGUMENTS; i++)
 		call->args[i] = *argument_register(&tracee->regs, i);
-	call->sys = (struct sys_call){ &run_front, &tracee->process->sys, tracee->tid,
+	call->sys = (struct sys_call){ &run_front,
+				       &tracee->process->sys,
+				       tracee->tid,
 				       .number = resumes ? before.number : call->number,
+				       .is_repeat = resumes || (repeats && (before.must_repeat ||
+									    before.is_repeat)),
 				       .deadline = repeats ? before.deadline : 0 };
 	memcpy(call->sys.args, resumes ? before.args : call->args, sizeof(call->args));
 }

@@ -162,6 +162,16 @@ void job_wait(const struct timespec *timeout)
 	follow_stop();
 }
 
+bool job_is_first(pid_t pid)
+{
+	return pid == job.pid;
+}
+
+bool job_has_ended(void)
+{
+	return !job.pid;
+}
+
 void job_note_stop(pid_t tid, bool stopped)
 {
 	if (tid == job.pid)

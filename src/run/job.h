@@ -14,6 +14,10 @@ pid_t job_start(char **argv);
 /* Wait for a signal, for up to @timeout or for ever if that is NULL, and pass it on. */
 void job_wait(const struct timespec *timeout);
 
+/* Whether @pid is the program's first process; and whether that has ended. */
+bool job_is_first(pid_t pid);
+bool job_has_ended(void);
+
 /* What happened to the thread @tid: it was stopped, or let go on; or it ended. */
 void job_note_stop(pid_t tid, bool stopped);
 void job_note_end(pid_t tid, int status);

@@ -5,7 +5,8 @@
 #ifndef RUN_RUN_H
 #define RUN_RUN_H
 
-#include <perfsim/machine.h>
+#include <perfsim/errors.h>
+#include <sched.h>
 
 enum counts {
 	COUNTS_CPU_TIME,
@@ -19,6 +20,14 @@ struct run_options {
 	bool disabled;	   /* tasks are gated after the exec that an event waits for */
 	bool unprivileged; /* the program has no capabilities, and meets @paranoid */
 	int paranoid;
+
+	/* As in struct perfsim_machine_options, but 0 CPUs means the host's number. */
+	int cpus, counters, least_period;
+	cpu_set_t offline;
+	bool watchdog;
+	bool ends_with_first; /* what the first process leaves behind is killed */
+	const char *injections[PERFSIM_MAX_ERROR_RULES];
+	size_t injection_count;
 };
 
 /* The statuses of env(1) and timeout(1), for a program that never started. */
@@ -30,5 +39,12 @@ enum {
 
 /* Run @argv until all of its processes have ended. Returns its exit status, or dies its death. */
 int supervise(const struct run_options *options, char **argv);
+
+/* Run it once for each call that @errors names, with that call failing. Returns 1 for a leak or a
+ * crash. */
+int supervise_sweep(const struct run_options *options, const char *errors, char **argv);
+
+/* Whether a machine can be made as @options ask. Returns 0, or an errno with perfsim_error(). */
+int run_check_options(const struct run_options *options);
 
 #endif

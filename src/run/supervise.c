@@ -4,6 +4,8 @@
 #include "src/run/counting/counting.h"
 #include "src/run/files/files.h"
 #include "src/run/job.h"
+#include "src/run/machine.h"
+#include "src/run/sweep.h"
 #include "src/run/tasks/tasks.h"
 
 /* How often running threads are interrupted, while an event needs to see their work. */
@@ -11,40 +13,6 @@
 
 struct run_options run_options;
 struct perfsim_machine *run_machine;
-
-static uint64_t read_clock(int id, void *unused UNUSED)
-{
-	return host_time(id);
-}
-
-static size_t read_user(uint64_t address, void *to, size_t size, void *unused UNUSED)
-{
-	const struct tracee *tracee = tracee_find(perfsim_task_tid(perfsim_current_task()));
-
-	return tracee ? tracee_read_some(tracee, address, to, size) : 0;
-}
-
-static void create_machine(void)
-{
-	const enum perfsim_profile profile = run_options.profile;
-	const bool has_shape =
-		profile == PERFSIM_PROFILE_HYBRID || profile == PERFSIM_PROFILE_SPARSE;
-
-	run_check(perfsim_machine_create(
-		PERFSIM_OPTIONS(machine_options, .profile = profile, .hz = RUN_HZ,
-				.cpus = has_shape ? 0 : cpus_of_host(), .no_rdpmc = true,
-				.task_gating = run_options.disabled, .read_clock = read_clock,
-				.map_ring = rings_allocate, .unmap_ring = rings_release),
-		&run_machine));
-	run_check(perfsim_syscalls_register(run_machine));
-	run_check(
-		perfsim_memory_on_user_read(perfsim_machine_memory(run_machine), read_user, NULL));
-	if (run_options.unprivileged)
-		run_check(perfsim_machine_set(run_machine, PERFSIM_PARANOID, run_options.paranoid));
-	run_check(perfsim_task_exit()); /* "main", whose id a real thread may have */
-	cpus_init();
-	tasks_init();
-}
 
 static void resume(struct tracee *tracee, int signal)
 {
@@ -217,6 +185,8 @@ static void run_until_all_have_ended(void)
 	for (int found; (found = stops_next(&stop)) >= 0;) {
 		if (found)
 			handle(stop);
+		if (run_options.ends_with_first && job_has_ended())
+			break;
 
 		const uint64_t now = host_time(CLOCK_MONOTONIC);
 
@@ -236,13 +206,16 @@ static void run_until_all_have_ended(void)
 int supervise(const struct run_options *options, char **argv)
 {
 	static const struct hook *const tables[] = { affinity_hooks, descriptor_hooks, front_hooks,
-						     signal_hooks,   map_hooks,	       task_hooks };
+						     signal_hooks,   map_hooks,	       task_hooks,
+						     machine_hooks,  sweep_hooks };
 	const pid_t pid = job_start(argv);
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		calls_add_hooks(tables[i]);
 	run_options = *options;
-	create_machine();
+	machine_boot();
+	cpus_init();
+	tasks_init();
 	tasks_adopt(pid);
 	run_until_all_have_ended();
 	return job_finish();

@@ -46,6 +46,7 @@ struct call {
 	bool injected; /* other calls have run, with every signal blocked */
 	bool slept;    /* the machine has seen it go to sleep */
 	uint64_t signal_mask; /* the thread's, while they run */
+	int plugged_cpu;      /* whose online file it writes, or 0 */
 	bool reprotects;      /* it gives some mapping another protection */
 };
 

@@ -303,7 +303,6 @@ static void *open_on_last_cpu(void *fd)
 
 static void *open_for_process(void *fd)
 {
-	assert_errno(sys_open(MARKS(), gettid(), -1, -1, 0), ESRCH);
 	*(int *)fd = sys_open(MARKS(), getpid(), -1, -1, 0);
 	return NULL;
 }

@@ -41,6 +41,35 @@ static double share_of(const char *text, const char *event)
 	return share;
 }
 
+static const struct {
+	const char *error, *advice;
+} advice[] = {
+	{ "EMFILE", "Too many events are opened" },
+	{ "EACCES", "Access to performance monitoring and observability operations is limited" },
+	{ "EBUSY", "Device or resource busy" },
+};
+
+TEST_LOOP(perf_gives_its_own_advice_for_an_injected_error, ARRAY_SIZE(advice))
+{
+	enter();
+	assert_contains(test_shell(0,
+				   RUN "--inject perf_event_open:error=%s " STAT
+				       "-e cycles true || true",
+				   advice[_i].error),
+			advice[_i].advice);
+}
+
+TEST(the_watchdog_leaves_one_counter_fewer)
+{
+	enter();
+	assert_contains(test_shell(0, RUN "--counters 2 --watchdog " STAT
+					  "-e '{branches,instructions}' true"),
+			"<not counted>");
+	ck_assert(
+		!strstr(test_shell(0, RUN "--counters 2 " STAT "-e '{branches,instructions}' true"),
+			"<not"));
+}
+
 TEST(list_shows_the_machines_events)
 {
 	enter();

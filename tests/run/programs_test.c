@@ -57,6 +57,35 @@ TEST(no_call_reaches_the_host)
 	test_shell(0, "./confine kill ./perfsim run --counts exact ./monitor permissions");
 }
 
+TEST(a_machine_can_be_ordered_and_changed)
+{
+	stage_enter();
+	ck_assert_str_eq(
+		test_shell(0, RUN
+			   "--cpus 6 --offline 2,4-5 sh -c 'cd /sys/devices/system/cpu && "
+			   "cat online && taskset -c 3 sh -c \"echo 0 >cpu3/online && nproc\" && "
+			   "echo 1 >cpu5/online && cat online && nproc'"),
+		"0-1,3\n2\n0-1,5\n3\n");
+	ck_assert_str_eq(test_shell(0, RUN "cat /proc/sys/kernel/perf_event_paranoid"), "-1\n");
+	ck_assert_str_eq(test_shell(0, RUN "--paranoid 4 cat /proc/sys/kernel/perf_event_paranoid"),
+			 "4\n");
+	test_shell(3, RUN "--end-with-first sh -c 'sleep 1000 & exit 3'");
+	assert_contains(test_shell(2, RUN "--cpus 2 --offline 2 true"), "there is no CPU 2");
+	assert_contains(test_shell(2, RUN "--inject read true"), "needs an error");
+}
+
+TEST(a_sweep_of_errors_runs_the_program_once_for_each_call)
+{
+	stage_enter();
+	assert_contains(test_shell(0, RUN "--sweep-errors openat cat /proc/mounts /proc/mounts"),
+			"Each of 2 calls");
+	assert_contains(
+		test_shell(
+			1, RUN
+			"--sweep-errors write bash -c 'exec 3>/sys/kernel/perfsim; echo >&3 && exec 3>&-'"),
+		"1 more descriptor and 0 more mappings stayed open\nTo see it again, inject write:error=EINVAL:when=1");
+}
+
 #define MAX_STACK "/proc/sys/kernel/perf_event_max_stack"
 
 TEST(the_machines_files_are_there_for_ordinary_tools)

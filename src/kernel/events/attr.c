@@ -3,6 +3,7 @@
  * Linux: perf_copy_attr(), and the start of perf_event_open().
  */
 #include "src/kernel/events/attr.h"
+#include "sim/pointer.h"
 #include "sim/profile.h"
 #include "src/kernel/events/kernel.h"
 #include "src/kernel/events/settings.h"
@@ -155,14 +156,21 @@ int attr_copy(const struct kernel *kernel, union event_attr *to,
 	return error;
 }
 
+void attr_tell_size(struct perf_event_attr *given)
+{
+	char *size = (char *)given + offsetof(struct perf_event_attr, size);
+
+	if (given && pointer_is_writable(size, sizeof(uint32_t)))
+		memcpy(size, &(uint32_t){ ATTR_SIZE }, sizeof(uint32_t));
+}
+
 int attr_copy_from_user(const struct kernel *kernel, union event_attr *to,
 			struct perf_event_attr *given)
 {
 	const int error = attr_copy(kernel, to, given);
 
 	if (error == -E2BIG)
-		memcpy((char *)given + offsetof(struct perf_event_attr, size),
-		       &(uint32_t){ ATTR_SIZE }, sizeof(uint32_t));
+		attr_tell_size(given);
 	return error;
 }
 

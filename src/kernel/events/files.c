@@ -6,10 +6,8 @@
 #include "src/kernel/events/kernel.h"
 #include "src/kernel/events/settings.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <linux/magic.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Below a PMU's folder, a node's object is the PMU. It never changes or goes, so needs no lock. */
@@ -131,15 +129,12 @@ static int print_setting(const struct fs_node *node, struct text *text)
 /* Linux takes a number only at the start of the file, and passes over any later write. */
 static int write_setting(const struct fs_node *node, const char *text, uint64_t position)
 {
-	char *end;
-	const long value = strtol(text, &end, 0);
+	int value;
 
 	if (position)
 		return 0;
-	if (end == text || (*end && !isspace((unsigned char)*end)) || strchr(text, '+') ||
-	    value != (int)value)
-		return refuse(EINVAL, "%s takes a number", node->kind->name);
-	return perfsim_machine_set(node->machine, node->kind->argument, (int)value);
+	return fs_parse_int(node, text, &value)
+		       ?: perfsim_machine_set(node->machine, node->kind->argument, value);
 }
 
 static int print_constant(const struct fs_node *node, struct text *text)

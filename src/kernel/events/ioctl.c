@@ -3,6 +3,7 @@
  */
 #include "sim/pointer.h"
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/failure.h"
 #include "src/kernel/events/group.h"
 #include "src/kernel/events/mmap.h"
 #include "src/kernel/events/overflow.h"
@@ -195,7 +196,8 @@ int perfsim_event_ioctl(struct perfsim_event *event, unsigned long request, uint
 
 	if (result)
 		return result;
-	result = dispatch(event, (uint32_t)request, arg);
+	result = event_should_fail(event, FAILING_IOCTL, (uint32_t)request)
+			 ?: dispatch(event, (uint32_t)request, arg);
 	kernel_leave(event->kernel);
 	return result;
 }

@@ -7,6 +7,7 @@
 #ifndef KERNEL_EVENTS_KERNEL_H
 #define KERNEL_EVENTS_KERNEL_H
 
+#include "sim/frontend.h"
 #include "sim/machine.h"
 #include "src/kernel/events/access.h"
 #include "src/kernel/events/cgroup.h"
@@ -19,6 +20,7 @@
 
 #define NEAR_SLOTS 64
 
+struct attempt;
 struct kernel_cpu;
 
 struct kernel {
@@ -52,6 +54,15 @@ struct kernel {
 
 	/* A spinlock for whom to wake: each ring's events, and each event's listeners. */
 	struct lock wake_lock;
+
+	/* What a test has staged. The first is NULL while no error is injected: see failure.h. */
+	int (*should_fail)(struct kernel *kernel, const struct attempt *attempt);
+	struct error_rules *error_rules;
+	struct script *script;
+	struct lock watchdog_lock; /* outside the events lock */
+	bool has_watchdog;
+	int open_nodes;		  /* files and folders that a front end has open */
+	uint32_t threads_started; /* through perfsim::intercept */
 };
 
 struct kernel_cpu {
@@ -70,6 +81,8 @@ struct kernel_cpu {
 	/* Copies too, for the first tracepoints of the process. */
 	struct trace_call *near_calls[NEAR_SLOTS];     /* RCU */
 	struct perfsim_event **near_lists[NEAR_SLOTS]; /* this CPU's, while the call has lists */
+
+	struct perfsim_event *watchdog;
 };
 
 struct kernel_task {
@@ -107,12 +120,13 @@ static inline struct kernel_cpu *this_cpu(void)
 	return kernel_cpu_of(this_thread.cpu);
 }
 
-/* The task that is making this call, or NULL if the thread is on no CPU of @kernel. */
+/* The task that is making this call: its CPU's, or else its real thread's; or NULL. */
 static inline struct kernel_task *kernel_caller(const struct kernel *kernel)
 {
 	const struct cpu *cpu = machine_this_cpu(&kernel->sim);
+	const struct perfsim_task *task = cpu ? cpu->current : frontend_task_on(&kernel->sim);
 
-	return cpu ? kernel_task_of(cpu->current) : NULL;
+	return task ? kernel_task_of(task) : NULL;
 }
 
 /* Set up the state of events/, but for that of each CPU and task, and free it. */

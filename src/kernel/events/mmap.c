@@ -4,6 +4,7 @@
  */
 #include "src/kernel/events/mmap.h"
 #include "src/kernel/events/aux.h"
+#include "src/kernel/events/failure.h"
 #include "src/kernel/events/page.h"
 #include "src/kernel/events/time.h"
 #include "src/kernel/events/wakeup.h"
@@ -95,7 +96,8 @@ int perfsim_event_mmap(struct perfsim_event *event, size_t length, int prot, int
 
 	if (error)
 		return error;
-	error = map(event, length, prot, flags, offset, address);
+	error = event_should_fail(event, FAILING_MMAP, 0)
+			?: map(event, length, prot, flags, offset, address);
 	kernel_leave(event->kernel);
 	return error;
 }
@@ -155,7 +157,8 @@ int perfsim_event_map_aux(struct perfsim_event *event, size_t pages, bool snapsh
 
 	if (error)
 		return error;
-	error = map_aux(event, pages, snapshot, buffer);
+	error = event_should_fail(event, FAILING_MMAP, 0)
+			?: map_aux(event, pages, snapshot, buffer);
 	kernel_leave(event->kernel);
 	return error;
 }

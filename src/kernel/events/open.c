@@ -3,6 +3,7 @@
  * Linux: perf_event_open() and perf_event_create_kernel_counter().
  */
 #include "src/kernel/events/aux.h"
+#include "src/kernel/events/failure.h"
 #include "src/kernel/events/group.h"
 #include "src/kernel/events/mmap.h"
 #include "src/kernel/events/read.h"
@@ -252,7 +253,10 @@ int perfsim_event_open(struct perfsim_machine *machine, struct perf_event_attr *
 
 	if (error)
 		return error;
-	error = attr_copy_from_user(kernel, &opening.attr, attr)
+	error = should_fail(kernel, (struct attempt){ .call = FAILING_EVENT_OPEN });
+	if (error == -E2BIG)
+		attr_tell_size(attr);
+	error = error ?: attr_copy_from_user(kernel, &opening.attr, attr)
 			?: open_for_user(kernel, &opening, event);
 	kernel_leave(kernel);
 	return error;

@@ -4,6 +4,7 @@
  */
 #include "src/kernel/events/read.h"
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/failure.h"
 #include "src/kernel/events/time.h"
 
 #include <string.h>
@@ -157,7 +158,7 @@ ssize_t perfsim_event_read(struct perfsim_event *event, void *buffer, size_t siz
 
 	if (result)
 		return result;
-	result = read_into(event, buffer, size);
+	result = event_should_fail(event, FAILING_READ, 0) ?: read_into(event, buffer, size);
 	kernel_leave(event->kernel);
 	return result;
 }
@@ -169,9 +170,10 @@ int64_t perfsim_event_count(struct perfsim_event *event)
 
 	if (error)
 		return error;
-	if (READ_ONCE(event->state) == PERFSIM_EVENT_ERROR)
+	error = event_should_fail(event, FAILING_READ, 0);
+	if (!error && READ_ONCE(event->state) == PERFSIM_EVENT_ERROR)
 		error = refuse(ENODATA, "the event is pinned, and found no counter");
-	else
+	if (!error)
 		error = read_with_children(event, &(struct reading){ .words = &count });
 	kernel_leave(event->kernel);
 	return error ?: (int64_t)(count & INT64_MAX);

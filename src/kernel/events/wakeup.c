@@ -6,6 +6,7 @@
 #include "sim/alloc.h"
 #include "sim/wait.h"
 #include "src/kernel/events/event.h"
+#include "src/kernel/events/failure.h"
 #include "src/kernel/events/group.h"
 #include "src/kernel/events/tick.h"
 #include "src/kernel/ring/ring.h"
@@ -234,10 +235,22 @@ int perfsim_event_poll(struct perfsim_event *event, int timeout_ms)
 	if (result)
 		return result;
 	event->references++;
-	result = poll_until(event, timeout_ms < 0
-					   ? NO_DEADLINE
-					   : host_clock(CLOCK_MONOTONIC) + timeout_ms * NS_PER_MS);
+	result = event_should_fail(event, FAILING_POLL, 0)
+			 ?: poll_until(event, timeout_ms < 0 ? NO_DEADLINE
+							     : host_clock(CLOCK_MONOTONIC) +
+								       timeout_ms * NS_PER_MS);
 	end_poll(event);
+	return result;
+}
+
+int event_poll_now(struct perfsim_event *event)
+{
+	int result = event_enter(event);
+
+	if (result)
+		return result;
+	result = poll_now(event);
+	kernel_leave(event->kernel);
 	return result;
 }
 

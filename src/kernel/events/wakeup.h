@@ -27,6 +27,8 @@ static inline void event_set_async(struct perfsim_event *event, bool is_async)
 	WRITE_ONCE(event->is_async, is_async);
 }
 
+/* One look, as part of a wait that the host does. No error is injected into it. May sleep. */
+int event_poll_now(struct perfsim_event *event);
 void event_close_fd(struct perfsim_event *event);
 
 #endif

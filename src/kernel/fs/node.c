@@ -3,10 +3,12 @@
  */
 #include "src/kernel/fs/node.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool become_fixed_child(struct fs_node *node, const struct fs_kind *row)
@@ -91,7 +93,7 @@ int fs_open(const struct fs_node *node, int flags, bool may_write)
 		return writes || (flags & O_CREAT) ? -EISDIR : 0;
 	if (flags & O_DIRECTORY)
 		return -ENOTDIR;
-	if (writes && !(node->kind->write && may_write))
+	if (writes && !(node->kind->write && (may_write || node->kind->is_for_anyone)))
 		return refuse(EACCES, "this file can only be read%s",
 			      node->kind->write ? " without CAP_SYS_ADMIN" : "");
 	return 0;
@@ -129,6 +131,18 @@ int fs_list_numbered(const struct fs_node *folder, const struct fs_kind *kind, c
 		result = visit(name, &child, data);
 	}
 	return result;
+}
+
+int fs_parse_int(const struct fs_node *file, const char *text, int *value)
+{
+	char *end;
+	const long number = strtol(text, &end, 0);
+
+	*value = (int)number;
+	if (end == text || (*end && !isspace((unsigned char)*end)) || strchr(text, '+') ||
+	    number != *value)
+		return refuse(EINVAL, "%s takes a number", file->kind->name);
+	return 0;
 }
 
 int fs_print_number(struct text *text, long number)

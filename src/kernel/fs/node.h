@@ -11,6 +11,8 @@
 
 #include <perfsim/machine.h>
 
+#define FS_MAX_WRITE 4096 /* bytes that one write takes */
+
 /* One file or folder. A child starts as a copy of its folder, and so knows what that is about. */
 struct fs_node {
 	const struct fs_kind *kind;
@@ -27,6 +29,7 @@ struct fs_kind {
 	const char *name; /* in a table of children, which ends with a row that has none */
 	bool (*exists)(const struct fs_node *node); /* NULL if it always does */
 	bool is_unlisted;			    /* only a lookup finds it */
+	bool is_for_anyone;			    /* writing it needs no privilege */
 	long argument;				    /* for functions that several rows share */
 
 	/* A file has a constant text, or a function that prints it. */
@@ -62,6 +65,9 @@ int fs_poll(const struct fs_node *node);
 /* For a readdir(): give @count children of @kind, named @prefix and their number. */
 int fs_list_numbered(const struct fs_node *folder, const struct fs_kind *kind, const char *prefix,
 		     int count, fs_child_fn *visit, void *data);
+
+/* For a write(): read one number, as a sysctl does. Returns 0 or -EINVAL. */
+int fs_parse_int(const struct fs_node *file, const char *text, int *value);
 
 /* For a read(): print one number, or the CPUs for which @test holds, as in "0-1,4". Returns 0. */
 int fs_print_number(struct text *text, long number);

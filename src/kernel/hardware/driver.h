@@ -27,7 +27,7 @@ struct counter_request {
 	uint32_t branch_select; /* what the CPU's one branch filter must be set to, or 0 for
 				   anything */
 	uint8_t bits;		/* the width of its counter */
-	uint8_t shortest;	/* the fewest events that its counter is loaded with */
+	uint16_t shortest;	/* the fewest events that its counter is loaded with */
 	bool chained;	    /* on general counters it takes a pair: an odd one, and the one below */
 	bool precise;	    /* it has no skid, and knows the access */
 	bool shows_next_ip; /* though precise, its sample has the instruction after the event's */

@@ -27,6 +27,14 @@ enum {
 	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CODE_PAGE_SIZE |                 \
 	 PERF_SAMPLE_WEIGHT_TYPE)
 
+static int check_least_period(const struct perfsim_machine_options *options,
+			      const struct perf_event_attr *attr, uint64_t period)
+{
+	if (period && !attr->freq && period < (uint64_t)options->least_period)
+		return refuse(EINVAL, "a period is at least %d on this CPU", options->least_period);
+	return 0;
+}
+
 static int check_sampling(const struct perfsim_machine_options *options,
 			  const struct perf_event_attr *attr)
 {
@@ -37,7 +45,7 @@ static int check_sampling(const struct perfsim_machine_options *options,
 		return refuse(EINVAL, "precise_ip is only for sampling events");
 	if ((attr->sample_regs_user | attr->sample_regs_intr) & XMM_REGISTERS)
 		return refuse(EINVAL, "this CPU does not sample XMM registers");
-	return 0;
+	return check_least_period(options, attr, attr->sample_period);
 }
 
 /* A sample of every branch is taken by the branch trace store, and not by a counter. */
@@ -157,6 +165,7 @@ static int read_attr(struct perfsim_event *event, struct counter_request *reques
 
 	if (error)
 		return error;
+	request->shortest = max_u64(request->shortest, options->least_period);
 	/* It is the name of a fixed counter, not an event that the general ones know. */
 	if (request->code == REF_CYCLES && options->fixed_counters > REF_CYCLES_COUNTER)
 		request->allowed &= 1U << (FIRST_FIXED_COUNTER + REF_CYCLES_COUNTER);
@@ -173,7 +182,7 @@ static int check_period(struct perfsim_event *event, uint64_t period)
 {
 	if (wants_every_branch(&event->attr, counted(event)->request.code, period))
 		return refuse(EINVAL, "branches can have a period of 1 only from their open");
-	return 0;
+	return check_least_period(&event->kernel->sim.options, &event->attr, period);
 }
 
 static bool needs_room(const struct perfsim_event *member, const struct perfsim_event *newcomer)

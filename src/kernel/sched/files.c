@@ -4,6 +4,7 @@
 #include "src/kernel/sched/files.h"
 
 #include <linux/magic.h>
+#include <string.h>
 
 static bool is_online(const struct fs_node *node, int cpu)
 {
@@ -55,6 +56,16 @@ static int print_state(const struct fs_node *node, struct text *text)
 	return fs_print_number(text, is_itself_online(node));
 }
 
+/* Linux looks only at how the text starts. */
+static int write_state(const struct fs_node *node, const char *text, uint64_t position UNUSED)
+{
+	const bool is_on = strchr("1yYtT", *text) || !strncasecmp(text, "on", 2);
+
+	if (!*text || (!is_on && !strchr("0nNfF", *text) && strncasecmp(text, "of", 2) != 0))
+		return refuse(EINVAL, "a CPU's online file takes 0 or 1");
+	return perfsim_cpu_set_online(node->machine, (int)node->number, is_on);
+}
+
 static bool can_go_offline(const struct fs_node *node)
 {
 	return node->number != 0;
@@ -76,7 +87,7 @@ static const struct fs_kind topology[] = {
 static const struct fs_kind cpu_folder = {
 	.children =
 		(const struct fs_kind[]){
-			{ "online", can_go_offline, .read = print_state },
+			{ "online", can_go_offline, .read = print_state, .write = write_state },
 			{ "topology", is_itself_online, .children = topology },
 			{ 0 },
 		},

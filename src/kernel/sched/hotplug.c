@@ -3,6 +3,7 @@
  */
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/group.h"
+#include "src/kernel/hardware/watchdog.h"
 #include "src/kernel/sched/switch.h"
 
 static void go_idle(void *data)
@@ -59,5 +60,5 @@ int perfsim_cpu_set_online(struct perfsim_machine *machine, int cpu, bool online
 		return error;
 	error = set_online(kernel, cpu, online);
 	kernel_leave(kernel);
-	return error;
+	return error ?: watchdog_follow_cpus(kernel);
 }

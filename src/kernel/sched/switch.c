@@ -39,8 +39,8 @@ void kernel_switch(struct kernel_cpu *cpu, struct perfsim_task *next, bool preem
 		software_raise_in_kernel(cpu, PERF_COUNT_SW_CPU_MIGRATIONS);
 }
 
-/* Run the claimed @next, and release the task before it to CPU @destination, or to any if -1. */
-static void run(struct kernel_cpu *cpu, struct perfsim_task *next, bool preempted, int destination)
+void switch_to_claimed(struct kernel_cpu *cpu, struct perfsim_task *next, bool preempted,
+		       int destination)
 {
 	struct perfsim_task *prev = cpu->sim.current;
 
@@ -64,7 +64,7 @@ static int switch_to(const char *call, struct perfsim_task *next, bool preempted
 	if (next->machine != cpu->machine)
 		error = refuse(EINVAL, "task %d belongs to another machine", next->tid);
 	else if (next != cpu->current && !(error = task_claim(next, cpu)))
-		run(kernel_cpu_of(cpu), next, preempted, -1);
+		switch_to_claimed(kernel_cpu_of(cpu), next, preempted, -1);
 	machine_call_end(cpu->machine);
 	return error;
 }
@@ -95,9 +95,9 @@ static int migrate(struct cpu *from, struct cpu *to)
 	if (error)
 		return error;
 	task_release(from->idle, from->number);
-	run(kernel_cpu_of(from), from->idle, true, to->number);
+	switch_to_claimed(kernel_cpu_of(from), from->idle, true, to->number);
 	cpu_move_to(to);
-	run(kernel_cpu_of(to), task, true, -1);
+	switch_to_claimed(kernel_cpu_of(to), task, true, -1);
 	return 0;
 }
 

@@ -16,4 +16,8 @@ void switch_events_out(struct kernel_cpu *cpu, const struct perfsim_task *next);
  */
 void kernel_switch(struct kernel_cpu *cpu, struct perfsim_task *next, bool preempted);
 
+/* Run the claimed @next, and release the task before it to CPU @destination, or to any if -1. */
+void switch_to_claimed(struct kernel_cpu *cpu, struct perfsim_task *next, bool preempted,
+		       int destination);
+
 #endif

@@ -10,6 +10,7 @@
 #include "src/kernel/events/group.h"
 #include "src/kernel/events/inherit.h"
 #include "src/kernel/events/sideband.h"
+#include "src/kernel/sched/thread.h"
 
 #include <string.h>
 #include <sys/prctl.h>
@@ -28,12 +29,46 @@ void kernel_task_init(struct kernel_task *task, const struct kernel_task *parent
 	task->sim.gated = parent && parent->sim.gated;
 }
 
+struct errand {
+	task_call_fn *function;
+	const void *argument;
+	int result;
+};
+
+static void run_errand(void *data)
+{
+	struct errand *errand = data;
+
+	errand->result = errand->function(this_cpu(), kernel_task_of(this_thread.cpu->current),
+					  errand->argument);
+}
+
+/* The same as below, for the task of a real thread, which need be on no CPU. */
+static int as_task(struct perfsim_task *task, task_call_fn *function, const void *argument)
+{
+	struct errand errand = { function, argument, 0 };
+	int result = kernel_enter(kernel_of(task->machine));
+
+	if (result)
+		return result;
+	result = thread_visit(task, run_errand, &errand) ?: errand.result;
+	kernel_leave(kernel_of(task->machine));
+	return result;
+}
+
 /* Make the public @call as the current task, under the events lock. */
 static int as_current(const char *call, bool idle_may, task_call_fn *function, const void *argument)
 {
 	struct cpu *cpu = this_thread.cpu;
-	int result = cpu ? kernel_enter(kernel_of(cpu->machine)) : cpu_missing(call);
+	struct perfsim_task *own = !cpu && frontend ? frontend->pin_task() : NULL;
+	int result;
 
+	if (own) {
+		result = as_task(own, function, argument);
+		frontend->unpin_task();
+		return result;
+	}
+	result = cpu ? kernel_enter(kernel_of(cpu->machine)) : cpu_missing(call);
 	if (result)
 		return result;
 	if (!idle_may && task_is_idle(cpu->current))
@@ -120,6 +155,11 @@ static int exit_task(struct kernel_cpu *cpu, struct kernel_task *task, const voi
 int perfsim_task_exit(void)
 {
 	return as_current(__func__, false, exit_task, NULL);
+}
+
+int task_exit_thread(struct perfsim_task *task)
+{
+	return as_task(task, exit_task, NULL);
 }
 
 static void rename_task(struct kernel_cpu *cpu, struct perfsim_task *task, const char *comm,

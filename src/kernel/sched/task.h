@@ -12,4 +12,7 @@ void kernel_task_init(struct kernel_task *task, const struct kernel_task *parent
 /* What perfsim_task_fork() would return now. It makes no task. */
 int task_check_fork(bool thread);
 
+/* perfsim_task_exit() for the @task of a real thread that is ending, wherever that task is. */
+int task_exit_thread(struct perfsim_task *task);
+
 #endif

@@ -124,25 +124,54 @@ long sys_epoll_ctl(struct sys_call *call)
 	return result;
 }
 
-/* Copy the watch with @tag, and hold its file, unless the last reference to that has just gone. */
+/* Needs the lock. Hold @file, unless the last reference to it has just gone. */
+static bool hold_if_open(struct sys_file *file)
+{
+	uint32_t references = READ_ONCE(file->references);
+
+	while (references &&
+	       !__atomic_compare_exchange_n(&file->references, &references, references + 1, true,
+					    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		continue;
+	return references != 0;
+}
+
+/* Copy the watch with @tag, and hold its file. */
 static bool find(uint64_t tag, struct watch *copy)
 {
-	uint32_t references = 0;
-
 	perfsim_private_lock();
 
 	const struct watch *watch = index_entry(index_find(&watches, tag), struct watch, by_tag);
+	const bool is_found = watch && hold_if_open(watch->file);
 
-	if (watch) {
+	if (is_found)
 		*copy = *watch;
-		references = READ_ONCE(copy->file->references);
-	}
-	while (references &&
-	       !__atomic_compare_exchange_n(&copy->file->references, &references, references + 1,
-					    true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-		continue;
 	perfsim_private_unlock();
-	return references != 0;
+	return is_found;
+}
+
+/* An error is injected only into a wait on a set that has one of our files. */
+static int should_wait_fail(const struct sys_call *call)
+{
+	struct sys_machine *machine =
+		call->is_repeat || !READ_ONCE(last_serial) ? NULL : call->front->pin(NULL);
+	struct sys_file *file = NULL;
+
+	if (machine && is_injecting(machine->machine)) {
+		perfsim_private_lock();
+		index_for_each(watch, &watches, struct watch, by_tag)
+			if (!file && watch->process == call->process &&
+			    watch->set == (int)call->args[0] && hold_if_open(watch->file))
+				file = watch->file;
+		perfsim_private_unlock();
+	}
+
+	const int error = file ? file_should_fail(file, FAILING_POLL) : 0;
+
+	file_put(file);
+	if (machine)
+		call->front->unpin(machine);
+	return error;
 }
 
 /* Turn the host's @result into the caller's. Returns false if there is nothing to report. */
@@ -189,16 +218,20 @@ static void finish_wait(struct sys_call *call)
 /* Every wait is finished here, since one of our files may join its set while it sleeps. */
 long sys_epoll_wait(struct sys_call *call)
 {
+	const int error = should_wait_fail(call);
+
 	wait_shorten_ms(call, 3);
-	call->finish = finish_wait;
-	return PASS;
+	call->finish = error ? NULL : finish_wait;
+	return error ?: PASS;
 }
 
 long sys_epoll_pwait2(struct sys_call *call)
 {
-	const bool repeats = call->deadline != 0;
+	const int error = should_wait_fail(call);
 	struct timespec time;
 
+	if (error)
+		return error;
 	call->finish = finish_wait;
 	if (call->front->copy_in(call, &time, call->args[3], sizeof(time)) != sizeof(time) ||
 	    (uint64_t)time.tv_sec > INT32_MAX)
@@ -207,7 +240,7 @@ long sys_epoll_pwait2(struct sys_call *call)
 	const uint64_t left = wait_time_left(call, time.tv_sec * NS_PER_SECOND + time.tv_nsec);
 
 	time = (struct timespec){ (time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND) };
-	if (repeats)
+	if (call->is_repeat)
 		call->host_args[3] = call->front->lend(call, &time, sizeof(time));
 	return PASS;
 }

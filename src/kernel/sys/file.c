@@ -70,10 +70,14 @@ long file_install(struct sys_call *call, struct sys_file *file, bool close_on_ex
 {
 	const long fd = call->front->install(call, file, close_on_exec);
 
+	file->is_installed = fd >= 0;
 	if (fd >= 0 && file->event)
 		event_on_ready(file->event, show, file);
-	else if (fd >= 0)
+	if (fd >= 0 && !file->event) {
+		__atomic_add_fetch(&kernel_of(file->machine->machine)->open_nodes, 1,
+				   __ATOMIC_RELAXED);
 		show(file, S_ISREG(file->mode));
+	}
 	return fd;
 }
 
@@ -96,15 +100,17 @@ void file_unpin(const struct sys_file *file)
 }
 
 /* Returns false after a misuse: then the event lives on, and still refers to the file. */
-static bool close_event(const struct sys_file *file)
+static bool close_on_machine(const struct sys_file *file)
 {
-	if (!file->event || !file->front->pin(file))
+	int error = 0;
+
+	if (!file->front->pin(file))
 		return true;
-
-	const int error = event_on_ready(file->event, NULL, NULL)
-				  ?: perfsim_event_on_signal(file->event, NULL, NULL)
-				  ?: perfsim_event_close(file->event);
-
+	if (file->event)
+		error = event_on_ready(file->event, NULL, NULL) ?: perfsim_event_on_signal(file->event, NULL, NULL) ?: perfsim_event_close(file->event);
+	else if (file->is_installed)
+		__atomic_sub_fetch(&kernel_of(file->machine->machine)->open_nodes, 1,
+				   __ATOMIC_RELAXED);
 	file_unpin(file);
 	return !error;
 }
@@ -114,7 +120,7 @@ void perfsim_private_put(struct sys_file *file)
 	if (!file || __atomic_sub_fetch(&file->references, 1, __ATOMIC_ACQ_REL))
 		return;
 	epoll_forget(file);
-	if (!close_event(file))
+	if (!close_on_machine(file))
 		return;
 	if (file->backing)
 		file->front->release(file);
@@ -127,10 +133,22 @@ int file_poll(struct sys_file *file)
 	if (file_pin(file))
 		return POLLHUP | POLLERR;
 
-	const int ready = file->event ? perfsim_event_poll(file->event, 0) : node_poll(file);
+	const int ready = file->event ? event_poll_now(file->event) : node_poll(file);
 
 	file_unpin(file);
 	return ready < 0 ? POLLERR : ready;
+}
+
+int file_should_fail(const struct sys_file *file, enum failing_call call)
+{
+	if (!file->front->pin(file))
+		return 0;
+
+	const int error =
+		inject_into(file->machine->machine, call, file->event ? NULL : file->path);
+
+	file_unpin(file);
+	return error;
 }
 
 ssize_t caller_link(const struct sys_call *call, int fd, char *name, size_t size)

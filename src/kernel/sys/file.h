@@ -5,6 +5,7 @@
 #define KERNEL_SYS_FILE_H
 
 #include "src/kernel/sys/call.h"
+#include "src/kernel/sys/errors.h"
 
 /* A file with one reference and no descriptor, on the pinned @machine; or NULL. */
 struct sys_file *file_create(const struct sys_call *call, struct sys_machine *machine,
@@ -23,6 +24,10 @@ void file_unpin(const struct sys_file *file);
 
 /* poll() without waiting, which uses up an event's wakeup. */
 int file_poll(struct sys_file *file);
+
+/* The error that is injected into this @call on @file, or 0. events/ sees to an event's own calls.
+ */
+int file_should_fail(const struct sys_file *file, enum failing_call call);
 
 /* What the host calls the caller's @fd, which may be AT_FDCWD. Returns the length, or -1. */
 ssize_t caller_link(const struct sys_call *call, int fd, char *name, size_t size);

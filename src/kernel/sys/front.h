@@ -11,6 +11,7 @@
 
 #include <fcntl.h>
 #include <perfsim/event.h>
+#include <perfsim/report.h>
 #include <perfsim/syscall.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -44,7 +45,7 @@ struct sys_file {
 	int flags;	     /* as F_GETFL gives them */
 	mode_t mode;	     /* as stat() gives it: an event has no file type */
 	long magic;
-	bool is_shown; /* as ready, by the front end */
+	bool is_installed, is_shown; /* the second: as ready, by the front end */
 	struct cds_list_head watches;
 
 	/* An event. Its overflows read the last three, on any thread. */
@@ -83,7 +84,8 @@ struct sys_call {
 	pid_t tid; /* the caller's, on the host; or 0 if it is this thread */
 	int number;
 	uint64_t args[PERFSIM_SYSCALL_ARGUMENTS];
-	uint64_t deadline; /* 0, unless this call repeats another: then that one's */
+	bool is_repeat;	   /* of the caller's last call, which had must_repeat */
+	uint64_t deadline; /* that one's, or else 0 */
 
 	/* perfsim_private_enter() gives the result, or says what the host is to be asked. */
 	bool is_answered;
@@ -148,6 +150,34 @@ PERFSIM_API void perfsim_private_put(struct sys_file *file);
 
 /* The mappings of @process are gone, by exec or exit, or since it is a new child. */
 PERFSIM_API void perfsim_private_unmap_all(struct sys_process *process);
+
+/* The caller is starting a real thread: give that a *@task, unless the caller runs none. */
+PERFSIM_API int perfsim_private_start_thread(struct perfsim_machine *machine,
+					     struct perfsim_task **task);
+PERFSIM_API void perfsim_private_end_thread(struct perfsim_task *task);
+
+/* What getcpu() gives this thread. */
+PERFSIM_API int perfsim_private_thread_cpu(const struct perfsim_machine *machine);
+
+#define SYS_INJECTABLE 19    /* kinds of call that an injection can name */
+#define SYS_FAILURE_SIZE 160 /* bytes */
+
+/* How one run of a sweep of errors ended. */
+struct sys_census {
+	int descriptors, mappings;	/* still open */
+	uint64_t calls[SYS_INJECTABLE]; /* that the first injection has seen */
+	char failure[SYS_FAILURE_SIZE]; /* the last call that was failed */
+	int signal;			/* that the program died of; the front end sets it */
+};
+
+PERFSIM_API int perfsim_private_census(struct perfsim_machine *machine, struct sys_census *census);
+
+/* Run the test once with @injection. Returns 0 or an errno. */
+typedef int sys_trial_fn(const char *injection, struct sys_census *census, void *data);
+
+/* perfsim_sweep_errors(), for any way of running the test. */
+PERFSIM_API int perfsim_private_sweep_errors(const char *errors, sys_trial_fn *run, void *data,
+					     struct perfsim_report *report);
 
 /*
  * The lock of the tables here, and of a front end's own. It blocks signals, since their handlers

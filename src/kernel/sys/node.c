@@ -114,15 +114,19 @@ long node_read(const struct sys_call *call, struct sys_file *file, uint64_t addr
 long node_write(const struct sys_call *call, struct sys_file *file, uint64_t address, size_t size,
 		uint64_t position)
 {
-	char text[SIM_PAGE_SIZE + 1];
+	char text[FS_MAX_WRITE + 1];
+	size_t length = min_u64(size, FS_MAX_WRITE);
 	struct fs_node node;
 
-	size = min_u64(size, SIM_PAGE_SIZE);
-	text[size] = '\0';
-	if (!size)
-		return 0;
-	return copy_from_user(call, text, address, size) ?: find_node(file, &node) ?:
-	       fs_write(&node, text, position) ?: (long)size;
+	if (!size || copy_from_user(call, text, address, length))
+		return size ? -EFAULT : 0;
+
+	/* A longer text is taken in whole lines, and the writer comes back with the rest. */
+	const char *last_line_end = length < size ? memrchr(text, '\n', length) : NULL;
+
+	length = last_line_end ? (size_t)(last_line_end + 1 - text) : length;
+	text[length] = '\0';
+	return find_node(file, &node) ?: fs_write(&node, text, position) ?: (long)length;
 }
 
 int node_poll(const struct sys_file *file)

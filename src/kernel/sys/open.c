@@ -27,7 +27,8 @@
 
 static bool may_write(const struct target *target)
 {
-	return target->machine && access_is_administrator(target->machine->machine);
+	return (target->mode & S_IWOTH) ||
+	       (target->machine && access_is_administrator(target->machine->machine));
 }
 
 static int check_open(const struct target *target, int flags)
@@ -56,7 +57,10 @@ long sys_open(struct sys_call *call, const struct target *target, const uint64_t
 	if ((flags & O_CREAT) && (flags & O_DIRECTORY))
 		return refuse(EINVAL, "open() does not create folders");
 
-	long result = check_open(target, flags);
+	long result = (target->machine && target->path
+			       ? inject_into(target->machine->machine, FAILING_OPEN, target->path)
+			       : 0)
+			      ?: check_open(target, flags);
 
 	if (result)
 		return caller_has_spare_fd(call) ? result : -EMFILE;

@@ -75,6 +75,17 @@ static long give_up(struct sys_call *call)
 	return refuse(ENOMEM, "out of memory");
 }
 
+/* One wait is one call, however many files it has, and however often it is repeated. */
+static int wait_should_fail(struct sys_call *call)
+{
+	const struct waited *first = call->saved;
+	const int error = call->is_repeat ? 0 : file_should_fail(first->file, FAILING_POLL);
+
+	if (error)
+		free_waited(call);
+	return error;
+}
+
 static uint64_t entry_address(const struct sys_call *call, const struct waited *waited)
 {
 	return call->args[0] + waited->index * sizeof(struct pollfd);
@@ -133,7 +144,10 @@ long sys_ppoll(struct sys_call *call)
 		if (file && !add_waited(call, &count, (struct waited){ file, i, entry->events }))
 			return give_up(call);
 	}
-	for (const struct waited *waited = call->saved; count && waited->file; waited++) {
+
+	const int error = count ? wait_should_fail(call) : 0;
+
+	for (const struct waited *waited = call->saved; count && !error && waited->file; waited++) {
 		const short events = host_events(waited);
 
 		if (events != waited->events)
@@ -141,8 +155,13 @@ long sys_ppoll(struct sys_call *call)
 				     entry_address(call, waited) + offsetof(struct pollfd, events),
 				     &events, sizeof(events));
 	}
-	call->finish = count ? finish_poll : NULL;
-	return PASS;
+	/* Linux has looked at each entry by the time that a signal ends its wait. */
+	for (uint32_t i = 0; error == -EINTR && i < total; i++)
+		copy_to_user(call,
+			     call->args[0] + i * sizeof(*batch) + offsetof(struct pollfd, revents),
+			     &(short){ 0 }, sizeof(short));
+	call->finish = count && !error ? finish_poll : NULL;
+	return error ?: PASS;
 }
 
 long sys_poll(struct sys_call *call)
@@ -273,5 +292,5 @@ long sys_select(struct sys_call *call)
 		    !add_waited(call, &count, (struct waited){ file, fd, sets_with(call, fd) }))
 			return give_up(call);
 	}
-	return count ? prepare_select(call, count) : PASS;
+	return count ? wait_should_fail(call) ?: prepare_select(call, count) : PASS;
 }

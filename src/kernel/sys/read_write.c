@@ -97,7 +97,11 @@ long sys_transfer(struct sys_call *call, struct sys_file *file, unsigned int for
 	if (has_offset && file->event)
 		return refuse(ESPIPE, "an event has no offsets");
 
-	const int error = check_mode(file, form & WRITES);
+	const int error =
+		check_mode(file, form & WRITES)
+			?: file->event
+			   ? 0
+			   : file_should_fail(file, form & WRITES ? FAILING_WRITE : FAILING_READ);
 
 	if (error)
 		return error;

@@ -7,6 +7,10 @@
 #include <sched.h>
 #include <sys/prctl.h>
 
+/* The ids of real threads' tasks, which leave those from PERFSIM_FIRST_PID to the test's own. */
+#define FIRST_THREAD_ID 4000001
+#define THREAD_IDS 190000
+
 long sys_prctl(struct sys_call *call)
 {
 	const int option = (int)call->args[0];
@@ -49,4 +53,46 @@ long sys_clone3(struct sys_call *call)
 
 	return copy_from_user(call, &flags, call->args[0], sizeof(flags)) ? PASS
 									  : check_fork(call, flags);
+}
+
+/* The threads of a search or a storm are the library's, and stand for CPUs. */
+static bool is_in_own_code(void)
+{
+	return !this_thread.inside && !this_thread.scheduler && !cannot_sleep_reason();
+}
+
+int perfsim_private_start_thread(struct perfsim_machine *machine, struct perfsim_task **task)
+{
+	struct kernel *kernel = kernel_of(machine);
+	const struct kernel_task *parent = kernel_caller(kernel);
+	int error = parent && !task_is_idle(&parent->sim) && is_in_own_code() && !machine->unusable
+			    ? -EEXIST
+			    : 0;
+
+	while (error == -EEXIST) {
+		const uint32_t nth =
+			__atomic_fetch_add(&kernel->threads_started, 1, __ATOMIC_RELAXED);
+
+		error = perfsim_task_fork(
+			PERFSIM_OPTIONS(task_options, .thread = true,
+					.tid = FIRST_THREAD_ID + nth % THREAD_IDS),
+			task);
+	}
+	return error == -ENOMEM ? -EAGAIN : error;
+}
+
+void perfsim_private_end_thread(struct perfsim_task *task)
+{
+	if (is_in_own_code() && !READ_ONCE(task->exited))
+		task_exit_thread(task);
+}
+
+int perfsim_private_thread_cpu(const struct perfsim_machine *machine)
+{
+	const struct cpu *cpu = machine_this_cpu(machine);
+	const struct perfsim_task *task = cpu ? NULL : frontend_task_on(machine);
+
+	if (cpu)
+		return cpu->number;
+	return task && READ_ONCE(task->last_cpu) > 0 ? READ_ONCE(task->last_cpu) : 0;
 }

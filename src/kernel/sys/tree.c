@@ -5,9 +5,13 @@
 #include "sim/frontend.h"
 #include "sim/machine.h"
 #include "src/kernel/events/files.h"
+#include "src/kernel/hardware/watchdog.h"
 #include "src/kernel/sched/files.h"
+#include "src/kernel/sys/errors.h"
+#include "src/kernel/sys/script.h"
 #include "src/kernel/trace/files.h"
 
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,8 +46,9 @@ static const struct fs_mount proc_mounts[] = {
 	{ 0 },
 };
 
-static const struct fs_mount *const tree[] = { events_mounts, sched_mounts, trace_mounts,
-					       proc_mounts, NULL };
+static const struct fs_mount *const tree[] = { events_mounts, watchdog_mounts, script_mounts,
+					       sched_mounts,  trace_mounts,    proc_mounts,
+					       NULL };
 
 const struct fs_mount *tree_mount_of(const char *path)
 {
@@ -69,6 +74,24 @@ int perfsim_file_walk(struct perfsim_machine *machine, const char *prefix, perfs
 	return fs_walk(machine, tree, prefix ?: "", visit, data);
 }
 
+/* Find the file at @path, and make the checks that an open() and then its @use would. */
+static int open_for_library(struct perfsim_machine *machine, const char *path,
+			    enum failing_call use, struct fs_node *node)
+{
+	int error = machine_call_begin(machine);
+
+	if (error)
+		return error;
+	error = tree_find(machine, path, node) ?: fs_is_folder(node) ? -ENOENT : 0;
+	if (error == FS_HOSTS || error == -ENOENT || error == -ENOTDIR)
+		error = refuse(ENOENT, "this machine has no file %s", path);
+	error = error ?: inject_into(machine, FAILING_OPEN, path) ?:
+		fs_open(node, use == FAILING_WRITE ? O_WRONLY : O_RDONLY, access_is_administrator(machine)) ?:
+		inject_into(machine, use, path);
+	machine_call_end(machine);
+	return error;
+}
+
 ssize_t perfsim_file_read(struct perfsim_machine *machine, const char *path, char *buffer,
 			  size_t size)
 {
@@ -77,13 +100,17 @@ ssize_t perfsim_file_read(struct perfsim_machine *machine, const char *path, cha
 
 	struct text text = text_start(buffer, size);
 	struct fs_node node;
-	int error = machine_call_begin(machine);
 
-	if (error)
-		return error;
-	error = tree_find(machine, path, &node) ?: fs_read(&node, &text);
-	machine_call_end(machine);
-	if (error == FS_HOSTS || error == -ENOENT || error == -ENOTDIR || error == -EISDIR)
-		return refuse(ENOENT, "this machine has no file %s", path);
-	return error ?: (ssize_t)text.length;
+	return open_for_library(machine, path, FAILING_READ, &node) ?: fs_read(&node, &text) ?: (ssize_t)text.length;
+}
+
+int perfsim_file_write(struct perfsim_machine *machine, const char *path, const char *text)
+{
+	struct fs_node node;
+
+	if (!path || !text)
+		return refuse(EINVAL, "writing a file needs a path and a text");
+	if (strnlen(text, FS_MAX_WRITE + 1) > FS_MAX_WRITE)
+		return refuse(E2BIG, "one write takes at most %d bytes", FS_MAX_WRITE);
+	return open_for_library(machine, path, FAILING_WRITE, &node) ?: fs_write(&node, text, 0);
 }

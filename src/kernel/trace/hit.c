@@ -10,6 +10,7 @@
 #include "src/kernel/events/software.h"
 #include "src/kernel/filter/filter.h"
 #include "src/kernel/trace/perf.h"
+#include "src/kernel/trace/tracepoint.h"
 
 ALWAYS_INLINE void run_hit(const struct variant *variant, struct kernel_cpu *cpu, struct hit hit);
 static NOINLINE void call_probes(const struct variant *variant, struct hit hit);
@@ -32,7 +33,7 @@ void perfsim_tracepoint_hit(const struct perfsim_tracepoint *tracepoint, const v
 	struct cpu *cpu = this_thread.cpu;
 
 	if (unlikely(!cpu))
-		(void)cpu_missing("firing a tracepoint");
+		tracepoint_hit_without_cpu(tracepoint, args, size);
 	else if (likely(kernel_cpu_of(cpu)->has_plain_path))
 		run_hit(&plain, kernel_cpu_of(cpu), hit_of(tracepoint, args, size));
 	else

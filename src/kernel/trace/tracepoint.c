@@ -4,6 +4,7 @@
  */
 #include "src/kernel/trace/tracepoint.h"
 #include "sim/alloc.h"
+#include "sim/frontend.h"
 #include "src/kernel/trace/format.h"
 #include "src/kernel/trace/registry.h"
 
@@ -101,4 +102,23 @@ int perfsim_tracepoint_free(struct perfsim_tracepoint *tracepoint)
 	perfsim_format_free((struct perfsim_format *)tracepoint->format);
 	sim_free(tracepoint);
 	return 0;
+}
+
+struct firing {
+	const struct perfsim_tracepoint *tracepoint;
+	const void *args;
+	size_t size;
+};
+
+static void fire(void *data)
+{
+	const struct firing *firing = data;
+
+	perfsim_tracepoint_hit(firing->tracepoint, firing->args, firing->size);
+}
+
+void tracepoint_hit_without_cpu(const struct perfsim_tracepoint *tracepoint, const void *args,
+				size_t size)
+{
+	frontend_as_thread("firing a tracepoint", fire, &(struct firing){ tracepoint, args, size });
 }

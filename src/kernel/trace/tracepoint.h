@@ -12,4 +12,8 @@ int tracepoint_take_slot(struct perfsim_tracepoint *tracepoint);
 /* The fill function of a tracepoint whose arguments are a whole record. */
 void tracepoint_copy_fields(void *record, const void *given, size_t size);
 
+/* A hit from a thread on no CPU is a misuse, unless the thread has a task of its own. */
+void tracepoint_hit_without_cpu(const struct perfsim_tracepoint *tracepoint, const void *args,
+				size_t size) __attribute__((cold));
+
 #endif

@@ -43,8 +43,11 @@ cpu_set_t cpus_first_affinity(void)
 	cpu_set_t both;
 
 	CPU_AND(&both, &online, &on_host);
-	return CPU_COUNT(&on_host) < sysconf(_SC_NPROCESSORS_ONLN) && CPU_COUNT(&both) ? both
-										       : online;
+	if (CPU_COUNT(&on_host) < sysconf(_SC_NPROCESSORS_ONLN) && CPU_COUNT(&both) &&
+	    !run_options.cpus)
+		return both;
+	memset(&both, 0xff, sizeof(both));
+	return both;
 }
 
 static void go_to(int cpu)
@@ -88,14 +91,34 @@ static uint64_t cost_of(int cpu)
 	return is_in_call(cpu) ? on_cpu[cpu]->turn : UINT64_MAX;
 }
 
+/* A thread whose CPUs have all gone offline can use any, as on Linux. */
+static cpu_set_t allowed_cpus(const struct tracee *tracee)
+{
+	cpu_set_t allowed;
+
+	CPU_AND(&allowed, &tracee->affinity, &online);
+	return CPU_COUNT(&allowed) ? allowed : online;
+}
+
 static int choose_cpu(const struct tracee *tracee)
 {
-	int best = tracee->cpu >= 0 && CPU_ISSET(tracee->cpu, &tracee->affinity) ? tracee->cpu : -1;
+	const cpu_set_t allowed = allowed_cpus(tracee);
+	int best = tracee->cpu >= 0 && CPU_ISSET(tracee->cpu, &allowed) ? tracee->cpu : -1;
 
 	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++)
-		if (CPU_ISSET(cpu, &tracee->affinity) && (best < 0 || cost_of(cpu) < cost_of(best)))
+		if (CPU_ISSET(cpu, &allowed) && (best < 0 || cost_of(cpu) < cost_of(best)))
 			best = cpu;
 	return best;
+}
+
+static bool may_stay(const struct tracee *tracee)
+{
+	if (CPU_ISSET(tracee->cpu, &tracee->affinity))
+		return true;
+
+	const cpu_set_t allowed = allowed_cpus(tracee);
+
+	return CPU_ISSET(tracee->cpu, &allowed);
 }
 
 static bool has_cpu(const struct tracee *tracee)
@@ -124,7 +147,7 @@ void cpus_enter(struct tracee *tracee)
 		cpus_enter_idle(); /* a filter has refused its exit, or the machine its fork */
 		return;
 	}
-	if (has_cpu(tracee) && !CPU_ISSET(tracee->cpu, &tracee->affinity))
+	if (has_cpu(tracee) && !may_stay(tracee))
 		vacate(tracee->cpu, false);
 	if (!has_cpu(tracee)) {
 		tracee->cpu = choose_cpu(tracee);
@@ -132,6 +155,21 @@ void cpus_enter(struct tracee *tracee)
 	}
 	go_to(tracee->cpu);
 	tracee->turn = ++turns;
+}
+
+void cpus_clear(struct tracee *writer, int cpu)
+{
+	if (!cpu || !CPU_ISSET(cpu, &online))
+		return;
+	vacate(cpu, is_in_call(cpu) && on_cpu[cpu] != writer);
+	CPU_CLR(cpu, &online);
+	cpus_enter(writer);
+}
+
+void cpus_refresh(int cpu)
+{
+	if (perfsim_cpu_is_online(run_machine, cpu))
+		CPU_SET(cpu, &online);
 }
 
 void cpus_sleep(struct tracee *tracee)
@@ -213,35 +251,40 @@ static void enter_setaffinity(struct tracee *tracee)
 {
 	struct tracee *target = target_of(tracee);
 	const size_t size = min_u64((uint32_t)tracee->call.args[1], sizeof(cpu_set_t));
-	cpu_set_t wanted = { 0 };
+	cpu_set_t wanted = { 0 }, usable;
 
 	if (!target)
 		return;
 
 	int result = tracee_read(tracee, tracee->call.args[2], &wanted, size);
 
-	CPU_AND(&wanted, &wanted, &online);
-	if (!result && !CPU_COUNT(&wanted))
+	CPU_AND(&usable, &wanted, &online);
+	if (!result && !CPU_COUNT(&usable))
 		result = -EINVAL;
 	if (!result) {
 		target->affinity = wanted;
-		if (sched_setaffinity(target->tid, sizeof(wanted), &wanted))
+		if (sched_setaffinity(target->tid, sizeof(usable), &usable))
 			sched_setaffinity(target->tid, sizeof(on_host), &on_host);
 	}
 	call_answer(tracee, result);
 }
 
-static void leave_getaffinity(struct tracee *tracee)
+static void enter_getaffinity(struct tracee *tracee)
 {
 	const struct tracee *target = target_of(tracee);
+	const uint32_t room = (uint32_t)tracee->call.args[1];
+	const size_t size = round_up(perfsim_machine_cpus(run_machine), 64) / 8;
 
-	if (target && tracee->call.result > 0)
-		tracee_write(tracee, tracee->call.args[2], &target->affinity,
-			     min_u64(tracee->call.result, sizeof(cpu_set_t)));
+	if (!target)
+		return;
+
+	const cpu_set_t allowed = allowed_cpus(target);
+
+	call_answer(tracee, room < size || room % sizeof(long) ? -EINVAL : tracee_write(tracee, tracee->call.args[2], &allowed, size) ?: (long)size);
 }
 
 const struct hook affinity_hooks[] = {
 	{ SYS_sched_setaffinity, enter_setaffinity, NULL },
-	{ SYS_sched_getaffinity, NULL, leave_getaffinity },
+	{ SYS_sched_getaffinity, enter_getaffinity, NULL },
 	{ 0 },
 };

@@ -4,6 +4,7 @@
  */
 #include "src/run/tasks/tasks.h"
 #include "src/run/files/files.h"
+#include "src/run/machine.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -20,6 +21,8 @@ static void set_user(struct tracee *tracee, uid_t uid)
 	const bool is_privileged = !run_options.unprivileged && uid == geteuid();
 
 	tracee->process->uid = uid;
+	if (!is_privileged)
+		machine_note_unprivileged();
 	if (tracee->task)
 		run_check(perfsim_task_set_credentials(tracee->task, uid,
 						       is_privileged ? PERFSIM_CAP_ALL : 0));

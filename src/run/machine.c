@@ -1,0 +1,114 @@
+/*
+ * Making the machine that the options ask for.
+ */
+#include "src/run/machine.h"
+#include "src/run/files/files.h"
+#include "src/run/tasks/tasks.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define OPEN_TO_ALL (-1)
+#define LINUX_PARANOID 2
+
+static bool program_sets_paranoid;
+
+static uint64_t read_clock(int id, void *unused UNUSED)
+{
+	return host_time(id);
+}
+
+static size_t read_user(uint64_t address, void *to, size_t size, void *unused UNUSED)
+{
+	const struct tracee *tracee = tracee_find(perfsim_task_tid(perfsim_current_task()));
+
+	return tracee ? tracee_read_some(tracee, address, to, size) : 0;
+}
+
+/* A program that may do anything is told so, or it would skip what it is allowed to try. */
+static int stage(struct perfsim_machine *machine, const struct run_options *options)
+{
+	int error = perfsim_machine_set(machine, PERFSIM_PARANOID,
+					options->unprivileged ? options->paranoid : OPEN_TO_ALL);
+
+	for (int cpu = 0; !error && cpu < PERFSIM_MAX_CPUS; cpu++)
+		if (CPU_ISSET(cpu, &options->offline))
+			error = perfsim_cpu_set_online(machine, cpu, false);
+	if (!error && options->watchdog)
+		error = perfsim_file_write(machine, "/proc/sys/kernel/nmi_watchdog", "1");
+	for (size_t i = 0; !error && i < options->injection_count; i++)
+		error = perfsim_inject_errors(machine, options->injections[i]);
+	return error;
+}
+
+static int create(const struct run_options *options, struct perfsim_machine **machine)
+{
+	const enum perfsim_profile profile = options->profile;
+	const bool has_shape =
+		profile == PERFSIM_PROFILE_HYBRID || profile == PERFSIM_PROFILE_SPARSE;
+
+	*machine = NULL;
+	return perfsim_machine_create(
+		       PERFSIM_OPTIONS(machine_options, .profile = profile, .hz = RUN_HZ,
+				       .cpus = options->cpus
+						       ?: has_shape ? 0
+								    : cpus_of_host(),
+				       .counters = options->counters,
+				       .least_period = options->least_period, .no_rdpmc = true,
+				       .task_gating = options->disabled, .read_clock = read_clock,
+				       .map_ring = rings_allocate, .unmap_ring = rings_release),
+		       machine)
+		       ?: stage(*machine, options);
+}
+
+int run_check_options(const struct run_options *options)
+{
+	struct perfsim_machine *machine;
+	const int error = create(options, &machine);
+
+	perfsim_machine_destroy(machine);
+	return error;
+}
+
+void machine_boot(void)
+{
+	run_check(create(&run_options, &run_machine));
+	run_check(perfsim_syscalls_register(run_machine));
+	run_check(
+		perfsim_memory_on_user_read(perfsim_machine_memory(run_machine), read_user, NULL));
+	run_check(perfsim_task_exit()); /* "main", whose id a real thread may have */
+}
+
+/* A program changes user in order to meet the limits, so they become Linux's, unless it has set
+ * them. */
+void machine_note_unprivileged(void)
+{
+	int level;
+
+	if (!run_options.unprivileged && !program_sets_paranoid &&
+	    !perfsim_machine_get(run_machine, PERFSIM_PARANOID, &level) && level == OPEN_TO_ALL)
+		run_check(perfsim_machine_set(run_machine, PERFSIM_PARANOID, LINUX_PARANOID));
+}
+
+/* The writes by which the program changes what the supervisor keeps track of. */
+static void enter_write(struct tracee *tracee)
+{
+	const struct sys_file *file = descriptor_find(tracee->tid, (int)tracee->call.args[0]);
+	int *cpu = &tracee->call.plugged_cpu;
+
+	if (file && sscanf(file->path, "/sys/devices/system/cpu/cpu%d/", cpu) == 1)
+		cpus_clear(tracee, *cpu);
+	program_sets_paranoid |= file && strstr(file->path, "perf_event_paranoid");
+}
+
+static void leave_write(struct tracee *tracee)
+{
+	if (tracee->call.plugged_cpu)
+		cpus_refresh(tracee->call.plugged_cpu);
+}
+
+const struct hook machine_hooks[] = {
+	{ SYS_write, enter_write, leave_write },    { SYS_writev, enter_write, leave_write },
+	{ SYS_pwrite64, enter_write, leave_write }, { SYS_pwritev, enter_write, leave_write },
+	{ SYS_pwritev2, enter_write, leave_write }, { 0 },
+};

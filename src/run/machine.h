@@ -1,0 +1,17 @@
+/*
+ * Making the machine that the options ask for.
+ */
+#ifndef RUN_MACHINE_H
+#define RUN_MACHINE_H
+
+#include "src/run/calls.h"
+
+extern const struct hook machine_hooks[];
+
+/* Make run_machine, with no task on it. */
+void machine_boot(void);
+
+/* A process of the program is giving up its privileges. */
+void machine_note_unprivileged(void);
+
+#endif

@@ -1,0 +1,71 @@
+/*
+ * --sweep-errors: each run has a supervisor of its own, which says what the program left open.
+ */
+#include "src/run/sweep.h"
+#include "src/run/job.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct sweep {
+	struct run_options options;
+	char **argv;
+};
+
+static struct sys_census *shared; /* with the supervisor of each run; NULL outside a sweep */
+
+/* Before the host closes everything for it. */
+static void enter_exit_group(struct tracee *tracee)
+{
+	if (shared && job_is_first(tracee->process->pid))
+		run_check(perfsim_private_census(run_machine, shared));
+}
+
+const struct hook sweep_hooks[] = {
+	{ SYS_exit_group, enter_exit_group, NULL },
+	{ 0 },
+};
+
+static int run_once(const char *injection, struct sys_census *census, void *data)
+{
+	struct sweep *sweep = data;
+	int status;
+
+	*shared = (struct sys_census){ 0 };
+	sweep->options.injections[0] = injection;
+	sweep->options.injection_count = 1;
+
+	const pid_t pid = fork();
+
+	if (!pid) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		_exit(supervise(&sweep->options, sweep->argv));
+	}
+	if (pid < 0 || waitpid(pid, &status, 0) < 0)
+		run_fail(EXIT_CANNOT_SUPERVISE, "cannot start a run: %s", strerror(errno));
+	if (WIFEXITED(status) && WEXITSTATUS(status) >= EXIT_CANNOT_SUPERVISE &&
+	    WEXITSTATUS(status) <= EXIT_NOT_FOUND && !*shared->failure)
+		_exit(WEXITSTATUS(status));
+	*census = *shared;
+	census->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	return 0;
+}
+
+int supervise_sweep(const struct run_options *options, const char *errors, char **argv)
+{
+	struct sweep sweep = { *options, argv };
+	struct perfsim_report report;
+
+	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+		      0);
+	run_allocated(shared == MAP_FAILED ? NULL : shared);
+
+	const int result = perfsim_private_sweep_errors(errors, run_once, &sweep, &report);
+
+	fprintf(stderr, "perfsim run: %s", report.text);
+	return result < 0 ? EXIT_CANNOT_SUPERVISE : result;
+}
