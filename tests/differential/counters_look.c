@@ -31,6 +31,7 @@ static struct sighting {
 } seen[MAX_EVENTS];
 
 static int64_t samples_per_tick;
+static uint64_t exact_facts; /* of this look */
 static bool is_leaving;
 static bool is_after_reset; /* when a count may well be the same as at the last look */
 
@@ -40,17 +41,27 @@ static const struct perf_event_attr *attr_of(int event)
 }
 
 /*
- * Linux's calls take time. An event can run for a moment between two parts of one, such as an ioctl
- * on a whole group, and count the kernel's instructions.
+ * Linux's calls take time, and perfsim's do not. An event can run for a moment between two parts of
+ * one, such as an ioctl on a whole group. What that can change is noted twice: roughly, which must
+ * agree, and exactly, under a listed difference.
  */
+static void note_exactly(bool holds)
+{
+	exact_facts = exact_facts * 3 + holds;
+}
+
+/* A count of the kernel alone is never much more than such a moment's, so it has no rough form. */
 static void note_size(const char *label, int event, uint64_t count)
 {
 	const struct perf_event_attr *attr = attr_of(event);
 
-	if (attr->type == PERF_TYPE_SOFTWARE || (!attr->exclude_kernel && !attr->exclude_user))
-		note_opaque(label, count >= FEW);
-	else if (attr->exclude_kernel)
+	if (attr->type != PERF_TYPE_SOFTWARE && attr->exclude_kernel) {
 		note_opaque(label, count);
+		return;
+	}
+	if (attr->type == PERF_TYPE_SOFTWARE || !attr->exclude_user)
+		note_opaque(label, count >= FEW);
+	note_exactly(count);
 }
 
 static void note_times(int event, const uint64_t *enabled, const uint64_t *running)
@@ -66,6 +77,8 @@ static void note_times(int event, const uint64_t *enabled, const uint64_t *runni
 	note_word("ran", !in_slots((int64_t)times.running)		      ? "never"
 			 : in_slots((int64_t)(times.enabled - times.running)) ? "part"
 									      : "always");
+	note_exactly(times.running);
+	note_exactly(times.enabled != times.running);
 	last->has_run = last->is_known && in_slots(ran);
 	last->has_stood_still = last->is_known && !ran;
 	last->times = times;
@@ -86,7 +99,11 @@ static void note_count(int event, uint64_t count)
 
 	if (last->has_run && !is_after_reset)
 		note("counts", count != last->count);
-	if (last->has_stood_still && count > last->count)
+	/* A clock runs from when it is added to when it is taken back because its group does not
+	 * fit. */
+	if (last->has_stood_still && attr_of(event)->type == PERF_TYPE_SOFTWARE)
+		note_exactly(count > last->count);
+	else if (last->has_stood_still && count > last->count)
 		note_word("counts", "without running");
 	last->count = count;
 }
@@ -196,6 +213,10 @@ static void finish_slot(void)
 	for (int ring = 0; ring < MAX_RINGS; ring++)
 		if (this_process()->rings[ring].page)
 			look_at_ring(&this_process()->rings[ring]);
+	note_under("kernel-code");
+	note_hex("exactly", exact_facts);
+	note_under(NULL);
+	exact_facts = 0;
 }
 
 static void after(const struct step *step)

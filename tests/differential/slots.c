@@ -17,9 +17,8 @@ enum {
 		165000, /* a slot starts with a look at every event, and the tick comes after it */
 	TICK_ERROR_NS = 15000,
 	LATENESS_NS = 60000,
-	SHORT_ROUNDS = 14, /* more than the guest allows samples in a tick */
-	BURST_NS = 1000,
-	MAX_BURSTS = 40,
+	QUICK_ROUNDS = 14, /* more than the guest allows samples in a tick */
+	LONGEST_ROUND_NS = 24000,
 	REST_US = 60000,
 	STACK_SIZE = 65536,
 };
@@ -77,25 +76,25 @@ static int start_clock(void *unused __attribute__((unused)))
 }
 
 /* In the guest each instruction takes 1 ns. QEMU counts these without having to run them. */
-static void run_bursts(int64_t count)
+static void work_and_call(int microseconds)
 {
-	while (count-- > 0)
+	while (microseconds--)
 		__asm__ volatile(".rept 1000\nnop\n.endr");
+	syscall(SYS_getppid);
 }
 
 /*
  * Under perfsim only system calls move the time. In the guest a general counter interrupts only at
- * one, so a few come first, to let every fast sampler reach its limit.
+ * one, so the first come quickly, to let every fast sampler reach its limit. Returns how late it
+ * is.
  */
 static int64_t work_until(int64_t end)
 {
-	int64_t left = end - now();
+	int64_t left;
 
-	for (int round = 0; left > 0; round++, left = end - now()) {
-		const int64_t bursts = round < SHORT_ROUNDS ? 1 : left / BURST_NS / 2;
-
-		run_bursts(bursts < MAX_BURSTS ? bursts : MAX_BURSTS);
-	}
+	for (int calls = 0; (left = end - now()) > 0;)
+		for (int64_t more = left / LONGEST_ROUND_NS; more > 0; more--)
+			work_and_call(calls++ < QUICK_ROUNDS ? 1 : 10);
 	return -left;
 }
 
