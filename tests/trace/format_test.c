@@ -252,6 +252,7 @@ TEST(a_record_is_printed_by_its_print_fmt)
 	assert_prints("\"%s opens %s\", REC->comm, __get_str(path)", "cat opens /etc");
 	assert_prints("\"%d %s\", REC->ports[1] / 2, REC->argv ? \"yes\" : \"no\"", "221 yes");
 	assert_prints("\"%s\", __print_symbolic(REC->argv, { 4096, \"page\" })", "page");
+	assert_prints("\"%u\" \"!\", (unsigned char)(REC)->delta", "253!");
 	assert_prints_every_field(NULL);
 }
 
@@ -263,6 +264,11 @@ TEST(an_unsafe_print_fmt_gives_every_field)
 		"\"%d\", REC->missing",
 		"\"%d\", (REC->delta",
 		"\"%d\", REC->",
+		"\"%d\", -EC->delta",
+		"\"%d\", REC->ports[-1]",
+		"\"%s\", __print_symbolic(REC->delta, { 1, -\"one\" })",
+		"\"%d %d\", REC->delta != 1 ? REC->delta : 0 REC->argv",
+		"\"%d\", (un>signed)(REC->delta)",
 		"\"%d\", unknown(REC->delta)",
 		"\"%s\", __print_hex(REC->comm, 99999999)",
 		"\"%s\", __get_str(comm)",

@@ -32,16 +32,31 @@ static bool names_a_field(const struct perfsim_format *format, const char *text)
 	return perfsim_format_field(format, name);
 }
 
+static bool follows(const struct perfsim_format *format, const char *token, const char *text)
+{
+	const size_t length = strlen(text);
+
+	return (size_t)(token - format->print_fmt) > length &&
+	       strncmp(token - length, text, length) == 0 &&
+	       !format_word_length(token - length - 1);
+}
+
 /*
  * Its parser divides constants as it goes, follows a null pointer for an unknown field, and frees
- * twice after a sizeof that ends no call.
+ * twice after a sizeof that ends no call. It leaks at an arrow that is not the record's, and at a
+ * sign before a string or an index.
  */
 static bool trips_the_parser(const struct perfsim_format *format, const char *token)
 {
 	const char *next = token + 1 + strspn(token + 1, " ");
 
 	if (token[0] == '-' && token[1] == '>')
-		return !names_a_field(format, token + 2);
+		return !(follows(format, token, "REC") || follows(format, token, "REC)")) ||
+		       !names_a_field(format, token + 2);
+	if (strchr("+-!~", *token) && *next == '"')
+		return true;
+	if (*token == '[')
+		return strchr("+-!~", *next);
 	if (*token == '/' || *token == '%')
 		return strncmp(next, "REC->", strlen("REC->")) != 0 &&
 		       (*next < '0' || *next > '9' || !strtoull(next, NULL, 0));
@@ -51,11 +66,34 @@ static bool trips_the_parser(const struct perfsim_format *format, const char *to
 	return !*next || next[1] != ')';
 }
 
+/* Just past the cast at @text, or NULL. A lone name in parentheses looks the same. */
+static const char *skip_cast(const char *text)
+{
+	if (*text++ != '(')
+		return NULL;
+	text += strspn(text, " ");
+	if (!format_word_length(text) || (*text >= '0' && *text <= '9'))
+		return NULL;
+	text = format_skip_words(text, " *");
+	return *text == ')' ? text + 1 : NULL;
+}
+
+/* Two operands in a row crash its parser. Only a cast, a call and joined strings look like that. */
+static bool lacks_an_operator(const char *previous, const char *token)
+{
+	if (!format_word_length(token) && !strchr("\"'({", *token))
+		return false;
+	if (*previous == '(' || (*previous == '"' && *token == '"'))
+		return false;
+	return *token != '(' || (strncmp(previous, "__", 2) != 0 &&
+				 strncmp(previous, "sizeof", strlen("sizeof")) != 0);
+}
+
 /* Has the print fmt the shape of a C argument list: brackets paired, no operand missing? */
 static bool is_well_formed(const struct perfsim_format *format)
 {
 	static const char openers[] = "([{?";
-	const char *text = format->print_fmt;
+	const char *text = format->print_fmt, *previous = text;
 	char closers[MAX_NESTING];
 	size_t depth = 0;
 	bool after_operand = false;
@@ -66,9 +104,14 @@ static bool is_well_formed(const struct perfsim_format *format)
 		const char *const start = text++;
 		const char *const opener = strchr(openers, *start);
 
-		if (tokens == MAX_TOKENS || trips_the_parser(format, start))
+		if (tokens == MAX_TOKENS || trips_the_parser(format, start) ||
+		    (after_operand && lacks_an_operator(previous, start)))
 			return false;
-		if (*start == '"' || *start == '\'') {
+		previous = start;
+		if (skip_cast(start)) {
+			text = skip_cast(start);
+			after_operand = true;
+		} else if (*start == '"' || *start == '\'') {
 			text = format_skip_literal(start);
 			if (!text)
 				return false;
@@ -88,8 +131,6 @@ static bool is_well_formed(const struct perfsim_format *format)
 			if (!depth || closers[--depth] != *start || !after_operand)
 				return false;
 			after_operand = *start != ':';
-		} else if (*start == '*' && text[strspn(text, " *")] == ')') {
-			after_operand = true; /* the end of a cast */
 		} else if (strchr("+-*/%&|^<>=!~,", *start)) {
 			if (!after_operand && !strchr("+-!~", *start))
 				return false;
