@@ -35,6 +35,17 @@ static uint64_t sample_bits(const char *list)
 	return bits;
 }
 
+/* In the order of enum perfsim_clock, of which an older library that is tried lacks the last. */
+static const char *const clock_names[] = { "virtual", "host", "cycles" };
+
+static enum perfsim_clock clock_named(const char *name)
+{
+	for (size_t clock = 0; clock < ARRAY_SIZE(clock_names); clock++)
+		if (strcmp(clock_names[clock], name) == 0)
+			return (enum perfsim_clock)clock;
+	cli_usage_error("--clock is virtual, host or cycles, not '%s'", name);
+}
+
 void question_take_option(struct question *question, enum question_option option, const char *value)
 {
 	struct stage_plan *plan = &question->plan;
@@ -50,9 +61,7 @@ void question_take_option(struct question *question, enum question_option option
 		plan->sample_type |= sample_bits(value);
 		break;
 	case OPTION_CLOCK:
-		if (strcmp(value, "host") != 0 && strcmp(value, "virtual") != 0)
-			cli_usage_error("--clock is virtual or host, not '%s'", value);
-		plan->machine.clock = *value == 'h' ? PERFSIM_CLOCK_HOST : PERFSIM_CLOCK_VIRTUAL;
+		plan->machine.clock = clock_named(value);
 		break;
 	case OPTION_THREADS:
 		plan->machine.cpus = (int)cli_number("--threads", value, 1, PERFSIM_MAX_CPUS);
@@ -100,12 +109,11 @@ static char *describe_sample(uint64_t sample_type)
 void question_describe(const struct question *question, struct results *results)
 {
 	const struct stage_plan *plan = &question->plan;
-	const char *clock = plan->machine.clock == PERFSIM_CLOCK_HOST ? "host" : "virtual";
 
 	results->asked[ASKED_FORMAT] = describe_format(plan->tracepoint->format);
 	results->asked[ASKED_FILTER] = cli_format("%s", plan->filter ?: "");
 	results->asked[ASKED_SAMPLE] = describe_sample(plan->sample_type);
-	results->asked[ASKED_CLOCK] = cli_format("%s", clock);
+	results->asked[ASKED_CLOCK] = cli_format("%s", clock_names[plan->machine.clock]);
 	results->asked[ASKED_THREADS] = cli_format("%d", plan->machine.cpus);
 	results->asked[ASKED_DESIGN] = cli_format("%s", perfsim_design_name(plan->machine.design));
 	results->asked[ASKED_EVENTS] = cli_format("%d", plan->events);

@@ -16,7 +16,7 @@ static const char help[] =
 	"  --format FILE    a tracefs format file (default: three ints and a name)\n"
 	"  --filter FILTER  a Linux event filter\n"
 	"  --sample FIELDS  sample each hit, as in raw,time,tid (default: only count)\n"
-	"  --clock CLOCK    virtual (default) or host\n"
+	"  --clock CLOCK    virtual (default), host, or cycles for the host's cycle counter\n"
 	"  --threads N      fire from N threads, each on a CPU with its own events (default 1)\n"
 	"  --design NAME    walk, hash, single, unmasked or percpu (default)\n"
 	"  --events N       events on the tracepoint, for each CPU (default 1)\n"

@@ -158,7 +158,7 @@ void question_report(struct report *report, const char *name, const struct quest
 	double masked[MASKING_BATCHES], sections;
 
 	/* Timing the sections slows the hits, so it has a run of its own. */
-	if (timed.plan.machine.clock != PERFSIM_CLOCK_HOST)
+	if (timed.plan.machine.clock == PERFSIM_CLOCK_VIRTUAL)
 		timed.plan.sample_type &= ~(uint64_t)PERF_SAMPLE_TIME;
 	timed.plan.machine.clock = PERFSIM_CLOCK_HOST;
 	timed.plan.machine.time_masking = true;

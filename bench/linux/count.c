@@ -152,7 +152,7 @@ static uint64_t cost_in_perfsim(const struct question *question)
 
 	/* Linux reads a real clock for each sample, so this does too. */
 	must_simulate(perfsim_machine_create(
-		PERFSIM_OPTIONS(machine_options, .clock = PERFSIM_CLOCK_HOST), &machine));
+		PERFSIM_OPTIONS(machine_options, .clock = PERFSIM_CLOCK_HOST_CYCLES), &machine));
 
 	struct perf_event_attr attr = attr_for(
 		question,

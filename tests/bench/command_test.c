@@ -129,6 +129,7 @@ TEST(a_run_of_another_question_is_refused)
 		{ "--threads 2", "with threads '1'" },
 		{ "--design hash", "with design 'percpu' in place of 'hash'" },
 		{ "--clock host", "with clock 'virtual'" },
+		{ "--clock cycles", "in place of 'cycles'" },
 		{ "--sample tid", "with sample 'time,raw' in place of 'tid,time,raw'" },
 		{ "--filter 'comm == \"a b%\"'", "with filter 'comm == \"a  b%\"'" },
 		{ "--format " FIELDS, "with format '4-fields-" },
