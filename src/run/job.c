@@ -157,7 +157,12 @@ void job_wait(const struct timespec *timeout)
 
 	if (!timeout && job.stop_signal)
 		timeout = &grace;
-	if (sigtimedwait(&job.signals, &info, timeout) > 0 && info.si_signo != SIGCHLD)
+
+	const int number = sigtimedwait(&job.signals, &info, timeout);
+
+	if (number == SIGCHLD)
+		stops_announced(info.si_pid);
+	else if (number > 0)
 		take_signal(&info);
 	follow_stop();
 }

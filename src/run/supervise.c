@@ -16,7 +16,7 @@ struct perfsim_machine *run_machine;
 
 static void resume(struct tracee *tracee, int signal)
 {
-	tracee->in_user_mode = !tracee->call.active;
+	tracee_set_user_mode(tracee, !tracee->call.active);
 	if (tracee->in_user_mode)
 		signals_send_due_trap(tracee);
 	thread_resume(tracee->tid, steps_begin(tracee, signal) ? RESUME_ONE_STEP : RESUME_TO_CALL,
@@ -71,7 +71,7 @@ static void at_stop(struct tracee *tracee, struct stop stop)
 	const struct user_regs_struct before = tracee->regs;
 	int deliver = 0;
 
-	tracee->in_user_mode = false;
+	tracee_set_user_mode(tracee, false);
 	if (stop.kind == STOP_EXEC)
 		tracee = tasks_exec(tracee, thread_other_id(tracee->tid));
 	if (!thread_get_registers(tracee->tid, &tracee->regs))
@@ -109,13 +109,21 @@ static bool may_be_forking(const struct tracee *tracee)
 /* A child waits for its parent to report it, which a parent that is killed never does. */
 static void adopt_strays(void)
 {
-	const struct tracee *tracee;
+	static pid_t last_parent; /* which is likely to be the next one too */
 
 	if (!stops_first_held())
 		return;
-	LIST_FOREACH(tracee, &tracees, node)
-		if (may_be_forking(tracee))
+
+	const struct tracee *tracee = tracee_find(last_parent);
+
+	if (tracee && may_be_forking(tracee))
+		return;
+	LIST_FOREACH(tracee, &tracees, node) {
+		if (may_be_forking(tracee)) {
+			last_parent = tracee->tid;
 			return;
+		}
+	}
 	for (pid_t tid; (tid = stops_first_held());)
 		tasks_adopt(tid);
 }
@@ -150,23 +158,12 @@ static void interrupt_running_threads(void)
 {
 	struct tracee *tracee;
 
-	LIST_FOREACH(tracee, &tracees, node) {
-		if (!tracee->in_user_mode || tracee->stepping || tracee->interrupted ||
-		    tracee->must_enter)
+	LIST_FOREACH(tracee, &running_tracees, running_node) {
+		if (tracee->stepping || tracee->interrupted || tracee->must_enter)
 			continue;
 		tracee->interrupted = true;
 		thread_interrupt(tracee->tid);
 	}
-}
-
-static bool any_thread_runs(void)
-{
-	const struct tracee *tracee;
-
-	LIST_FOREACH(tracee, &tracees, node)
-		if (tracee->in_user_mode)
-			return true;
-	return false;
 }
 
 static void tick(void)
@@ -175,6 +172,16 @@ static void tick(void)
 		interrupt_running_threads();
 	if (watches_sleepers())
 		cpus_notice_sleepers(NULL);
+}
+
+/* Sleep until there is a signal, or something else to do. */
+static void rest(uint64_t now, uint64_t next_tick)
+{
+	const bool ticks = (needs_ticks() && !LIST_EMPTY(&running_tracees)) || watches_sleepers();
+	const uint64_t until = min_u64(ticks ? next_tick : UINT64_MAX, stops_deadline());
+	const struct timespec length = timespec_of(until - min_u64(now, until));
+
+	job_wait(until == UINT64_MAX ? NULL : &length);
 }
 
 static void run_until_all_have_ended(void)
@@ -195,10 +202,7 @@ static void run_until_all_have_ended(void)
 			tick();
 			job_wait(&(struct timespec){ 0 });
 		} else if (!found) {
-			const struct timespec rest = { .tv_nsec = (long)(next_tick - now) };
-
-			job_wait((needs_ticks() && any_thread_runs()) || watches_sleepers() ? &rest
-											    : NULL);
+			rest(now, next_tick);
 		}
 	}
 }

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <perfsim/perfsim.h>
 #include <stdlib.h>
+#include <time.h>
 
 #define RUN_HZ 250
 
@@ -22,5 +23,12 @@ void run_fail(int status, const char *format, ...) PRINTF(2, 3) __attribute__((n
 /* For a call that nothing the program does can make fail. Each returns what it is given. */
 long run_check(long result);
 void *run_allocated(void *block);
+
+uint64_t host_time(clockid_t clock);
+
+static inline struct timespec timespec_of(uint64_t ns)
+{
+	return (struct timespec){ (time_t)(ns / 1000000000), (long)(ns % 1000000000) };
+}
 
 #endif

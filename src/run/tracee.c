@@ -13,7 +13,8 @@
 
 #define RED_ZONE 128
 
-struct tracee_list tracees;
+struct tracee_list tracees, running_tracees;
+size_t tracee_count;
 static void *by_tid;
 
 static int compare_tids(const void *a, const void *b)
@@ -35,6 +36,7 @@ struct tracee *tracee_add(pid_t tid, struct process *process)
 	tracee->cpu = tracee->usage.fd = -1;
 	run_allocated(tsearch(tracee, &by_tid, compare_tids));
 	LIST_INSERT_HEAD(&tracees, tracee, node);
+	tracee_count++;
 	return tracee;
 }
 
@@ -49,6 +51,8 @@ void tracee_remove(struct tracee *tracee)
 {
 	tdelete(tracee, &by_tid, compare_tids);
 	LIST_REMOVE(tracee, node);
+	tracee_count--;
+	tracee_set_user_mode(tracee, false);
 	if (!--tracee->process->threads)
 		free(tracee->process);
 	if (tracee->usage.fd >= 0)
@@ -68,6 +72,15 @@ void tracee_renumber(struct tracee *tracee, pid_t tid)
 	if (tracee->usage.fd >= 0)
 		close(tracee->usage.fd);
 	tracee->usage.fd = -1;
+}
+
+void tracee_set_user_mode(struct tracee *tracee, bool in_user_mode)
+{
+	if (tracee->in_user_mode)
+		LIST_REMOVE(tracee, running_node);
+	if (in_user_mode)
+		LIST_INSERT_HEAD(&running_tracees, tracee, running_node);
+	tracee->in_user_mode = in_user_mode;
 }
 
 size_t tracee_read_some(const struct tracee *tracee, uint64_t address, void *to, size_t size)

@@ -64,7 +64,7 @@ struct tracee {
 	pid_t tid;
 	struct process *process;
 	struct perfsim_task *task; /* NULL once it has exited there */
-	LIST_ENTRY(tracee) node;
+	LIST_ENTRY(tracee) node, running_node;
 
 	struct user_regs_struct regs; /* at this stop, or the last */
 	struct call call;
@@ -86,6 +86,8 @@ struct tracee {
 
 LIST_HEAD(tracee_list, tracee);
 extern struct tracee_list tracees;
+extern struct tracee_list running_tracees; /* those that are in_user_mode */
+extern size_t tracee_count;
 
 static inline struct tracee *tracee_of(const struct sys_call *call)
 {
@@ -97,6 +99,7 @@ struct tracee *tracee_add(pid_t tid, struct process *process);
 struct tracee *tracee_find(pid_t tid);
 void tracee_remove(struct tracee *tracee);
 void tracee_renumber(struct tracee *tracee, pid_t tid);
+void tracee_set_user_mode(struct tracee *tracee, bool in_user_mode);
 
 /* Returns how many bytes could be read before a fault. */
 size_t tracee_read_some(const struct tracee *tracee, uint64_t address, void *to, size_t size);

@@ -102,3 +102,11 @@ TEST(the_machines_files_are_there_for_ordinary_tools)
 	assert_contains(test_shell(1, RUN "--paranoid 2 tee " MAX_STACK " </dev/null"),
 			"Permission denied");
 }
+
+TEST(no_stop_is_missed_among_many_threads)
+{
+	stage_enter();
+	ck_assert_str_eq(test_shell(0, RUN "./crowd join"), "joined\n");
+	ck_assert_str_eq(test_shell(0, RUN "./crowd exec"), "joined\n");
+	ck_assert_str_eq(test_shell(7, RUN "./crowd exit"), "");
+}

@@ -2,12 +2,23 @@
  * The stops that waitpid() has reported and the supervisor has not yet handled.
  *
  * waitpid() always prefers the same thread, so all that are ready are taken before any is handled.
+ *
+ * To wait for any thread, the host looks at each in turn, which would make a program of many
+ * threads take quadratic time. So there we ask by name for those that are likely to have stopped,
+ * and search them all only now and then. SIGCHLD names one, but says nothing of others that stop
+ * meanwhile.
  */
-#include "src/run/ptrace/thread.h"
+#include "src/run/tracee.h"
 
 #include <sys/ptrace.h>
 #include <sys/queue.h>
 #include <sys/wait.h>
+
+enum {
+	FEW_THREADS = 32, /* which are searched every time */
+	LIKELY_THREADS = 4,
+	PATIENCE_NS = 2000, /* for each thread: how long an unannounced stop may go unseen */
+};
 
 struct entry {
 	struct stop stop;
@@ -17,6 +28,10 @@ struct entry {
 TAILQ_HEAD(queue, entry);
 
 static struct queue ready = TAILQ_HEAD_INITIALIZER(ready), held = TAILQ_HEAD_INITIALIZER(held);
+
+static pid_t likely[LIKELY_THREADS]; /* that were lately resumed, made or announced; or 0 */
+static size_t turns_since_search;
+static uint64_t search_due; /* 0 if no SIGCHLD has been taken since the last search */
 
 static void append(struct queue *queue, struct stop stop)
 {
@@ -69,31 +84,113 @@ static void add_ready(struct stop stop)
 	append(&ready, stop);
 }
 
+/* Take the stop of @tid, or of any thread if that is -1. Returns as waitpid() does. */
+static pid_t collect(pid_t tid)
+{
+	int status;
+	const pid_t found = waitpid(tid, &status, __WALL | WNOHANG);
+
+	if (found > 0)
+		add_ready(decode(found, status));
+	return found;
+}
+
+static bool has_many_threads(void)
+{
+	return tracee_count > FEW_THREADS;
+}
+
+/* Take every stop that there is. Returns false if no thread is left. */
+static bool search(void)
+{
+	const struct tracee *tracee;
+	pid_t found;
+
+	turns_since_search = search_due = 0;
+	if (has_many_threads())
+		LIST_FOREACH(tracee, &tracees, node)
+			collect(tracee->tid);
+	/* A lone thread is not worth a second call. */
+	do
+		found = collect(-1);
+	while (found > 0 && tracee_count > 1);
+	return found >= 0;
+}
+
+static void expect(pid_t tid)
+{
+	static size_t oldest;
+
+	for (size_t i = 0; i < ARRAY_SIZE(likely); i++)
+		if (likely[i] == tid)
+			return;
+	likely[oldest++ % ARRAY_SIZE(likely)] = tid;
+}
+
+static void collect_likely(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(likely); i++)
+		if (likely[i] && collect(likely[i]))
+			likely[i] = 0;
+}
+
+void stops_announced(pid_t tid)
+{
+	expect(tid);
+	search_due = host_time(CLOCK_MONOTONIC) + tracee_count * PATIENCE_NS;
+}
+
+uint64_t stops_deadline(void)
+{
+	return search_due ?: UINT64_MAX;
+}
+
+static bool must_search(void)
+{
+	return !has_many_threads() || turns_since_search >= tracee_count ||
+	       (search_due && host_time(CLOCK_MONOTONIC) >= search_due);
+}
+
 int stops_next(struct stop *stop)
 {
-	static bool has_company; /* it is worth a second call only once there has been a fork */
-	int status;
-
-	if (take(&ready, 0, stop))
-		return 1;
-
-	pid_t tid = waitpid(-1, &status, __WALL | WNOHANG);
-
-	if (tid <= 0)
-		return tid ? -ECHILD : 0;
-	*stop = decode(tid, status);
-	has_company |= stop->kind == STOP_FORK;
-	while (has_company && (tid = waitpid(-1, &status, __WALL | WNOHANG)) > 0)
-		add_ready(decode(tid, status));
+	if (TAILQ_EMPTY(&ready)) {
+		if (!must_search())
+			collect_likely();
+		else if (!search() && TAILQ_EMPTY(&ready))
+			return -ECHILD;
+	}
+	if (!take(&ready, 0, stop))
+		return 0;
+	turns_since_search++;
+	expect(stop->tid);
 	return 1;
 }
 
-/* It waits for anyone, since a leader's death is reported only after its threads are reaped. */
+/* Wait a little for @tid alone. Returns false if the stop is not that quick to come. */
+static bool wait_by_name(pid_t tid, int *status)
+{
+	const struct timespec timeout = timespec_of(tracee_count * PATIENCE_NS);
+	sigset_t child;
+	siginfo_t info;
+	pid_t found;
+
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	while (!(found = waitpid(tid, status, __WALL | WNOHANG)) &&
+	       sigtimedwait(&child, &info, &timeout) > 0)
+		stops_announced(info.si_pid);
+	return found == tid;
+}
+
+/* In the end it waits for anyone: a leader's death is reported only after its threads are reaped.
+ */
 struct stop stops_wait_for(pid_t tid)
 {
 	struct stop stop;
 	int status;
 
+	if (has_many_threads() && wait_by_name(tid, &status))
+		return decode(tid, status);
 	if (take(&ready, tid, &stop))
 		return stop;
 	for (pid_t found; (found = waitpid(-1, &status, __WALL)) != tid;) {
@@ -117,6 +214,7 @@ void stops_hold(struct stop stop)
 
 void stops_release(pid_t tid)
 {
+	expect(tid);
 	for (struct stop stop; take(&held, tid, &stop);)
 		append(&ready, stop);
 }

@@ -27,6 +27,12 @@ struct stop {
 /* The next stop, in turn. Returns 1, 0 if there is none yet, or -ECHILD. */
 int stops_next(struct stop *stop);
 
+/* A SIGCHLD from @tid has been taken. */
+void stops_announced(pid_t tid);
+
+/* The host's time by which to call stops_next() again even without a SIGCHLD, or UINT64_MAX. */
+uint64_t stops_deadline(void);
+
 /* Wait for the next stop of @tid. The others keep their turn. */
 struct stop stops_wait_for(pid_t tid);
 

@@ -72,6 +72,4 @@ bool cpus_may_have_sleepers(void);
  * unless it is -1, has spent idle. It leaves on no CPU. */
 void cpus_catch_up(int cpu);
 
-uint64_t host_time(clockid_t clock);
-
 #endif
