@@ -34,3 +34,14 @@ foreach(name example-googletest cpp-header)
 		set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
 	endif()
 endforeach()
+
+add_executable(example-profiler profiler/profiler.c profiler/profiler_test.c)
+set_target_properties(example-profiler PROPERTIES OUTPUT_NAME profiler_test)
+target_link_libraries(example-profiler PRIVATE perfsim::intercept PkgConfig::CHECK Threads::Threads)
+add_test(NAME example-profiler COMMAND example-profiler)
+# It is about the ordinary library, so a build with a sanitizer has no use for it.
+if(NOT PERFSIM_SANITIZE AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+	add_test(NAME example-profiler-bugs COMMAND ${PROJECT_SOURCE_DIR}/tests/intercept/planted.sh
+		${CMAKE_C_COMPILER} ${PROJECT_BINARY_DIR})
+	set_tests_properties(example-profiler-bugs PROPERTIES SKIP_RETURN_CODE 77)
+endif()

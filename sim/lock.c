@@ -19,6 +19,7 @@ void lock_acquire(struct lock *lock)
 			break;
 		wait_until(is_free, lock, lock_name(lock));
 	}
+	tsan_acquire(lock);
 	if (this_thread.scheduler)
 		this_thread.scheduler->locked(lock);
 }
@@ -27,6 +28,7 @@ void lock_release(struct lock *lock)
 {
 	if (this_thread.scheduler)
 		this_thread.scheduler->unlocked(lock);
+	tsan_release(lock);
 	store_release(lock->holder, NULL);
 	wake_waiters();
 }

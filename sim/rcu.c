@@ -17,6 +17,9 @@ void rcu_read_begin(struct perfsim_machine *machine)
 {
 	if (!this_thread.scheduler)
 		rcu_read_lock_plain();
+	if (this_thread.cpu)
+		tsan_acquire(
+			this_thread.cpu); /* another thread may have had the CPU, and its buffers */
 	this_thread.rcu_depth++;
 	point(machine, "rcu.read_lock", NULL, this_thread.rcu_depth, 0);
 }
@@ -26,6 +29,9 @@ void rcu_read_end(struct perfsim_machine *machine)
 	point(machine, "rcu.read_unlock", NULL, this_thread.rcu_depth, 0);
 	if (!--this_thread.rcu_depth)
 		this_thread.rcu_sections++;
+	if (this_thread.cpu)
+		tsan_release(this_thread.cpu);
+	tsan_release(&urcu_bp_gp);
 	if (!this_thread.scheduler)
 		rcu_read_unlock_plain();
 }
@@ -39,7 +45,7 @@ static void wait_for_readers(void)
 		this_thread.scheduler->synchronize();
 	else
 		urcu_bp_synchronize_rcu();
-	tsan_readers_seen();
+	tsan_acquire(&urcu_bp_gp);
 	blocking_end(depth);
 }
 

@@ -8,6 +8,7 @@
 
 #include "sim/local.h"
 #include "sim/thread.h"
+#include "sim/tsan.h"
 
 #include <stddef.h>
 
@@ -36,12 +37,9 @@ struct rcu_queue {
 
 /* ThreadSanitizer cannot see through liburcu, so tell it that grace periods follow readers. */
 #ifdef PERFSIM_TSAN
-#include <sanitizer/tsan_interface.h>
-#define tsan_reader_done() __tsan_release(&urcu_bp_gp)
-#define tsan_readers_seen() __tsan_acquire(&urcu_bp_gp)
+#define tsan_reader_done() tsan_release(&urcu_bp_gp)
 #else
-#define tsan_reader_done() ((void)0)
-#define tsan_readers_seen() ((void)0)
+#define tsan_reader_done() ((void)0) /* rcu_read_end() does it, off the plain path */
 #endif
 
 /* The analyzer cannot tell that registering a thread gives it a reader, so it gets plain calls. */

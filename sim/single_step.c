@@ -3,6 +3,7 @@
  * Linux: user_enable_single_step(), and the single-stepping of kprobes.
  */
 #include "sim/single_step.h"
+#include "sim/tsan.h"
 
 #ifdef __x86_64__
 
@@ -18,9 +19,6 @@ enum {
 	TRAP_FLAG = 0x100,
 	SYSCALL_SIZE = 2,
 };
-
-/* Present only in a process that runs under ThreadSanitizer. */
-extern void __tsan_init(void) __attribute__((weak));
 
 static __thread struct {
 	single_step_fn *volatile each;
@@ -101,6 +99,28 @@ void single_step_cancel(void)
 	stepper.each = NULL;
 }
 
+/* The next trap finds no function, and clears the flag. */
+single_step_fn *single_step_pause(void)
+{
+	single_step_fn *each = stepper.each;
+
+	stepper.each = NULL;
+	return each;
+}
+
+/* The red zone is stepped over, since this function may keep something there. */
+void single_step_resume(single_step_fn *each)
+{
+	if (!each)
+		return;
+	stepper.each = each;
+	__asm__ volatile(
+		"lea -128(%%rsp), %%rsp; pushfq; orq %0, (%%rsp); popfq; lea 128(%%rsp), %%rsp"
+		:
+		: "i"(TRAP_FLAG)
+		: "memory", "cc");
+}
+
 static bool is_traced(void)
 {
 	FILE *status = fopen("/proc/thread-self/status", "re");
@@ -133,7 +153,7 @@ const char *single_step_open(void)
 	bool trapped = false;
 	sigset_t trap;
 
-	if (__tsan_init)
+	if (tsan_is_watching())
 		return "under ThreadSanitizer";
 	if (is_traced())
 		return "under a debugger";
@@ -175,6 +195,15 @@ void single_step_through(perfsim_handler_fn *body, void *body_data, single_step_
 }
 
 void single_step_cancel(void)
+{
+}
+
+single_step_fn *single_step_pause(void)
+{
+	return NULL;
+}
+
+void single_step_resume(single_step_fn *each UNUSED)
 {
 }
 

@@ -27,4 +27,8 @@ void single_step_through(perfsim_handler_fn *body, void *body_data, single_step_
 /* Stop at once, for a thread that may have jumped out of single_step_through(). */
 void single_step_cancel(void);
 
+/* Let some code run as if it were one instruction. Give the second what the first returned. */
+single_step_fn *single_step_pause(void);
+void single_step_resume(single_step_fn *each);
+
 #endif

@@ -59,7 +59,9 @@ static void pass(struct run *run, const char *name)
 static void play_body(struct run *run)
 {
 	pass(run, body_begin);
+	this_actor->is_in_body = true;
 	call_balanced(run, run->scenario.bodies[this_actor->number], "the body");
+	this_actor->is_in_body = false;
 	for (uint32_t left; (left = run_unraised_for(this_actor));)
 		run_raise(run, lowest_bit(left));
 	pass(run, body_end);

@@ -49,7 +49,7 @@ struct actor {
 	sem_t baton;
 	jmp_buf start;
 
-	bool started, done;
+	bool started, is_in_body, done;
 	ready_fn *ready; /* while it waits */
 	const void *object;
 	const char *waits_for;
@@ -83,7 +83,8 @@ struct run {
 	struct perfsim_search search;
 	struct perfsim_report *report;
 	struct actor actors[PERFSIM_MAX_BODIES];
-	uint32_t cast; /* a bit for each actor that takes part */
+	uint32_t cast;	/* a bit for each actor that takes part */
+	uint32_t heard; /* and for each whose body has passed a point or waited, in any run */
 	bool closing;
 
 	struct strategy *strategy; /* NULL makes the usual choices */

@@ -132,6 +132,7 @@ static void at_point(const struct perfsim_point *point)
 	heap_check_point(run, point);
 	if (run->watcher)
 		run->watcher->at_point(run->watcher, point);
+	run->heard |= (uint32_t)this_actor->is_in_body << this_actor->number;
 	if (run->racing)
 		act(run, decide(run, step_at(run, point)));
 	/* The object must outlast the point, but a lock that was let go is anybody's to free. */
@@ -163,6 +164,7 @@ static void wait_once(ready_fn *ready, const void *object, const char *what, boo
 	self->object = object;
 	self->waits_for = what;
 	self->may_time_out = may_time_out;
+	run->heard |= (uint32_t)self->is_in_body << self->number;
 	if (run->racing)
 		act(run, decide(run, step_aside(run, "wait", what)));
 	else if (!may_time_out && !ready(object))

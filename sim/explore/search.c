@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
 	DEFAULT_RUNS = 1000,
@@ -97,6 +98,23 @@ static int search_or_replay(struct run *run, char *how, size_t how_size)
 	return result;
 }
 
+/* Nothing was tried in the middle of such a body, so the search must not call itself complete. */
+static void warn_of_silent_bodies(const struct run *run, struct perfsim_report *report)
+{
+	for (int body = 0; body < PERFSIM_MAX_BODIES; body++) {
+		const size_t used = strlen(report->text);
+
+		if (!run->scenario.bodies[body] || run->heard >> body & 1)
+			continue;
+		report->complete = false;
+		snprintf(
+			report->text + used, sizeof(report->text) - used,
+			"warning: body %d passed no point, so nothing was tried in the middle of it: "
+			"mark its steps with perfsim_pass_point(), or use perfsim_sweep()\n",
+			body);
+	}
+}
+
 int explore_with(const struct machine_builder *builder, const struct perfsim_scenario *scenario,
 		 const struct perfsim_search *given, struct perfsim_report *report)
 {
@@ -113,5 +131,8 @@ int explore_with(const struct machine_builder *builder, const struct perfsim_sce
 		result = search_or_replay(&run, how, sizeof(how));
 		run_close(&run);
 	}
-	return story_conclude(report, result, how);
+	story_conclude(report, result, how);
+	if (!result)
+		warn_of_silent_bodies(&run, report);
+	return result;
 }

@@ -79,6 +79,11 @@ static const struct sys_front front = {
 	.signal = signals_queue,
 };
 
+void call_forget(void)
+{
+	current = NULL;
+}
+
 bool call_is_in(int number)
 {
 	return current && (number == -1 || current->number == number);
@@ -133,6 +138,8 @@ bool call_try(enum cancellation cancellation, int number,
 					  .deadline = sys->deadline };
 		memcpy(sys->args, args, sizeof(sys->args));
 		in_kernel(sys, perfsim_private_enter);
+		if (!sys->is_answered)
+			wait_in_search(sys);
 		is_ours |= sys->is_answered || sys->finish ||
 			   memcmp(sys->host_args, args, sizeof(sys->args)) != 0;
 		if (sys->is_answered || !is_ours)

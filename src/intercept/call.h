@@ -19,6 +19,12 @@ enum cancellation {
 bool call_try(enum cancellation cancellation, int number,
 	      const uint64_t args[PERFSIM_SYSCALL_ARGUMENTS], long *result);
 
+/* If @call is a wait in a search, have the search do the waiting, and leave the host none to do. */
+void wait_in_search(struct sys_call *call);
+
+/* A search has jumped out of whatever call this thread was in. */
+void call_forget(void);
+
 /* This process, as sys/ knows it. */
 extern struct sys_process this_process;
 

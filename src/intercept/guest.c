@@ -133,6 +133,8 @@ static void ended(const struct perfsim_machine *machine, bool is_whole)
 	perfsim_private_unlock();
 	if (!guest)
 		return;
+	if (!is_whole)
+		call_forget();
 	__atomic_store_n(&guest->has_ended, true, __ATOMIC_SEQ_CST);
 	while (is_whole && __atomic_load_n(&guest->pins, __ATOMIC_SEQ_CST))
 		sched_yield();

@@ -5,6 +5,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
 
@@ -30,6 +31,7 @@ struct pair {
 	enum way way;
 	int fds[2];
 	int set;
+	void *page;
 };
 
 static int watch(int set, int operation, int fd, uint32_t events, uint64_t data)
@@ -39,7 +41,7 @@ static int watch(int set, int operation, int fd, uint32_t events, uint64_t data)
 
 static struct pair pair_of(enum way way, int first, int second)
 {
-	const struct pair pair = { way, { first, second }, epoll_create1(0) };
+	const struct pair pair = { way, { first, second }, epoll_create1(0), NULL };
 
 	for (int i = 0; i < 2; i++)
 		ck_assert(!watch(pair.set, EPOLL_CTL_ADD, pair.fds[i], EPOLLIN, 1 << i));
@@ -153,6 +155,62 @@ TEST_LOOP(a_hit_wakes_a_thread_that_waits, WAYS)
 	usleep(1000);
 	mark_range(1, 1);
 	pthread_join(thread, NULL);
+}
+
+static struct pair searched;
+static int woken_with;
+
+static void open_pair(void *way)
+{
+	static int ends[2];
+
+	assert_that(ends[1] || !pipe(ends));
+	PERFSIM_EXPECT_OK(
+		perfsim_tracepoint_register(perfsim_current_machine(), &tracepoint_test_mark));
+
+	const int fd = sys_open(MARK_SAMPLES(.wakeup_events = 1), -1, 1, -1, 0);
+
+	searched = pair_of(*(int *)way, fd, ends[0]);
+	searched.page = map_fd(fd);
+}
+
+static void close_pair(void *way UNUSED)
+{
+	assert_that(!munmap(searched.page, RING_SIZE) && !close(searched.fds[0]) &&
+		    !close(searched.set));
+}
+
+static void wait_in_body(void *way UNUSED)
+{
+	woken_with = wait_for(&searched, -1);
+}
+
+static void mark_in_body(void *way UNUSED)
+{
+	mark_range(1, 1);
+}
+
+static void do_nothing(void *way UNUSED)
+{
+}
+
+TEST_LOOP(a_search_sees_a_wait, WAYS)
+{
+	struct perfsim_scenario *scenario = PERFSIM_OPTIONS(
+		scenario, .setup = open_pair, .bodies = { wait_in_body, mark_in_body },
+		.teardown = close_pair, .data = &_i);
+	const struct perfsim_search *search =
+		PERFSIM_OPTIONS(search, .method = PERFSIM_EXHAUSTIVE, .preemptions = 1);
+	struct perfsim_report report;
+
+	ck_assert_msg(perfsim_explore(scenario, search, &report) == 0, "%s", report.text);
+	ck_assert(report.complete && report.runs > 2 && woken_with == 1);
+	scenario->bodies[1] = do_nothing;
+	ck_assert_int_eq(perfsim_explore(scenario, search, &report), 1);
+	ck_assert_str_eq(report.kind, "deadlock");
+	scenario->bodies[0] = mark_in_body;
+	ck_assert_int_eq(perfsim_explore(scenario, search, &report), 0);
+	ck_assert(!report.complete && strstr(report.text, "warning: body 1 passed no point"));
 }
 
 static int poll_for(int fd, short events)

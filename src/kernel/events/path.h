@@ -27,10 +27,11 @@ struct path {
 	struct perfsim_event **(*list)(struct kernel_cpu *cpu, struct source source);
 };
 
-/* Only the paths with points test for a gated task, so that gating costs other machines nothing. */
+/* Only the paths with points test for a gated task, or talk to ThreadSanitizer. Others pay nothing.
+ */
 static inline bool path_needs_points(const struct perfsim_machine_options *options)
 {
-	return options->points || options->task_gating;
+	return options->points || options->task_gating || tsan_is_blind();
 }
 
 #endif

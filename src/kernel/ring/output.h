@@ -196,6 +196,8 @@ ALWAYS_INLINE bool ring_reserve(bool points, struct output *output, size_t size,
 	output->at = backward ? next : head;
 	if (unlikely((backward ? -next : next) - READ_ONCE(ring->wakeup) > ring->watermark))
 		local_add(&ring->wakeup, ring->watermark);
+	if (points && tsan_is_watching())
+		ring_show_write(ring, output->at, size);
 	point_if(points, "ring.reserved", ring, output->at, size);
 	return true;
 }
@@ -204,6 +206,8 @@ ALWAYS_INLINE bool ring_reserve(bool points, struct output *output, size_t size,
 ALWAYS_INLINE void ring_show_head(bool points, struct ring *ring, uint64_t head)
 {
 	point_if(points, "ring.publishing", ring, head, 0);
+	if (points && tsan_is_watching())
+		ring_show_release(ring);
 	store_release(ring->page->data_head, head);
 	point_if(points, "ring.published", ring, head, READ_ONCE(ring->page->data_tail));
 }

@@ -57,6 +57,7 @@ struct ring *ring_create(struct perfsim_machine *machine, size_t data_pages, uin
 		return NULL;
 	}
 	ring->mask = ring->size - 1;
+	ring->reader_page = ring->page;
 	ring->data = (char *)ring->page + SIM_PAGE_SIZE;
 	ring->watermark = min_u64(watermark, ring->size) ?: ring->size / 2;
 	ring->paused = !data_pages;
@@ -83,6 +84,25 @@ static void free_ring(struct rcu_deferred *rcu)
 void ring_retire(struct ring *ring)
 {
 	rcu_defer(ring->machine, &ring->rcu, free_ring);
+}
+
+/* A ring that overwrites does not wait for its reader, who races with it by design. */
+void ring_show_write(const struct ring *ring, uint64_t at, size_t size)
+{
+	struct perf_event_mmap_page *page = READ_ONCE(ring->reader_page);
+	char *data = (char *)page + SIM_PAGE_SIZE;
+	const size_t offset = at & ring->mask, piece = min_u64(size, ring->size - offset);
+
+	if (ring->overwrite)
+		return;
+	tsan_acquire(&page->data_tail);
+	__tsan_write_range(data + offset, piece);
+	__tsan_write_range(data, size - piece);
+}
+
+void ring_show_release(const struct ring *ring)
+{
+	tsan_release(&READ_ONCE(ring->reader_page)->data_head);
 }
 
 void ring_copy_wrapping(const struct ring *ring, uint64_t at, const void *from, size_t size)

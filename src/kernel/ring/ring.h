@@ -35,6 +35,7 @@ struct ring {
 	struct cds_list_head listeners; /* those of them that somebody may be waiting on */
 	uint32_t mappings;		/* it is freed when the last one goes */
 	struct aux_area *aux;		/* under the events lock */
+	struct perf_event_mmap_page *reader_page; /* where its reader in this process has it */
 	struct locked_pages locked;
 	struct perfsim_machine *machine;
 	struct rcu_deferred rcu;
@@ -42,6 +43,10 @@ struct ring {
 
 /* @watermark is in bytes, or 0 for half of the ring. Returns NULL when memory runs out. */
 struct ring *ring_create(struct perfsim_machine *machine, size_t data_pages, uint64_t watermark);
+
+/* Tell ThreadSanitizer of a write, as the reader would see it; and that the head moves past it. */
+void ring_show_write(const struct ring *ring, uint64_t at, size_t size) COLD;
+void ring_show_release(const struct ring *ring) COLD;
 
 /* Free @ring after a grace period. */
 void ring_retire(struct ring *ring);

@@ -1,6 +1,8 @@
 /*
  * The table of the calls that the machine has a say in. Linux: sys_call_table.
  */
+#include "sim/single_step.h"
+#include "sim/wait.h"
 #include "src/kernel/sys/control.h"
 #include "src/kernel/sys/event.h"
 #include "src/kernel/sys/mmap.h"
@@ -133,11 +135,13 @@ static long apply_to_file(struct sys_call *call, const struct rule *rule)
 	return result;
 }
 
+/* To a sweep of its caller, a system call is one instruction. */
 void perfsim_private_enter(struct sys_call *call)
 {
 	static const struct rule none;
 	const struct rule *rule =
 		(unsigned int)call->number < ARRAY_SIZE(rules) ? &rules[call->number] : &none;
+	single_step_fn *sweep = single_step_pause();
 	long result = PASS;
 
 	memcpy(call->host_args, call->args, sizeof(call->args));
@@ -149,12 +153,30 @@ void perfsim_private_enter(struct sys_call *call)
 		result = rule->always(call);
 	call->is_answered = result != PASS;
 	call->result = result;
+	single_step_resume(sweep);
 }
 
 void perfsim_private_leave(struct sys_call *call)
 {
 	void (*finish)(struct sys_call *) = call->finish;
+	single_step_fn *sweep = single_step_pause();
 
 	call->finish = NULL;
 	finish(call);
+	single_step_resume(sweep);
+}
+
+bool perfsim_private_wait(bool (*is_ready)(const void *call), const struct sys_call *call,
+			  bool has_timeout)
+{
+	if (!this_thread.scheduler)
+		return false;
+
+	single_step_fn *sweep = single_step_pause();
+
+	library_enter();
+	wait_for(is_ready, call, "poll", has_timeout ? 1 : FOR_EVER);
+	library_leave();
+	single_step_resume(sweep);
+	return true;
 }

@@ -5,6 +5,7 @@
  * has two mappings for a writable view, of which the second is read-only.
  */
 #include "src/kernel/sys/mmap.h"
+#include "src/kernel/ring/ring.h"
 
 #include <sys/mman.h>
 
@@ -78,11 +79,22 @@ static struct sys_view *take_views(struct sys_process *process, uint64_t start, 
 	return taken;
 }
 
+/* ThreadSanitizer must hear of the ring's writes at the address where this process reads it. */
+static void note_reader(const struct sys_view *view, bool is_there)
+{
+	struct ring *ring = view->file->event->ring;
+
+	if (view->memory == ring->page &&
+	    (is_there || (uintptr_t)READ_ONCE(ring->reader_page) == view->start))
+		WRITE_ONCE(ring->reader_page, is_there ? (void *)view->start : ring->page);
+}
+
 static void close_views(struct sys_process *process, uint64_t start, uint64_t length)
 {
 	for (struct sys_view *view = take_views(process, start, length), *next; view; view = next) {
 		next = view->next;
 		if (view->file->front->pin(view->file)) {
+			note_reader(view, false);
 			perfsim_event_munmap(view->file->event, view->memory);
 			file_unpin(view->file);
 		}
@@ -102,6 +114,10 @@ static void add_view(struct sys_call *call, struct sys_view *view)
 		HOST(call, mprotect, view->start + SIM_PAGE_SIZE,
 		     view->end - view->start - SIM_PAGE_SIZE,
 		     (view->prot & ~PROT_WRITE) | PROT_READ);
+	if (!call->tid && call->front->pin(view->file)) {
+		note_reader(view, true);
+		file_unpin(view->file);
+	}
 	perfsim_private_lock();
 	view->next = call->process->views;
 	WRITE_ONCE(call->process->views, view);
