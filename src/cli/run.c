@@ -23,7 +23,11 @@ static enum counts parse_counts(const char *text)
 
 static int parse_paranoid(const char *text)
 {
-	return strcmp(text, "-1") ? (int)cli_number("--paranoid", text, 0, INT_MAX) : -1;
+	if (*text != '-')
+		return (int)cli_number("--paranoid", text, 0, INT_MAX);
+	if (strcmp(text, "-1"))
+		cli_usage_error("--paranoid needs a level from -1 up, not '%s'", text);
+	return -1;
 }
 
 static void parse_cpus(char *list, cpu_set_t *cpus)

@@ -66,7 +66,7 @@ TEST(bad_options_are_explained)
 	assert_contains(test_shell(2, "perfsim run --counts many true"),
 			"cpu-time, exact or fixed");
 	assert_contains(test_shell(2, "perfsim run --machine big true"), "no-pmu");
-	assert_contains(test_shell(2, "perfsim run --paranoid 4 true"), "from -1 to 3");
+	assert_contains(test_shell(2, "perfsim run --paranoid -2 true"), "from -1 up");
 }
 
 TEST(without_ptrace_it_says_so_and_runs_nothing)
