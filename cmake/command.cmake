@@ -4,7 +4,11 @@ file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c)
 # The supervisor knows one architecture's registers.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 	file(GLOB_RECURSE run_sources CONFIGURE_DEPENDS src/run/*.c)
-	list(APPEND command_sources ${run_sources})
+	list(APPEND command_sources ${run_sources} sim/index.c)
+	find_library(PERFSIM_ZYDIS Zydis)
+	if(NOT PERFSIM_ZYDIS)
+		message(FATAL_ERROR "The command needs Zydis 4: install libzydis-dev.")
+	endif()
 endif()
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
@@ -17,4 +21,5 @@ add_executable(perfsim_command ${command_sources} ${lesson_sources})
 set_target_properties(perfsim_command PROPERTIES
 	OUTPUT_NAME perfsim INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 target_include_directories(perfsim_command PRIVATE ${PROJECT_SOURCE_DIR} ${PERFSIM_DEPS_INCLUDE_DIRS})
-target_link_libraries(perfsim_command PRIVATE perfsim $<TARGET_NAME_IF_EXISTS:perfsim_jemalloc>)
+target_link_libraries(perfsim_command PRIVATE perfsim ${PERFSIM_ZYDIS}
+	$<TARGET_NAME_IF_EXISTS:perfsim_jemalloc>)

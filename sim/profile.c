@@ -3,6 +3,7 @@
  */
 #include "sim/profile.h"
 #include "sim/error.h"
+#include "sim/machine.h"
 
 #include <limits.h>
 #include <string.h>
@@ -102,4 +103,9 @@ int profile_apply(struct perfsim_machine_options *options)
 	options->cpus = options->cpus ?: profile->cpus;
 	return CHOOSE(mhz, DEFAULT_MHZ, 1, MAX_MHZ) ?: choose_counters(options, profile) ?:
 	       choose_small_cores(options, profile) ?: check_constraints(options);
+}
+
+const struct perfsim_machine_options *perfsim_private_options(const struct perfsim_machine *machine)
+{
+	return &machine->options;
 }

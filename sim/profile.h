@@ -9,6 +9,10 @@
 /* Fill in what @options leave to their profile, and make PERFSIM_NONE 0. Returns 0 or -EINVAL. */
 int profile_apply(struct perfsim_machine_options *options);
 
+/* The options of @machine, as that has left them. For the supervisor's cpuid. */
+PERFSIM_API const struct perfsim_machine_options *
+perfsim_private_options(const struct perfsim_machine *machine);
+
 static inline bool profile_is_arm(const struct perfsim_machine_options *options)
 {
 	return options->profile == PERFSIM_PROFILE_ARM;

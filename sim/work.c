@@ -4,6 +4,7 @@
  * A place in the work is a fraction of it, from 0 to END, and every count is a straight line over
  * that. So the next overflow or timer is found by a division, and the CPU jumps straight to it.
  */
+#include "sim/work.h"
 #include "sim/counter.h"
 #include "sim/frontend.h"
 #include "sim/options.h"
@@ -288,4 +289,32 @@ int perfsim_run(const struct perfsim_work *work)
 	error = run_work(&run);
 	cpu_use_end(run.cpu);
 	return error;
+}
+
+static bool interrupts(const struct run *run, const struct counter *counter)
+{
+	return counter->skid_left ? run->work.instructions >= counter->skid_left
+				  : total_for(run, counter) >= events_to_overflow(counter);
+}
+
+bool perfsim_private_is_quiet(const struct perfsim_work *work)
+{
+	struct perfsim_frame user = { 0 };
+	struct run run = { .cpu = this_thread.cpu, .work = *work, .frame = &user };
+	const struct counter_bank *bank = counter_bank(run.cpu);
+	struct clock *clock = &run.cpu->clock;
+	const uint32_t fraction = clock->fraction;
+	bool is_quiet = !settle_time(&run) && clock->now + run.work.ns < clock->next_deadline;
+
+	clock->fraction = fraction;
+	for_each_slot(slot, bank ? bank->enabled : 0)
+		is_quiet &= !interrupts(&run, &bank->counters[slot]);
+	return is_quiet;
+}
+
+bool perfsim_private_is_counting(void)
+{
+	const struct counter_bank *bank = counter_bank(this_thread.cpu);
+
+	return bank && bank->taken;
 }

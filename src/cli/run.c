@@ -13,12 +13,13 @@ static enum counts parse_counts(const char *text)
 		[COUNTS_CPU_TIME] = "cpu-time",
 		[COUNTS_EXACT] = "exact",
 		[COUNTS_FIXED] = "fixed",
+		[COUNTS_STEPS] = "steps",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (strcmp(text, names[i]) == 0)
 			return (enum counts)i;
-	cli_usage_error("--counts is cpu-time, exact or fixed, not '%s'", text);
+	cli_usage_error("--counts is exact, steps, cpu-time or fixed, not '%s'", text);
 }
 
 static int parse_paranoid(const char *text)
@@ -73,6 +74,9 @@ static void take_option(struct run_options *options, int option)
 	case 'w':
 		options->watchdog = true;
 		break;
+	case 'I':
+		options->intel = true;
+		break;
 	case 'l':
 		options->least_period = (int)cli_number("--least-period", optarg, 1, UINT16_MAX);
 		break;
@@ -98,6 +102,7 @@ static int run(int argc, char **argv)
 		{ "counters", required_argument, NULL, 'k' },
 		{ "offline", required_argument, NULL, 'o' },
 		{ "watchdog", no_argument, NULL, 'w' },
+		{ "intel", no_argument, NULL, 'I' },
 		{ "least-period", required_argument, NULL, 'l' },
 		{ "end-with-first", no_argument, NULL, 'e' },
 		{ "inject", required_argument, NULL, 'i' },
@@ -117,6 +122,9 @@ static int run(int argc, char **argv)
 		cli_usage_error("name a program to run");
 	if (swept && options.injection_count)
 		cli_usage_error("--sweep-errors chooses what to inject, so it excludes --inject");
+	if (options.intel && (options.counts == COUNTS_CPU_TIME || options.counts == COUNTS_FIXED ||
+			      options.profile == PERFSIM_PROFILE_ARM))
+		cli_usage_error("--intel needs exact counts, and a machine that is not arm");
 #ifdef __x86_64__
 	if (run_check_options(&options))
 		cli_usage_error("%s", perfsim_error());
@@ -140,9 +148,11 @@ const struct command run_command = {
 		"  --counters N       general counters on each CPU\n"
 		"  --watchdog         the NMI watchdog holds a counter on each CPU\n"
 		"  --least-period N   counters refuse a shorter period, as on some Intel CPUs\n"
+		"  --intel            the CPUs have Intel PT and BTS, and cpuid says they are Intel's\n"
 		"  --counts MODE      where counts come from:\n"
+		"                       exact     the instructions that really run\n"
+		"                       steps     the same, by single steps; very slow\n"
 		"                       cpu-time  the CPU time that each thread uses (the default)\n"
-		"                       exact     single steps while a counter is on; very slow\n"
 		"                       fixed     a set amount at each system call\n"
 		"  --disabled         under perf stat or perf record, measure only between the\n"
 		"                     program's prctl(PR_TASK_PERF_EVENTS_ENABLE) and _DISABLE\n"
@@ -153,7 +163,7 @@ const struct command run_command = {
 		"  --sweep-errors SET run PROGRAM once for each of its calls in SET (or \"all\"),\n"
 		"                     with that call failing; status 1 means a leak or a crash\n"
 		"  --end-with-first   end when PROGRAM does, and kill what it has left running\n\n"
-		"The counts are simulated, and of no use for judging a program's speed.\n"
+		"Cycles and misses are made up from instructions, and tell nothing of speed.\n"
 		"The exit status is PROGRAM's: or 125 if it cannot be traced, 126 if it cannot be\n"
 		"executed, and 127 if it is not found.\n",
 	.run = run,

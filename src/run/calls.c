@@ -15,8 +15,8 @@
 
 enum {
 	CALL_NUMBERS = 512,
-	HOOKS_PER_CALL = 3,
-	SYSCALL_LENGTH = 2, /* bytes, of each instruction that makes one */
+	HOOKS_PER_CALL = 5,
+	FIRST_RESTART = -512, /* Linux's ERESTARTSYS, which the others follow */
 	X32_BIT = 0x40000000,
 	I386_GETPID = 20,
 	I386_CLONE = 120,
@@ -230,6 +230,40 @@ static bool run_to_syscall_stop(struct tracee *tracee, bool *missed_stop)
 		*missed_stop = true;
 		signal = stop.kind == STOP_SIGNAL ? stop.status : 0;
 	}
+}
+
+void call_skip(struct tracee *tracee)
+{
+	struct user_regs_struct regs = tracee->regs;
+	bool missed_stop = false;
+
+	regs.orig_rax = SYS_getpid;
+	thread_set_registers(tracee->tid, &regs);
+	run_to_syscall_stop(tracee, &missed_stop);
+	tracee->interrupted = false; /* the exit has stood in for it */
+}
+
+bool call_will_restart(const struct tracee *tracee)
+{
+	const long result = (long)tracee->regs.rax;
+
+	return (int)tracee->regs.orig_rax != -1 && result <= FIRST_RESTART &&
+	       result >= SYS_WILL_RESUME;
+}
+
+void call_borrow(struct tracee *tracee, uint64_t address, struct call *saved)
+{
+	*saved = tracee->call;
+	tracee->call = (struct call){ .entry = tracee->regs, .at_exit = true };
+	tracee->call.entry.rip = address + SYSCALL_LENGTH;
+}
+
+void call_give_back(struct tracee *tracee, const struct call *saved)
+{
+	if (tracee->call.injected)
+		thread_set_mask(tracee->tid, tracee->call.signal_mask);
+	write_registers(tracee);
+	tracee->call = *saved;
 }
 
 long call_inject(struct tracee *tracee, int number, const uint64_t args[PERFSIM_SYSCALL_ARGUMENTS])

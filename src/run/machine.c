@@ -12,6 +12,7 @@
 #define LINUX_PARANOID 2
 
 static bool program_sets_paranoid;
+static long pt_type = -1, bts_type = -1;
 
 static uint64_t read_clock(int id, void *unused UNUSED)
 {
@@ -54,7 +55,8 @@ static int create(const struct run_options *options, struct perfsim_machine **ma
 						       ?: has_shape ? 0
 								    : cpus_of_host(),
 				       .counters = options->counters,
-				       .least_period = options->least_period, .no_rdpmc = true,
+				       .least_period = options->least_period,
+				       .no_rdpmc = !run_is_exact(),
 				       .task_gating = options->disabled, .read_clock = read_clock,
 				       .map_ring = rings_allocate, .unmap_ring = rings_release),
 		       machine)
@@ -74,9 +76,18 @@ void machine_boot(void)
 {
 	run_check(create(&run_options, &run_machine));
 	run_check(perfsim_syscalls_register(run_machine));
+	if (run_options.intel) {
+		pt_type = run_check(perfsim_trace_unit_add(run_machine, PERFSIM_INTEL_PT));
+		bts_type = run_check(perfsim_trace_unit_add(run_machine, PERFSIM_INTEL_BTS));
+	}
 	run_check(
 		perfsim_memory_on_user_read(perfsim_machine_memory(run_machine), read_user, NULL));
 	run_check(perfsim_task_exit()); /* "main", whose id a real thread may have */
+}
+
+bool machine_is_trace_unit(uint32_t type)
+{
+	return type == pt_type || type == bts_type;
 }
 
 /* A program changes user in order to meet the limits, so they become Linux's, unless it has set

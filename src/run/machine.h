@@ -11,6 +11,8 @@ extern const struct hook machine_hooks[];
 /* Make run_machine, with no task on it. */
 void machine_boot(void);
 
+bool machine_is_trace_unit(uint32_t type);
+
 /* A process of the program is giving up its privileges. */
 void machine_note_unprivileged(void);
 

@@ -12,6 +12,7 @@ enum counts {
 	COUNTS_CPU_TIME,
 	COUNTS_EXACT,
 	COUNTS_FIXED,
+	COUNTS_STEPS, /* as COUNTS_EXACT, by single steps alone */
 };
 
 struct run_options {
@@ -25,6 +26,7 @@ struct run_options {
 	int cpus, counters, least_period;
 	cpu_set_t offline;
 	bool watchdog;
+	bool intel; /* with PT and BTS, and a cpuid that says so from the first instruction */
 	bool ends_with_first; /* what the first process leaves behind is killed */
 	const char *injections[PERFSIM_MAX_ERROR_RULES];
 	size_t injection_count;

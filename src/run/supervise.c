@@ -8,18 +8,34 @@
 #include "src/run/sweep.h"
 #include "src/run/tasks/tasks.h"
 
+#include <sys/personality.h>
+
 /* How often running threads are interrupted, while an event needs to see their work. */
 #define TICK_NS 500000
 
 struct run_options run_options;
 struct perfsim_machine *run_machine;
 
+static void interrupt(struct tracee *tracee)
+{
+	if (!tracee->interrupted)
+		thread_interrupt(tracee->tid);
+	tracee->interrupted = true;
+}
+
 static void resume(struct tracee *tracee, int signal)
 {
 	tracee_set_user_mode(tracee, !tracee->call.active);
-	if (tracee->in_user_mode)
+	if (tracee->in_user_mode) {
 		signals_send_due_trap(tracee);
-	thread_resume(tracee->tid, steps_begin(tracee, signal) ? RESUME_ONE_STEP : RESUME_TO_CALL,
+		tracee->pace = exact_choose_pace(tracee, signal);
+	}
+	if (tracee->lost)
+		return;
+	/* The host sets up the handler's frame, and then stops the thread for this. */
+	if (tracee->pace == PACE_TO_HANDLER)
+		interrupt(tracee);
+	thread_resume(tracee->tid, tracee->pace == PACE_STEP ? RESUME_ONE_STEP : RESUME_TO_CALL,
 		      signal);
 }
 
@@ -39,10 +55,12 @@ static void at_syscall(struct tracee *tracee)
 		at_exit(tracee);
 		return;
 	}
-	if (!thread_is_entering(tracee->tid, &native))
+	if (!thread_is_entering(tracee->tid, &native)) {
+		tracee->must_enter = false;
 		return;
+	}
 	/* An interrupt that came too late is still pending, and would fail the call with EINTR. */
-	if (tracee->stepping || tracee->interrupted) {
+	if (tracee->interrupted) {
 		tracee->interrupted = false;
 		call_postpone(tracee, native);
 		return;
@@ -54,30 +72,84 @@ static void at_syscall(struct tracee *tracee)
 }
 
 /* Returns the signal to deliver. */
-static int at_signal(struct tracee *tracee, const struct user_regs_struct *before)
+static int at_signal(struct tracee *tracee)
 {
 	siginfo_t info;
 
 	tracee->interrupted = false; /* if it is still pending, it comes before any call */
-	if (!thread_get_signal(tracee->tid, &info) || steps_take_signal(tracee, &info, before))
+	if (!thread_get_signal(tracee->tid, &info) || exact_take_signal(tracee, &info))
 		return 0;
-	if (signals_unwrap(&info) || rings_take_fault(tracee, &info))
+
+	const bool is_from_event = signals_unwrap(&info);
+
+	if (is_from_event)
+		counts_at_event_signal(tracee);
+	if (is_from_event || rings_take_fault(tracee, &info) ||
+	    translator_correct_fault(tracee, &info))
 		thread_set_signal(tracee->tid, &info);
 	return info.si_signo;
 }
 
+/* Learn where the thread is, and count its instructions. Returns false if it has been killed. */
+static bool settle(struct tracee *tracee, struct stop *stop)
+{
+	tracee_set_user_mode(tracee, false);
+	if (!thread_get_registers(tracee->tid, &tracee->regs)) {
+		exact_abandon(tracee);
+		return false;
+	}
+	cpus_enter(tracee);
+	exact_settle(tracee, stop);
+	return !tracee->lost;
+}
+
+/* At any other pace it is about to stop by itself, after one instruction at most. */
+static bool may_run_long(const struct tracee *tracee)
+{
+	return tracee->pace == PACE_FREE || tracee->pace == PACE_TRANSLATED;
+}
+
+static void hold(struct tracee *tracee)
+{
+	struct stop stop = stops_wait_for(tracee->tid);
+
+	if (stop.kind == STOP_ENDED || stop.kind == STOP_EXEC) {
+		tracee_set_user_mode(tracee, false);
+		exact_abandon(tracee);
+	} else if (!settle(tracee, &stop)) {
+		return;
+	} else if (stop.kind == STOP_INTERRUPT) {
+		counts_at_interrupt(tracee);
+	}
+	stops_put_back(stop);
+}
+
+void supervise_hold(struct tracee *tracee,
+		    bool (*wanted)(const struct tracee *other, const struct tracee *tracee))
+{
+	struct tracee *other, *next;
+
+	LIST_FOREACH(other, &running_tracees, running_node)
+		if (other != tracee && may_run_long(other) && wanted(other, tracee))
+			interrupt(other);
+	for (other = LIST_FIRST(&running_tracees); other; other = next) {
+		next = LIST_NEXT(other, running_node);
+		if (other != tracee && may_run_long(other) && wanted(other, tracee))
+			hold(other);
+	}
+	cpus_enter(tracee);
+}
+
 static void at_stop(struct tracee *tracee, struct stop stop)
 {
-	const struct user_regs_struct before = tracee->regs;
 	int deliver = 0;
 
-	tracee_set_user_mode(tracee, false);
-	if (stop.kind == STOP_EXEC)
+	if (stop.kind == STOP_EXEC) {
 		tracee = tasks_exec(tracee, thread_other_id(tracee->tid));
-	if (!thread_get_registers(tracee->tid, &tracee->regs))
+		tracee->must_enter = !tracee->call.active; /* the first exec has only an exit */
+	}
+	if (!settle(tracee, &stop))
 		return;
-	steps_end(tracee);
-	cpus_enter(tracee);
 
 	if (stop.kind == STOP_CALL) {
 		at_syscall(tracee);
@@ -85,7 +157,7 @@ static void at_stop(struct tracee *tracee, struct stop stop)
 		tracee->interrupted = false;
 		counts_at_interrupt(tracee);
 	} else if (stop.kind == STOP_SIGNAL) {
-		deliver = at_signal(tracee, &before);
+		deliver = at_signal(tracee);
 	} else if (stop.kind == STOP_FORK) {
 		tasks_fork(tracee, thread_other_id(tracee->tid));
 	}
@@ -151,19 +223,32 @@ static bool needs_ticks(void)
 /* Otherwise a thread's switch out would be written, and stamped, only when it woke. */
 static bool watches_sleepers(void)
 {
-	return demand.switches && run_options.counts == COUNTS_CPU_TIME && cpus_may_have_sleepers();
+	return demand.switches && run_options.counts != COUNTS_FIXED && cpus_may_have_sleepers();
+}
+
+/* A thread whose instructions are counted stops by itself, wherever an interrupt is due. */
+static bool needs_tick(const struct tracee *tracee)
+{
+	return tracee->pace == PACE_FREE;
 }
 
 static void interrupt_running_threads(void)
 {
 	struct tracee *tracee;
 
-	LIST_FOREACH(tracee, &running_tracees, running_node) {
-		if (tracee->stepping || tracee->interrupted || tracee->must_enter)
-			continue;
-		tracee->interrupted = true;
-		thread_interrupt(tracee->tid);
-	}
+	LIST_FOREACH(tracee, &running_tracees, running_node)
+		if (needs_tick(tracee))
+			interrupt(tracee);
+}
+
+static bool any_thread_needs_tick(void)
+{
+	const struct tracee *tracee;
+
+	LIST_FOREACH(tracee, &running_tracees, running_node)
+		if (needs_tick(tracee))
+			return true;
+	return false;
 }
 
 static void tick(void)
@@ -177,7 +262,7 @@ static void tick(void)
 /* Sleep until there is a signal, or something else to do. */
 static void rest(uint64_t now, uint64_t next_tick)
 {
-	const bool ticks = (needs_ticks() && !LIST_EMPTY(&running_tracees)) || watches_sleepers();
+	const bool ticks = (needs_ticks() && any_thread_needs_tick()) || watches_sleepers();
 	const uint64_t until = min_u64(ticks ? next_tick : UINT64_MAX, stops_deadline());
 	const struct timespec length = timespec_of(until - min_u64(now, until));
 
@@ -212,11 +297,20 @@ int supervise(const struct run_options *options, char **argv)
 	static const struct hook *const tables[] = { affinity_hooks, descriptor_hooks, front_hooks,
 						     signal_hooks,   map_hooks,	       task_hooks,
 						     machine_hooks,  sweep_hooks };
+
+	/* Where the stack and libraries lie decides which way some loops go. A sandbox may refuse.
+	 */
+	run_options = *options;
+	if (run_is_exact()) {
+		personality(personality(-1U) | ADDR_NO_RANDOMIZE);
+		calls_add_hooks(exact_hooks);
+		calls_add_hooks(space_hooks);
+	}
+
 	const pid_t pid = job_start(argv);
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		calls_add_hooks(tables[i]);
-	run_options = *options;
 	machine_boot();
 	cpus_init();
 	tasks_init();

@@ -17,12 +17,22 @@
 extern struct run_options run_options;
 extern struct perfsim_machine *run_machine;
 
-/* Write "perfsim run: ..." to standard error, and end with @status. The host ends the program. */
+static inline bool run_is_exact(void)
+{
+	return run_options.counts == COUNTS_EXACT || run_options.counts == COUNTS_STEPS;
+}
+
+/* Write "perfsim run: ..." to standard error; or do so and end with @status, and the program too.
+ */
+void run_warn(const char *format, ...) PRINTF(1, 2);
 void run_fail(int status, const char *format, ...) PRINTF(2, 3) __attribute__((noreturn));
 
 /* For a call that nothing the program does can make fail. Each returns what it is given. */
 long run_check(long result);
 void *run_allocated(void *block);
+
+/* Make room for one more in an @array of @count items, which only this function has allocated. */
+void *run_grown(void *array, size_t count, size_t item_size);
 
 uint64_t host_time(clockid_t clock);
 

@@ -61,6 +61,9 @@ void tracee_remove(struct tracee *tracee)
 	free(tracee->here.stack);
 	free(tracee->sampled.callers);
 	free(tracee->sampled.stack);
+	free(tracee->here.branches);
+	free(tracee->sampled.branches);
+	free(tracee->history);
 	free(tracee);
 }
 

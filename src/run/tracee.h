@@ -6,6 +6,7 @@
 
 #include "src/kernel/sys/front.h"
 #include "src/run/ptrace/thread.h"
+#include "src/run/translate/classes.h"
 
 #include <asm/perf_regs.h>
 #include <sched.h>
@@ -20,6 +21,7 @@ struct process {
 	unsigned int threads;
 	uid_t uid;
 	uint64_t heap_end; /* as brk() last gave it */
+	bool is_estimated; /* its instructions should be counted, but cannot be */
 };
 
 /* A place in the program, with the arrays that its frame points to. */
@@ -28,6 +30,7 @@ struct place {
 	uint64_t regs[PERF_REG_X86_64_MAX];
 	uint64_t *callers;
 	char *stack;
+	struct perf_branch_entry *branches;
 };
 
 struct call {
@@ -55,9 +58,46 @@ struct usage {
 	int fd; /* of the thread's schedstat */
 	uint64_t ns, slices;
 	uint64_t minor_faults, major_faults;
-	bool knows_faults;
+	bool knows_time, knows_faults;
+	bool is_repeat; /* its next call is its last one again, with nothing run between */
+	bool is_free;	/* the call that it is in costs no time */
 	uint64_t instructions;
 	uint64_t sampled_at; /* in @ns, or 0 */
+};
+
+/* How a thread runs in user mode. */
+enum pace {
+	PACE_FREE,
+	PACE_TRANSLATED,
+	PACE_STEP,
+	PACE_TO_CALL,	 /* its next instruction is a system call */
+	PACE_TO_HANDLER, /* it takes a signal, and stops before any instruction */
+};
+
+/* The instruction that a thread is taking a single step over. */
+struct step {
+	struct perfsim_op op;
+	bool is[CLASSES];
+	bool is_unknown, pushes_flags, pops_flags;
+	bool blocks_traps;   /* the thread has SIGTRAP blocked, but not for this step */
+	siginfo_t held_trap; /* that came meanwhile, if its si_signo is not 0 */
+	bool owes_trap;	     /* the next SIGTRAP has been dealt with */
+};
+
+/* A thread's part in the translator. */
+struct translation {
+	struct space *space;
+	struct slot *slot; /* while it is in the cache; and so are the next two */
+	uint32_t budget;
+	uint64_t own_gs_base;
+	uint64_t missed_gate; /* where an indirect branch has just failed to go, or 0 */
+};
+
+/* The handler of an event's signal, that a thread is in. */
+struct handler {
+	uint64_t stack; /* the stack pointer with which it will return, or 0 */
+	bool is_due;	/* the signal is on its way, and @stack is from before it */
+	bool cut_call;
 };
 
 struct tracee {
@@ -70,17 +110,23 @@ struct tracee {
 	struct call call;
 	bool in_user_mode; /* it was last resumed there, and has not been seen to stop */
 	bool interrupted;  /* an interrupt has been sent that no stop has accounted for */
-	bool stepping;
-	bool must_enter;     /* its next instruction is a system call, which is not stepped */
-	bool blocks_traps;   /* it has SIGTRAP blocked, but not for the step that it is taking */
-	siginfo_t held_trap; /* that came meanwhile, if its si_signo is not 0 */
-	siginfo_t due_trap;  /* an event's, until it returns to user mode; likewise */
-	bool lost;	     /* it died during an injected call */
+	bool must_enter;   /* it has been sent back to make a system call again */
+	siginfo_t
+		due_trap; /* an event's, until it returns to user mode, if its si_signo is not 0 */
+	bool lost;	  /* it died during an injected call */
 
-	cpu_set_t affinity; /* of the machine's CPUs */
-	int cpu;	    /* the last that it was on, or -1 */
-	uint64_t turn;	    /* when that was, in stops */
+	cpu_set_t affinity;  /* of the machine's CPUs */
+	int cpu;	     /* the last that it was on, or -1 */
+	uint64_t turn;	     /* when that was, in stops */
+	uint64_t since_tick; /* and how long after a tick it left */
+
+	enum pace pace;
+	struct step step;
+	struct translation translation;
+	struct history *history; /* of its branches, or NULL */
+	struct handler handler;
 	struct usage usage;
+	bool is_placed; /* @here is where the one instruction that it is running began */
 	struct place here, sampled; /* at this stop, and at the last interrupt */
 };
 

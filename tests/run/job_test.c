@@ -64,7 +64,7 @@ TEST(bad_options_are_explained)
 {
 	assert_contains(test_shell(2, "perfsim run"), "name a program");
 	assert_contains(test_shell(2, "perfsim run --counts many true"),
-			"cpu-time, exact or fixed");
+			"exact, steps, cpu-time or fixed");
 	assert_contains(test_shell(2, "perfsim run --machine big true"), "no-pmu");
 	assert_contains(test_shell(2, "perfsim run --paranoid -2 true"), "from -1 up");
 }

@@ -85,7 +85,8 @@ TEST(stat_counts_from_cpu_time)
 {
 	enter();
 
-	const char *text = test_shell(0, RUN STAT "-e cycles,instructions,task-clock ./hot");
+	const char *text = test_shell(0, RUN "--counts cpu-time " STAT
+					     "-e cycles,instructions,task-clock ./hot");
 	const double cycles = number_before(text, ",cycles");
 
 	ck_assert_double_ge(cycles, 1.5e8);
@@ -150,11 +151,12 @@ TEST(a_machine_without_a_pmu_has_only_clocks)
 		   RUN "perf report -i perf.data --stdio | grep -E \"of event '(cpu|task)-clock\"");
 }
 
-TEST(branch_stacks_are_refused)
+TEST(branch_stacks_are_refused_where_counts_are_estimated)
 {
 	enter();
-	assert_contains(test_shell(255, RUN "perf record -b -e cycles -o perf.data true"),
-			"PMU Hardware");
+	assert_contains(
+		test_shell(255, RUN "--counts cpu-time perf record -b -e cycles -o perf.data true"),
+		"PMU Hardware");
 }
 
 TEST(fixed_counts_repeat_even_when_they_are_multiplexed)

@@ -88,21 +88,33 @@ static void show_context(const struct event_context *context, const struct perfs
 	}
 }
 
-/* Returns the frame in which the units saw @op. */
-static struct perfsim_frame show_units(struct kernel_cpu *cpu, const struct perfsim_op *op)
+void units_show(const struct perfsim_op *ops, size_t count, const struct perfsim_frame *frame)
 {
+	struct kernel_cpu *cpu = this_cpu();
+
 	cpu_use_begin(&cpu->sim);
+	for (const struct perfsim_op *op = ops; op < ops + count; op++) {
+		const uint8_t flags = irq_save(&cpu->sim);
 
-	const uint8_t flags = irq_save(&cpu->sim);
-	struct perfsim_frame frame = *task_frame(cpu->sim.current);
+		show_context(&cpu->events.context, op, frame);
+		if (cpu->events.task_context)
+			show_context(cpu->events.task_context, op, frame);
+		irq_restore(&cpu->sim, flags);
+	}
+	cpu_use_end(&cpu->sim);
+}
 
+static struct perfsim_frame frame_at(const struct perfsim_op *op)
+{
+	struct cpu *cpu = this_thread.cpu;
+
+	cpu_use_begin(cpu);
+
+	struct perfsim_frame frame = *task_frame(cpu->current);
+
+	cpu_use_end(cpu);
 	frame.size = sizeof(frame);
 	frame.ip = op->ip;
-	show_context(&cpu->events.context, op, &frame);
-	if (cpu->events.task_context)
-		show_context(cpu->events.task_context, op, &frame);
-	irq_restore(&cpu->sim, flags);
-	cpu_use_end(&cpu->sim);
 	return frame;
 }
 
@@ -130,8 +142,9 @@ int perfsim_execute(const struct perfsim_op *ops, size_t count)
 	for (size_t i = 0; i < count && !error; i++)
 		error = op_check(&ops[i]);
 	for (size_t i = 0; i < count && !error; i++) {
-		const struct perfsim_frame frame = show_units(this_cpu(), &ops[i]);
+		const struct perfsim_frame frame = frame_at(&ops[i]);
 
+		units_show(&ops[i], 1, &frame);
 		error = run_op(&ops[i], &frame);
 	}
 	return error;

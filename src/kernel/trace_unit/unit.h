@@ -18,6 +18,9 @@
 
 extern const struct perfsim_pmu bts_pmu, pt_pmu, spe_pmu, etm_pmu;
 
+/* Show @ops to the units that are running on this thread's CPU, as executed in @frame's mode. */
+void units_show(const struct perfsim_op *ops, size_t count, const struct perfsim_frame *frame);
+
 /* For event_init: 0, or -ENOENT if @event is of another type. */
 int unit_check_type(struct perfsim_event *event);
 

@@ -1,39 +1,94 @@
 /*
- * Turning what a thread did into work for the machine.
+ * Turning what a thread did into work for the machine. Where a function takes a thread, that is
+ * stopped, and its task is the current one.
  */
 #ifndef RUN_COUNTING_COUNTING_H
 #define RUN_COUNTING_COUNTING_H
 
-#include "src/run/tracee.h"
+#include "src/run/translate/translator.h"
 
-/* ---- counts.c: each accounts for what the current task did since its last stop ---- */
+/* ---- counts.c: each accounts for the time since the thread's last stop ---- */
 
 void counts_at_entry(struct tracee *tracee);
 void counts_at_exit(struct tracee *tracee);
 void counts_at_interrupt(struct tracee *tracee);
 
-/* @before is what the registers were before the step. */
-void counts_at_step(struct tracee *tracee, const struct user_regs_struct *before);
+/* Whether the thread's counts come from its CPU time now. */
+bool counts_use_cpu_time(const struct tracee *tracee);
+
+/* The CPU time that it has used so far is accounted for. */
+void counts_skip_time(struct tracee *tracee);
+
+/* It is about to be given the signal of an event. */
+void counts_at_event_signal(struct tracee *tracee);
+
+/* ---- exact.c ---- */
+
+extern const struct hook exact_hooks[];
+
+/* Whether anything is watching the thread's instructions. */
+bool exact_is_needed(const struct tracee *tracee);
+
+/* Decide how the thread goes on in user mode, with @signal, and make it ready for that. */
+enum pace exact_choose_pace(struct tracee *tracee, int signal);
+
+/* Count what it did at that pace. A @stop that is only for counting becomes STOP_INTERRUPT. */
+void exact_settle(struct tracee *tracee, struct stop *stop);
+
+/* The same for a thread that has been killed, and need not be the current one. */
+void exact_abandon(struct tracee *tracee);
+
+/* Returns whether the signal is of our own making, and is not to be delivered now. */
+bool exact_take_signal(struct tracee *tracee, const siginfo_t *info);
+
+/* ---- work.c ---- */
+
+extern const struct perfsim_frame in_kernel;
+
+/* Work for @ns of a program whose instructions are not known; and for those that are. */
+void work_estimate(struct tracee *tracee, uint64_t ns, const struct perfsim_frame *frame);
+void work_retire(struct tracee *tracee, const struct tally *tally);
+
+/* Whether @tally can retire with no overflow and no timer; and how many of any instructions can. */
+bool work_is_quiet(const struct tracee *tracee, const struct tally *tally);
+uint32_t work_quiet_instructions(const struct tracee *tracee);
 
 /* ---- steps.c ---- */
 
-/* Whether the current task, about to be resumed with @signal, takes a single step. */
-bool steps_begin(struct tracee *tracee, int signal);
+void steps_begin(struct tracee *tracee, const struct instruction *instruction);
 
-/* It is due at each stop. */
-void steps_end(struct tracee *tracee);
+/* Returns whether the instruction has retired. */
+bool steps_end(struct tracee *tracee, struct stop *stop);
 
 /* Returns whether the signal is the stepping's own, or is held back by it. */
-bool steps_take_signal(struct tracee *tracee, const siginfo_t *info,
-		       const struct user_regs_struct *before);
+bool steps_take_signal(struct tracee *tracee, const siginfo_t *info);
+
+/* Send on a signal that was held back. It is due when the thread goes on without a step. */
+void steps_release_signal(struct tracee *tracee);
+
+/* ---- emulate.c ---- */
+
+/* Execute cpuid or rdpmc as the machine would. Returns false if the host must do it. */
+bool emulate(struct tracee *tracee, const struct instruction *instruction);
+
+/* ---- branches.c ---- */
+
+/* Whether an event needs to know of each branch. */
+bool branches_are_wanted(void);
+retired_fn branches_retire;
+
+/* Give @place the thread's latest branches. */
+void branches_read(struct place *place, const struct tracee *tracee);
+
+/* ---- faults.c ---- */
+
+/* Report the page faults since the last call of either; or leave them out. */
+void faults_take(struct tracee *tracee, bool is_in_call);
+void faults_skip(struct tracee *tracee);
 
 /* ---- place.c ---- */
 
-/* Fill in @place from @regs, with as much of the stack as the open events ask for. */
-void place_read(struct place *place, const struct tracee *tracee,
-		const struct user_regs_struct *regs);
-
-/* Whether the instruction at @address is a jump, a call or a return. */
-bool place_is_branch(const struct tracee *tracee, uint64_t address);
+/* Fill in @place from the thread's registers and stack, and tell the machine that it is there. */
+void place_move(struct tracee *tracee, struct place *place);
 
 #endif

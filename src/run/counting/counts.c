@@ -1,6 +1,6 @@
 /*
- * Turning what a thread did between two stops into work for the machine, in each of the three
- * modes of --counts. On Linux the hardware does this.
+ * The time between two stops, in each mode of --counts: what a system call costs, and the work
+ * that is made up when instructions are not being counted. On Linux the hardware does this.
  */
 #include "src/run/counting/counting.h"
 #include "src/run/files/files.h"
@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -19,60 +18,25 @@ enum {
 	SAMPLE_LIFE_NS = 2000000,
 	/* So long in user mode means that a busy host made us miss it: an old place will do. */
 	MISSED_TICK_NS = 600000,
+	MAX_HANDLER_STACK = 1 << 20,
 };
 
-/* The first address of the kernel's text. */
-static const struct perfsim_frame in_kernel = { .size = sizeof(in_kernel),
-						.ip = 0xffffffff81000000,
-						.kernel = true };
-
-/* Each of the other events happens once in so many instructions. */
-static void derive_counts(struct perfsim_work *work, struct usage *usage)
+/*
+ * With exact counts and no counter on, clocks and times still need something to go by. But between
+ * the uses of a counter, the host's time would decide when it is multiplexed.
+ */
+bool counts_use_cpu_time(const struct tracee *tracee)
 {
-	const uint64_t from = usage->instructions, to = from + work->instructions;
-
-#define ONE_IN(n) (to / (n)-from / (n))
-	work->branches = ONE_IN(5);
-	work->branch_misses = ONE_IN(250);
-	work->cache_references = ONE_IN(100);
-	work->cache_misses = ONE_IN(1000);
-	work->frontend_stalls = ONE_IN(15);
-	work->backend_stalls = ONE_IN(8);
-	work->loads = ONE_IN(4);
-	work->stores = ONE_IN(10);
-	work->l1d_load_misses = ONE_IN(80);
-	work->l1i_misses = ONE_IN(500);
-	work->llc_loads = ONE_IN(150);
-	work->llc_load_misses = ONE_IN(1500);
-	work->llc_stores = ONE_IN(300);
-	work->llc_store_misses = ONE_IN(3000);
-	work->dtlb_load_misses = ONE_IN(2000);
-	work->dtlb_store_misses = ONE_IN(10000);
-	work->itlb_misses = ONE_IN(20000);
-#undef ONE_IN
-	usage->instructions = to;
+	if (!run_is_exact())
+		return run_options.counts == COUNTS_CPU_TIME;
+	if (tracee->process->is_estimated)
+		return true;
+	return (demand.clocks || (demand.events && !demand.counters)) && !exact_is_needed(tracee);
 }
 
-/* Three instructions retire in two cycles, and a cycle takes a nanosecond. */
-static void run_for(struct tracee *tracee, uint64_t ns, const struct perfsim_frame *frame)
+static bool notices_sleep(void)
 {
-	struct perfsim_work work = {
-		.size = sizeof(work), .ns = ns, .instructions = ns * 3 / 2, .frame = frame
-	};
-
-	if (!ns)
-		return;
-	derive_counts(&work, &tracee->usage);
-	run_check(perfsim_run(&work));
-}
-
-static void run_one_instruction(struct tracee *tracee, bool is_branch)
-{
-	struct perfsim_work work = { .size = sizeof(work), .instructions = 1 };
-
-	derive_counts(&work, &tracee->usage);
-	work.branches = is_branch;
-	run_check(perfsim_run(&work));
+	return run_options.counts == COUNTS_CPU_TIME || (run_is_exact() && demand.sleeps);
 }
 
 /* Returns the CPU time since the last call. @slices gets how often the host has started it. */
@@ -82,67 +46,105 @@ static uint64_t take_cpu_time(struct tracee *tracee, uint64_t *slices)
 	const struct usage before = *usage;
 	char text[96] = "";
 
+	*slices = 0;
+	usage->knows_time = notices_sleep() || counts_use_cpu_time(tracee);
+	if (!usage->knows_time)
+		return 0;
 	if (usage->fd < 0)
 		usage->fd = tracee_open(tracee, O_RDONLY, "schedstat");
 	if (pread(usage->fd, text, sizeof(text) - 1, 0) > 0)
 		sscanf(text, "%" SCNu64 " %*u %" SCNu64, &usage->ns, &usage->slices);
-	if (slices)
-		*slices = usage->slices - before.slices;
+	if (!before.knows_time)
+		return 0;
+	*slices = usage->slices - before.slices;
 	return usage->ns - min_u64(before.ns, usage->ns);
 }
 
-/* The host says how many there were, but not where. */
-static void take_faults(struct tracee *tracee)
+void counts_skip_time(struct tracee *tracee)
 {
-	struct usage *usage = &tracee->usage;
-	const bool knew = usage->knows_faults;
-	uint64_t minor, major;
-	char text[256];
+	uint64_t slices;
 
-	usage->knows_faults = false;
-	if (!demand.faults || run_options.counts == COUNTS_FIXED)
-		return;
-	tracee_read_file(tracee, "stat", text, sizeof(text));
-	if (sscanf(strrchr(text, ')') ?: "",
-		   ") %*c %*d %*d %*d %*d %*d %*u %" SCNu64 " %*u %" SCNu64, &minor, &major) != 2)
-		return;
-	for (uint64_t i = usage->minor_faults; knew && i < minor; i++)
-		perfsim_page_fault(0, false);
-	for (uint64_t i = usage->major_faults; knew && i < major; i++)
-		perfsim_page_fault(0, true);
-	usage->minor_faults = minor;
-	usage->major_faults = major;
-	usage->knows_faults = true;
+	take_cpu_time(tracee, &slices);
 }
 
-static void move_to(struct tracee *tracee, struct place *place, const struct user_regs_struct *regs)
+/*
+ * What is made up for one call can be more than an event's period. Then a handler's own calls would
+ * raise its signal again, for ever. So they cost nothing, nor does making again the call that the
+ * signal cut short.
+ */
+void counts_at_event_signal(struct tracee *tracee)
 {
-	place_read(place, tracee, regs);
-	run_check(perfsim_task_set_frame(&place->frame));
+	tracee->handler = (struct handler){ .is_due = true,
+					    .stack = tracee->regs.rsp,
+					    .cut_call = call_will_restart(tracee) };
+}
+
+/* This is the first stop after the signal. If that was ignored, the stack is where it was. */
+static void find_handler(struct tracee *tracee)
+{
+	struct handler *handler = &tracee->handler;
+
+	handler->is_due = false;
+	handler->stack = tracee->regs.rsp == handler->stack ? 0 : tracee->regs.rsp + sizeof(void *);
+}
+
+/* A handler ends with rt_sigreturn(), or by a jump to another part of the stack. */
+static bool is_spared(struct tracee *tracee)
+{
+	struct handler *handler = &tracee->handler;
+	const bool is_inside = handler->stack - tracee->regs.rsp < MAX_HANDLER_STACK;
+	const bool was_cut = handler->cut_call;
+
+	if (!is_inside)
+		*handler = (struct handler){ 0 };
+	else if (tracee->regs.orig_rax == SYS_rt_sigreturn && tracee->regs.rsp == handler->stack)
+		handler->stack = 0;
+	return is_inside || was_cut;
 }
 
 /*
  * Charging the time to the call that ends it would put a whole profile in libc. The last interrupt
  * found the thread at a random place, which is a fair guess at where the time went.
  */
-void counts_at_entry(struct tracee *tracee)
+static void estimate_before_call(struct tracee *tracee, uint64_t ns)
 {
 	const struct usage *usage = &tracee->usage;
+	const bool is_usable =
+		usage->sampled_at &&
+		(ns > MISSED_TICK_NS || usage->ns - usage->sampled_at < SAMPLE_LIFE_NS);
 
-	move_to(tracee, &tracee->here, &tracee->regs);
-	if (run_options.counts == COUNTS_CPU_TIME) {
-		const uint64_t ns = take_cpu_time(tracee, NULL);
-		const bool is_usable =
-			usage->sampled_at &&
-			(ns > MISSED_TICK_NS || usage->ns - usage->sampled_at < SAMPLE_LIFE_NS);
+	work_estimate(tracee, ns, is_usable ? &tracee->sampled.frame : NULL);
+}
 
-		run_for(tracee, ns, is_usable ? &tracee->sampled.frame : NULL);
-	} else if (run_options.counts == COUNTS_FIXED) {
-		run_for(tracee, FIXED_USER_NS, NULL);
-	} else {
-		run_one_instruction(tracee, false);
+void counts_at_entry(struct tracee *tracee)
+{
+	struct usage *usage = &tracee->usage;
+	uint64_t slices;
+	const uint64_t ns = take_cpu_time(tracee, &slices);
+
+	place_move(tracee, &tracee->here);
+	usage->is_free = usage->is_repeat || is_spared(tracee);
+	if (run_is_exact() && !counts_use_cpu_time(tracee)) {
+		work_retire(tracee, &(struct tally){ { [INSTRUCTIONS] = !usage->is_repeat } });
+	} else if (!usage->is_free) {
+		if (run_options.counts == COUNTS_FIXED)
+			work_estimate(tracee, FIXED_USER_NS, NULL);
+		else
+			estimate_before_call(tracee, ns);
 	}
-	take_faults(tracee);
+	usage->is_repeat = true; /* until the thread is let run something else */
+	faults_take(tracee, false);
+}
+
+static void charge_call(struct tracee *tracee, uint64_t ns)
+{
+	if (counts_use_cpu_time(tracee))
+		work_estimate(tracee, ns, &in_kernel);
+	else if (run_options.counts == COUNTS_FIXED)
+		work_estimate(tracee, FIXED_KERNEL_NS, &in_kernel);
+	else
+		run_check(perfsim_run(
+			PERFSIM_OPTIONS(work, .ns = FIXED_KERNEL_NS, .frame = &in_kernel)));
 }
 
 /* The host starts a thread once after each stop. If it did so again, the call has slept. */
@@ -150,57 +152,43 @@ void counts_at_exit(struct tracee *tracee)
 {
 	const struct call *call = &tracee->call;
 	uint64_t slices;
+	const uint64_t ns = take_cpu_time(tracee, &slices);
 
 	if (call->number == SYS_execve || call->number == SYS_execveat)
-		move_to(tracee, &tracee->here, &tracee->regs);
-	if (run_options.counts == COUNTS_CPU_TIME) {
-		run_for(tracee, take_cpu_time(tracee, &slices), &in_kernel);
-		if (slices > 1 && !call->answered)
-			cpus_sleep(tracee);
-	} else if (run_options.counts == COUNTS_FIXED) {
-		run_for(tracee, FIXED_KERNEL_NS, &in_kernel);
-	} else {
-		run_check(perfsim_run(
-			PERFSIM_OPTIONS(work, .ns = FIXED_KERNEL_NS, .frame = &in_kernel)));
-	}
-	run_check(perfsim_task_set_frame(&in_kernel));
-	take_faults(tracee);
-	run_check(perfsim_task_set_frame(&tracee->here.frame));
+		place_move(tracee, &tracee->here);
+	if (!tracee->usage.is_free)
+		charge_call(tracee, ns);
+	if (slices > 1 && !call->answered && notices_sleep())
+		cpus_sleep(tracee);
+	faults_take(tracee, true);
 }
 
 /* A child's first stop is its return from the call that made it, which ptrace does not show. */
 static void start(struct tracee *tracee)
 {
-	move_to(tracee, &tracee->here, &tracee->regs);
-	tracee->usage.knows_faults = true;
+	place_move(tracee, &tracee->here);
+	tracee->usage.knows_faults = tracee->usage.knows_time = true;
 	if (tracee->call.native)
 		perfsim_syscall_exit(tracee->call.number, 0);
 }
 
 void counts_at_interrupt(struct tracee *tracee)
 {
+	uint64_t slices;
+
 	if (!tracee->here.frame.size)
 		start(tracee);
-	if (run_options.counts != COUNTS_CPU_TIME)
-		return;
+	if (tracee->handler.is_due) {
+		find_handler(tracee);
+		counts_skip_time(tracee);
+	} else if (counts_use_cpu_time(tracee)) {
+		/* A thread that is on its way out of a call was not found at random. */
+		const bool is_random = (long)tracee->regs.orig_rax < 0;
 
-	/* A thread that is on its way out of a call was not found at random. */
-	const bool is_random = (long)tracee->regs.orig_rax < 0;
-
-	move_to(tracee, is_random ? &tracee->sampled : &tracee->here, &tracee->regs);
-	run_for(tracee, take_cpu_time(tracee, NULL), NULL);
-	if (is_random)
-		tracee->usage.sampled_at = tracee->usage.ns;
-	take_faults(tracee);
-}
-
-void counts_at_step(struct tracee *tracee, const struct user_regs_struct *before)
-{
-	const bool is_branch = place_is_branch(tracee, before->rip);
-
-	/* A string instruction traps at each repeat, and retires once. */
-	if (tracee->regs.rip == before->rip && !is_branch)
-		return;
-	move_to(tracee, &tracee->here, before);
-	run_one_instruction(tracee, is_branch);
+		place_move(tracee, is_random ? &tracee->sampled : &tracee->here);
+		work_estimate(tracee, take_cpu_time(tracee, &slices), NULL);
+		if (is_random)
+			tracee->usage.sampled_at = tracee->usage.ns;
+	}
+	faults_take(tracee, false);
 }

@@ -12,10 +12,12 @@ extern const struct hook descriptor_hooks[], front_hooks[], signal_hooks[];
 /* What the open events need from the supervisor. Each member but the last counts events. */
 struct demand {
 	int events;
-	int work; /* counters and clocks */
+	int work; /* counters, clocks and faults */
+	int counters, clocks, tracepoints, traces, whole_cpus;
 	int faults;
 	int switches; /* records or samples of them */
-	int callers, stacks;
+	int sleeps;   /* anything that depends on them */
+	int callers, stacks, branch_stacks;
 	int code_maps, data_maps, build_ids;
 	uint32_t stack_size;
 };

@@ -3,24 +3,32 @@
  * supervisor.
  */
 #include "src/run/files/files.h"
+#include "src/run/machine.h"
 #include "src/run/tasks/tasks.h"
 
 struct demand demand;
 
-static void add_demand(const struct perf_event_attr *attr, int step)
+static void add_demand(const struct sys_file *file, int step)
 {
+	const struct perf_event_attr *attr = &file->attr;
 	const bool is_software = attr->type == PERF_TYPE_SOFTWARE;
 	const bool counts_faults = is_software && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
 						   attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
 						   attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
-	const bool samples_switches = is_software &&
-				      attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES &&
-				      attr->sample_period;
+	const bool counts_switches = is_software && attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+	const bool samples_switches = counts_switches && attr->sample_period;
 	const bool counts_work = is_software ? attr->config <= PERF_COUNT_SW_TASK_CLOCK
 					     : attr->type != PERF_TYPE_TRACEPOINT;
 
 	demand.events += step;
 	demand.work += step * (counts_work || counts_faults);
+	demand.counters += step * (counts_work && !is_software);
+	demand.clocks += step * (counts_work && is_software);
+	demand.tracepoints += step * (attr->type == PERF_TYPE_TRACEPOINT);
+	demand.traces += step * machine_is_trace_unit(attr->type);
+	demand.whole_cpus += step * (file->cpu != -1);
+	demand.sleeps += step * (attr->context_switch || counts_switches || file->cpu != -1);
+	demand.branch_stacks += step * !!(attr->sample_type & PERF_SAMPLE_BRANCH_STACK);
 	demand.faults += step * counts_faults;
 	demand.switches += step * (attr->context_switch || samples_switches);
 	demand.callers += step * !!(attr->sample_type & PERF_SAMPLE_CALLCHAIN);
@@ -76,8 +84,8 @@ static struct sys_file *lookup(const struct sys_call *call UNUSED, pid_t tid, in
 
 static long install(struct sys_call *call, struct sys_file *file, bool close_on_exec)
 {
-	/* We do not see the program's branches, so answer as a PMU that cannot record them. */
-	if (file->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
+	/* Where we do not see the program's branches, answer as a PMU that cannot record them. */
+	if ((file->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) && !run_is_exact())
 		return -EOPNOTSUPP;
 
 	const bool gates = run_options.disabled && file->attr.enable_on_exec && file->cpu == -1;
@@ -85,14 +93,14 @@ static long install(struct sys_call *call, struct sys_file *file, bool close_on_
 				?: descriptor_create(tracee_of(call), file, close_on_exec);
 
 	if (fd >= 0 && file->event)
-		add_demand(&file->attr, 1);
+		add_demand(file, 1);
 	return fd;
 }
 
 static void release(struct sys_file *file)
 {
 	if (file->event)
-		add_demand(&file->attr, -1);
+		add_demand(file, -1);
 	free(file->backing);
 }
 

@@ -5,11 +5,14 @@
  * affinity changes, or another needs it. A CPU's clock moves by the work done on it, and catches
  * up with the host's while it is idle.
  */
+#include "src/run/files/files.h"
 #include "src/run/tasks/tasks.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#define RUN_TICK_NS (1000000000 / RUN_HZ)
 
 static struct tracee *on_cpu[PERFSIM_MAX_CPUS];
 static cpu_set_t online, on_host;
@@ -32,6 +35,7 @@ int cpus_of_host(void)
 void cpus_init(void)
 {
 	started_at = host_time(CLOCK_MONOTONIC);
+	latest_time = PERFSIM_BOOT_TIME;
 	sched_getaffinity(0, sizeof(on_host), &on_host);
 	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++)
 		if (perfsim_cpu_is_online(run_machine, cpu))
@@ -57,15 +61,36 @@ static void go_to(int cpu)
 	latest_time = max_u64(latest_time, perfsim_now());
 }
 
-/* Only CPU time has anything to do with the host's clock. */
+/* Exact counts repeat only if the host's clock is kept out, but a whole CPU's events need it. */
+static bool follows_host(void)
+{
+	return run_options.counts == COUNTS_CPU_TIME || (run_is_exact() && demand.whole_cpus);
+}
+
+/* What an idle CPU's clock should say. */
+static uint64_t idle_time(void)
+{
+	if (!follows_host())
+		started_at = host_time(CLOCK_MONOTONIC) - (latest_time - PERFSIM_BOOT_TIME);
+	return follows_host() ? PERFSIM_BOOT_TIME + host_time(CLOCK_MONOTONIC) - started_at
+			      : latest_time;
+}
+
 static void pass_idle_time(void)
 {
-	const uint64_t now = run_options.counts == COUNTS_CPU_TIME
-				     ? PERFSIM_BOOT_TIME + host_time(CLOCK_MONOTONIC) - started_at
-				     : latest_time;
+	const uint64_t now = idle_time();
 
 	if (now > perfsim_now())
 		run_check(perfsim_delay(now - perfsim_now()));
+}
+
+/* However long a thread sleeps, ticks fall on the same instructions of it. */
+static void keep_place_of_ticks(const struct tracee *tracee)
+{
+	if (run_is_exact() && demand.counters && !follows_host())
+		run_check(perfsim_delay(
+			(tracee->since_tick + RUN_TICK_NS - perfsim_now() % RUN_TICK_NS) %
+			RUN_TICK_NS));
 }
 
 static void vacate(int cpu, bool asleep)
@@ -75,6 +100,7 @@ static void vacate(int cpu, bool asleep)
 		return;
 	run_check(asleep ? perfsim_task_block(NULL) : perfsim_task_switch(NULL));
 	on_cpu[cpu]->call.slept |= asleep;
+	on_cpu[cpu]->since_tick = perfsim_now() % RUN_TICK_NS;
 	on_cpu[cpu] = NULL;
 }
 
@@ -133,10 +159,13 @@ static void take_cpu(struct tracee *tracee)
 	const bool is_asleep = is_in_call(tracee->cpu);
 
 	go_to(tracee->cpu);
-	if (previous)
+	if (previous) {
 		previous->call.slept |= is_asleep;
-	else
+		previous->since_tick = perfsim_now() % RUN_TICK_NS;
+	} else {
 		pass_idle_time();
+		keep_place_of_ticks(tracee);
+	}
 	run_check(is_asleep ? perfsim_task_block(tracee->task) : perfsim_task_switch(tracee->task));
 	on_cpu[tracee->cpu] = tracee;
 }
@@ -182,11 +211,10 @@ void cpus_sleep(struct tracee *tracee)
 
 void cpus_wait_for_tick(struct tracee *tracee)
 {
-	const uint64_t tick = 1000000000 / RUN_HZ;
-
 	vacate(tracee->cpu, true);
 	pass_idle_time();
-	run_check(perfsim_delay(tick - perfsim_now() % tick));
+	run_check(perfsim_delay(RUN_TICK_NS - perfsim_now() % RUN_TICK_NS));
+	tracee->since_tick = 0;
 	cpus_enter(tracee);
 }
 
@@ -230,6 +258,7 @@ bool cpus_may_have_sleepers(void)
 void cpus_catch_up(int cpu)
 {
 	cpus_notice_sleepers(perfsim_current_task());
+	idle_time(); /* an event on a whole CPU may be about to open */
 	if (perfsim_cpu_is_online(run_machine, cpu)) {
 		go_to(cpu);
 		if (!on_cpu[cpu])

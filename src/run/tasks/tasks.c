@@ -3,6 +3,7 @@
  * Linux: the calls into perf from kernel/fork.c, fs/exec.c, kernel/exit.c and kernel/sys.c.
  */
 #include "src/run/tasks/tasks.h"
+#include "src/run/counting/counting.h"
 #include "src/run/files/files.h"
 #include "src/run/machine.h"
 
@@ -84,6 +85,8 @@ void tasks_fork(struct tracee *parent, pid_t tid)
 	child->process->heap_end = parent->process->heap_end;
 	if (!is_thread)
 		stpcpy(child->process->sys.folder, parent->process->sys.folder);
+	child->process->is_estimated = parent->process->is_estimated;
+	space_fork(parent, child);
 	child->call.native = parent->call.native;
 	child->call.number = parent->call.number;
 }
@@ -108,6 +111,9 @@ struct tracee *tasks_exec(struct tracee *leader, pid_t former)
 	}
 	tracee->call.changed = false; /* the registers are the new program's */
 	tracee->usage.sampled_at = 0;
+	tracee->process->is_estimated = false;
+	tracee->handler = (struct handler){ 0 };
+	space_leave(tracee);
 	tracee->due_trap.si_signo = 0; /* exec removes its event */
 	perfsim_private_unmap_all(&tracee->process->sys);
 	descriptors_collect();
@@ -130,6 +136,8 @@ void tasks_reap(struct tracee *tracee)
 {
 	const bool is_last = tracee->process->threads == 1;
 
+	exact_abandon(tracee);
+	space_leave(tracee);
 	call_abandon(tracee);
 	if (tracee->task)
 		cpus_exit(tracee);

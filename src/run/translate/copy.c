@@ -1,0 +1,190 @@
+/*
+ * The translation of one instruction. Most are copied. Those that use rip are rewritten, so that
+ * the program's registers and stack hold only its own addresses.
+ *
+ * Whatever can fault comes before the instruction has any effect, as it does in the original.
+ */
+#include "src/run/translate/copy.h"
+
+#include <string.h>
+
+enum {
+	OPCODE_FIRST_LOOP = 0xe0, /* loopne, loope, loop and jrcxz */
+	MODRM_BASE_AND_DISP32 = 0x80,
+	MODRM_REG = 0x38,
+};
+
+static void retire(struct emitter *emitter, const struct instruction *instruction, uint64_t next)
+{
+	for (size_t i = 0; i < CLASSES; i++)
+		emitter->now.ahead[i] -= instruction->is[i];
+	emitter->now.logged_ahead -= emitter->cache->logs;
+	emitter->now.ip = next;
+}
+
+static int number_of(ZydisRegister reg)
+{
+	reg = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+	return reg >= ZYDIS_REGISTER_RAX && reg <= ZYDIS_REGISTER_R15
+		       ? (int)(reg - ZYDIS_REGISTER_RAX)
+		       : NO_REGISTER;
+}
+
+/* Whether the prefix would add 8 to the number of a base register. All but REX invert the bit. */
+static bool extends_base(const ZydisDecodedInstruction *decoded)
+{
+	switch (decoded->encoding) {
+	case ZYDIS_INSTRUCTION_ENCODING_VEX:
+		return decoded->raw.vex.size == 3 && !decoded->raw.vex.B;
+	case ZYDIS_INSTRUCTION_ENCODING_EVEX:
+		return !decoded->raw.evex.B;
+	case ZYDIS_INSTRUCTION_ENCODING_XOP:
+		return !decoded->raw.xop.B;
+	default:
+		return decoded->raw.rex.B;
+	}
+}
+
+/* A register that @instruction does not use, and could have as its base with no other change. */
+static int spare_base(const struct instruction *instruction)
+{
+	uint32_t used = 1U << RSP | 1U << R12;
+	int reg = extends_base(&instruction->decoded) ? 15 : 7;
+
+	for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
+		const ZydisDecodedOperand *operand = &instruction->operands[i];
+
+		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		    number_of(operand->reg.value) != NO_REGISTER)
+			used |= 1U << number_of(operand->reg.value);
+	}
+	while (used & 1U << reg)
+		reg--;
+	return reg;
+}
+
+static void copy_plain(struct emitter *emitter, const struct instruction *instruction)
+{
+	const ZydisDecodedInstruction *decoded = &instruction->decoded;
+	const uint64_t end = emitter->cache->base + emit_offset(emitter) + decoded->length;
+	int64_t displacement = (int64_t)(instruction->relative - end);
+	const bool is_far = instruction->relative && displacement != (int32_t)displacement;
+	uint8_t bytes[sizeof(instruction->bytes)];
+
+	if (is_far && decoded->mnemonic == ZYDIS_MNEMONIC_LEA && decoded->operand_width == 64) {
+		emit_constant(emitter, number_of(instruction->operands[0].reg.value),
+			      instruction->relative);
+		retire(emitter, instruction, instruction_end(instruction));
+		return;
+	}
+	memcpy(bytes, instruction->bytes, sizeof(bytes));
+	if (is_far) {
+		const int base = spare_base(instruction);
+		uint8_t *modrm = &bytes[decoded->raw.modrm.offset];
+
+		emit_borrow(emitter, base);
+		emit_constant(emitter, base, instruction->relative);
+		*modrm = MODRM_BASE_AND_DISP32 | (*modrm & MODRM_REG) | (base & 7);
+		displacement = 0;
+	}
+	if (instruction->relative)
+		memcpy(&bytes[decoded->raw.disp.offset], &displacement, sizeof(int32_t));
+	emit_bytes(emitter, bytes, decoded->length);
+	retire(emitter, instruction, instruction_end(instruction));
+	if (is_far)
+		emit_give_back(emitter);
+}
+
+/* These have only a short form. It skips a short jump, which is the way on when it is not taken. */
+static void copy_loop(struct emitter *emitter, const struct instruction *instruction,
+		      struct block *target)
+{
+	emit_bytes(emitter, instruction->bytes, instruction->op.length - 1);
+	emit_value(emitter, 2, 1);
+	retire(emitter, instruction, instruction_end(instruction));
+	EMIT(emitter, 0xeb, 0);
+
+	const uint32_t from = emit_offset(emitter);
+
+	emitter->now.ip = target->ip;
+	links_jump(emitter, ALWAYS, target);
+	emitter->cache->memory[from - 1] = emit_offset(emitter) - from;
+	emitter->now.ip = instruction_end(instruction);
+}
+
+static void copy_conditional(struct emitter *emitter, const struct instruction *instruction)
+{
+	struct block *target = links_block(emitter->cache, instruction->op.target, MAX_BLOCK);
+
+	if (instruction->decoded.opcode >= OPCODE_FIRST_LOOP) {
+		copy_loop(emitter, instruction, target);
+		return;
+	}
+	links_jump(emitter, instruction->decoded.opcode & 0xf, target);
+	retire(emitter, instruction, instruction_end(instruction));
+}
+
+/* mov rax, with the operand of an indirect jump or call. */
+static void load_target(struct emitter *emitter, const struct instruction *instruction)
+{
+	const ZydisDecodedInstruction *decoded = &instruction->decoded;
+	const uint8_t *modrm = &instruction->bytes[decoded->raw.modrm.offset];
+	uint8_t bytes[sizeof(instruction->bytes) + 1], *next = bytes;
+
+	if (decoded->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS)
+		*next++ = 0x64;
+	if (instruction->relative) {
+		next = mempcpy(next, "\x48\xa1", 2);
+		next = mempcpy(next, &instruction->relative, sizeof(instruction->relative));
+	} else {
+		if (decoded->address_width == 32)
+			*next++ = 0x67;
+		*next++ = 0x48 | decoded->raw.rex.X << 1 | decoded->raw.rex.B;
+		*next++ = 0x8b;
+		*next++ = *modrm & ~MODRM_REG;
+		next = mempcpy(next, modrm + 1, decoded->length - decoded->raw.modrm.offset - 1);
+	}
+	emit_bytes(emitter, bytes, next - bytes);
+}
+
+static void copy_indirect(struct emitter *emitter, const struct instruction *instruction)
+{
+	emit_borrow(emitter, RCX);
+	emit_borrow_rax(emitter);
+	if (instruction->op.kind == PERFSIM_OP_RETURN)
+		EMIT(emitter, 0x58); /* pop rax */
+	else
+		load_target(emitter, instruction);
+	if (instruction->op.kind == PERFSIM_OP_INDIRECT_CALL)
+		emit_push(emitter, instruction_end(instruction));
+	retire(emitter, instruction, 0);
+	emitter->now.ip_is_in_rax = true;
+	links_jump_to_rax(emitter);
+}
+
+bool copy_instruction(struct emitter *emitter, const struct instruction *instruction)
+{
+	/* It is made at its own address, where seccomp, signals and restarts expect it. */
+	if (instruction->handling == HANDLE_SYSTEM_CALL) {
+		emit_leave(emitter, instruction->op.ip);
+		return false;
+	}
+	switch (instruction->op.kind) {
+	case PERFSIM_OP_PLAIN:
+		copy_plain(emitter, instruction);
+		return true;
+	case PERFSIM_OP_CONDITIONAL:
+		copy_conditional(emitter, instruction);
+		return true;
+	case PERFSIM_OP_CALL:
+		emit_push(emitter, instruction_end(instruction));
+		retire(emitter, instruction, instruction->op.target);
+		return true;
+	case PERFSIM_OP_JUMP:
+		retire(emitter, instruction, instruction->op.target);
+		return true;
+	default:
+		copy_indirect(emitter, instruction);
+		return false;
+	}
+}

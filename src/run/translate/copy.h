@@ -1,0 +1,12 @@
+/*
+ * Making an instruction do in the cache what it did at its own address.
+ */
+#ifndef RUN_TRANSLATE_COPY_H
+#define RUN_TRANSLATE_COPY_H
+
+#include "src/run/translate/links.h"
+
+/* Emit @instruction. Returns false if control never comes out at its end; or else is at now.ip. */
+bool copy_instruction(struct emitter *emitter, const struct instruction *instruction);
+
+#endif

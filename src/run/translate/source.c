@@ -1,0 +1,153 @@
+/*
+ * Reading the program's code, as the CPU would fetch it.
+ */
+#include "src/run/translate/source.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define KEPT_PAGES 16
+
+/* The pages that have been read since source_open(). */
+static struct {
+	const struct tracee *tracee;
+	uint64_t addresses[KEPT_PAGES];
+	uint8_t pages[KEPT_PAGES][PAGE_SIZE];
+} reading;
+
+/* A file with no name, such as a memfd, is there to be written through another mapping. */
+static enum code classify(const char *modes, const char *line)
+{
+	if (modes[0] != 'r')
+		return CODE_HIDDEN;
+	return modes[1] == 'w' || modes[3] == 's' || strstr(line, " (deleted)\n") ? CODE_CHANGING
+										  : CODE_STABLE;
+}
+
+static void read_regions(struct source *source, const struct tracee *tracee)
+{
+	const int fd = tracee_open(tracee, O_RDONLY, "maps");
+	char *line = NULL;
+	size_t size = 0;
+
+	source->region_count = 0;
+	if (fd < 0)
+		return;
+
+	FILE *file = run_allocated(fdopen(fd, "r"));
+
+	while (getline(&line, &size, file) > 0) {
+		const char *modes = strchr(line, ' ') + 1;
+		struct region region = { .code = classify(modes, line) };
+
+		if (modes[2] != 'x' ||
+		    sscanf(line, "%" SCNx64 "-%" SCNx64, &region.start, &region.end) != 2)
+			continue;
+		source->regions = run_grown(source->regions, source->region_count, sizeof(region));
+		source->regions[source->region_count++] = region;
+	}
+	free(line);
+	fclose(file);
+}
+
+/* The first region that ends after @address, or NULL. */
+static const struct region *region_from(const struct source *source, uint64_t address)
+{
+	size_t low = 0, high = source->region_count;
+
+	while (low < high) {
+		const size_t middle = (low + high) / 2;
+
+		if (source->regions[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < source->region_count ? &source->regions[low] : NULL;
+}
+
+enum code source_code_at(const struct source *source, uint64_t address)
+{
+	const struct region *region = region_from(source, address);
+
+	if (!region || region->start > address)
+		return CODE_NONE;
+	return region->code == CODE_STABLE && source->is_patched ? CODE_CHANGING : region->code;
+}
+
+enum code source_open(struct source *source, const struct tracee *tracee, uint64_t ip)
+{
+	reading.tracee = tracee;
+	memset(reading.addresses, 0xff, sizeof(reading.addresses));
+	if (!source_code_at(source, ip) ||
+	    !source_code_at(source, ip + ZYDIS_MAX_INSTRUCTION_LENGTH - 1))
+		read_regions(source, tracee);
+	return source_code_at(source, ip);
+}
+
+/* Copy bytes that lie in one page. Returns how many: all, or none. */
+static size_t copy_code(const struct source *source, uint64_t address, uint8_t *to, size_t size)
+{
+	const uint64_t page = address & -PAGE_SIZE, place = page / PAGE_SIZE % KEPT_PAGES;
+
+	if (reading.addresses[place] != page) {
+		reading.addresses[place] = UINT64_MAX;
+		if (source_code_at(source, page) < CODE_STABLE ||
+		    tracee_read(reading.tracee, page, reading.pages[place], PAGE_SIZE))
+			return 0;
+		reading.addresses[place] = page;
+	}
+	memcpy(to, &reading.pages[place][address - page], size);
+	return size;
+}
+
+static uint64_t *find_stop(const struct source *source, uint64_t address)
+{
+	for (size_t i = 0; i < source->stop_count; i++)
+		if (source->stops[i] == address)
+			return &source->stops[i];
+	return NULL;
+}
+
+bool source_fetch(const struct source *source, uint64_t ip, struct instruction *instruction)
+{
+	const size_t most = sizeof(instruction->bytes);
+	size_t size = copy_code(source, ip, instruction->bytes,
+				min_u64(most, PAGE_SIZE - ip % PAGE_SIZE));
+
+	if (size && size < most)
+		size += copy_code(source, ip + size, instruction->bytes + size, most - size);
+	instruction_decode(instruction, ip, size);
+	if (find_stop(source, ip))
+		instruction->handling = HANDLE_STEP;
+	return source_code_at(source, ip) == CODE_CHANGING ||
+	       source_code_at(source, instruction_end(instruction) - 1) == CODE_CHANGING;
+}
+
+void source_forget(struct source *source, uint64_t start, uint64_t end)
+{
+	const struct region *region = region_from(source, start);
+
+	if (region && region->start < end)
+		source->region_count = 0;
+}
+
+void source_set_stop(struct source *source, uint64_t address, bool is_wanted)
+{
+	uint64_t *stop = find_stop(source, address);
+
+	if (is_wanted) {
+		source->stops = run_grown(source->stops, source->stop_count, sizeof(address));
+		source->stops[source->stop_count++] = address;
+	} else if (stop) {
+		*stop = source->stops[--source->stop_count];
+	}
+}
+
+void source_free(struct source *source)
+{
+	free(source->regions);
+	free(source->stops);
+}
