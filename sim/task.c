@@ -13,7 +13,6 @@
 #define KERNEL_TEXT 0xffffffff81000000ULL
 
 #define INIT_PID 1
-#define MAX_TID (1 << 22) /* Linux's highest pid_max */
 
 _Static_assert(PERFSIM_FIRST_PID + PERFSIM_MAX_TASKS < MAX_TID, "there is always a next tid");
 
@@ -36,7 +35,7 @@ void task_table_free(struct task_table *table)
 	sim_free(table->idle_tasks);
 }
 
-static void init_task(struct perfsim_task *task, struct perfsim_machine *machine)
+void task_init(struct perfsim_task *task, struct perfsim_machine *machine)
 {
 	task->machine = machine;
 	task->cpu = task->last_cpu = -1;
@@ -51,7 +50,7 @@ struct perfsim_task *task_init_idle(struct perfsim_machine *machine, int cpu)
 	struct perfsim_task *task =
 		(struct perfsim_task *)(machine->tasks.idle_tasks + cpu * machine->tasks.task_size);
 
-	init_task(task, machine);
+	task_init(task, machine);
 	task->cpu = task->last_cpu = cpu;
 	task->in_kernel = true;
 	task->process = task;
@@ -95,7 +94,7 @@ int task_create(const struct perfsim_task *parent, const struct perfsim_task_opt
 
 	if (!task)
 		return -ENOMEM;
-	init_task(task, machine);
+	task_init(task, machine);
 	task->tid = tid;
 	task->pid = options->thread ? parent->pid : tid;
 	task->process = options->thread ? parent->process : task;

@@ -8,7 +8,16 @@
 
 #include <perfsim/task.h>
 
+#define MAX_TID (1 << 22) /* Linux's highest pid_max */
+
 struct cpu;
+
+/* What a recording says of a task's stack, which its samples then show in place of its frames. */
+struct recorded_stack {
+	const uint64_t *chain; /* with the markers of its contexts */
+	size_t chain_length;
+	const struct perfsim_frame *user_frame; /* NULL if it has none */
+};
 
 struct perfsim_task {
 	pid_t pid, tid; /* in the order that records have them */
@@ -27,6 +36,7 @@ struct perfsim_task {
 
 	bool in_kernel;
 	struct perfsim_frame user_frame, kernel_frame;
+	const struct recorded_stack *recorded; /* while a recorded sample is being played */
 
 	struct index_node node; /* until it exits */
 	struct perfsim_task *older;
@@ -44,6 +54,7 @@ struct task_table {
 
 int task_table_init(struct perfsim_machine *machine, size_t task_size);
 void task_table_free(struct task_table *table);
+void task_init(struct perfsim_task *task, struct perfsim_machine *machine);
 struct perfsim_task *task_init_idle(struct perfsim_machine *machine, int cpu);
 
 /* Make a child of @parent that is in no table yet. Returns 0 or perfsim_task_fork()'s error. */

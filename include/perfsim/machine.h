@@ -107,6 +107,13 @@ struct perfsim_machine_options {
 	size_t constraint_count;
 	/** x86: the shortest period that a counter takes, as on some Intel CPUs; at most 65,535. */
 	int least_period;
+
+	/**
+	 * NULL, or the path of a perf.data file to play (playback.h), in file or pipe form. The
+	 * machine starts with its time, tracepoints and tasks, and with its number of CPUs if @cpus
+	 * is 0.
+	 */
+	const char *recording;
 };
 
 /** The profile called @name, such as "no-pmu". @return an enum perfsim_profile, or -ENOENT. */
@@ -125,7 +132,8 @@ PERFSIM_API const char *perfsim_design_name(int design);
  * Create a machine. If the calling thread is on no CPU it lands on CPU 0, in a task called "main"
  * that has every privilege. @options may be NULL.
  *
- * @return 0, -EINVAL, -E2BIG or -ENOMEM.
+ * @return 0, -EINVAL, -E2BIG or -ENOMEM. For a recording, also -EBADMSG if it is cut short or
+ *         damaged, -EOPNOTSUPP for a kind that is not read, -EFBIG, or the host's error.
  */
 PERFSIM_API int perfsim_machine_create(const struct perfsim_machine_options *options,
 				       struct perfsim_machine **machine);

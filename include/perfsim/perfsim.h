@@ -22,6 +22,7 @@
 #include <perfsim/module.h>
 #include <perfsim/oprofile.h>
 #include <perfsim/perf_data.h>
+#include <perfsim/playback.h>
 #include <perfsim/pmu.h>
 #include <perfsim/point.h>
 #include <perfsim/reader.h>

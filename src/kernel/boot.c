@@ -5,6 +5,7 @@
 #include "sim/alloc.h"
 #include "sim/cancel.h"
 #include "sim/frontend.h"
+#include "sim/options.h"
 #include "src/kernel/events/clock.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/path.h"
@@ -13,6 +14,7 @@
 #include "src/kernel/history/design.h"
 #include "src/kernel/history/gallery.h"
 #include "src/kernel/oprofile/oprofile.h"
+#include "src/kernel/playback/playback.h"
 #include "src/kernel/sched/switch.h"
 #include "src/kernel/sched/task.h"
 #include "src/kernel/sched/thread.h"
@@ -63,7 +65,7 @@ static int init_kernel(struct kernel *kernel)
 	kernel->sim.visit_task = thread_visit;
 	kernel->switch_out = switch_events_out;
 	return registry_init(kernel) ?: oprofile_init(kernel) ?: choose_path(kernel) ?:
-	       add_pmus(kernel);
+	       add_pmus(kernel) ?: playback_install(kernel);
 }
 
 /* Each part allows for a boot that failed before it was set up. */
@@ -75,15 +77,17 @@ static void free_kernel(struct kernel *kernel)
 	error_rules_free(kernel);
 	sim_free(kernel->path_data);
 	kernel_free(kernel);
+	playback_free(kernel->playback);
 	machine_destroy(&kernel->sim);
 }
 
 static int start_first_task(struct perfsim_machine *machine)
 {
+	const pid_t pid = playback_first_pid(kernel_of(machine));
 	struct perfsim_task *task;
 
 	return perfsim_cpu_enter(machine, 0) ?:
-	       perfsim_task_fork(PERFSIM_OPTIONS(task_options, .comm = "main"), &task) ?:
+	       perfsim_task_fork(PERFSIM_OPTIONS(task_options, .comm = "main", .tid = pid), &task) ?:
 	       perfsim_task_switch(task);
 }
 
@@ -96,17 +100,24 @@ int perfsim_machine_create(const struct perfsim_machine_options *options,
 	static const struct machine_sizes sizes = { .machine = sizeof(struct kernel),
 						    .cpu = sizeof(struct kernel_cpu),
 						    .task = sizeof(struct kernel_task) };
+	struct perfsim_machine_options chosen;
 	struct perfsim_machine *created;
+	struct playback *playback = NULL;
 
 	CANCEL_HELD();
 
-	int error = machine_create(options, &sizes, &created);
+	int error = options_copy(&chosen, sizeof(chosen), options);
 
-	if (error)
+	chosen.size = sizeof(chosen);
+	error = error ?: playback_load(&chosen, &playback) ?: machine_create(&chosen, &sizes, &created);
+	if (error) {
+		playback_free(playback);
 		return error;
+	}
 
 	struct kernel *kernel = kernel_of(created);
 
+	kernel->playback = playback;
 	error = init_kernel(kernel);
 	if (!error && frontend)
 		error = frontend->created(created);

@@ -4,14 +4,13 @@
 #ifndef USER_DECODE_H
 #define USER_DECODE_H
 
+#include "sim/perf_file.h"
+
 #include <linux/perf_event.h>
 
 /* What sample_id_all appends to a record that is not a sample: one word for each. */
 #define TRAILER_FIELDS                                                                 \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
-
-/* Types from here up are perf's own, and never come from a kernel. */
-#define RECORD_USER_TYPE_START 64
 
 #endif

@@ -10,7 +10,7 @@ rows='filter ring fs
 events
 trace hardware trace_unit oprofile
 sched
-history invariants
+history invariants playback
 sys .'
 
 fail() {
@@ -52,7 +52,7 @@ check_kernel_order() {
 		(to, from) in edge { print $1 " closes a cycle between " from " and " to }'
 }
 
-helpers='sim/(alloc|cancel|compiler|error|frontend|index|list|options|text|trace_unit/stream)\.h'
+helpers='sim/(alloc|cancel|compiler|error|frontend|index|list|options|perf_file|text|trace_unit/stream)\.h'
 front_end='sim/|src/kernel/(sys|fs)/'
 
 only include '$'

@@ -31,6 +31,7 @@ struct kernel {
 	void (*switch_out)(struct kernel_cpu *cpu, const struct perfsim_task *next);
 	struct registry *registry;
 	struct oprofile *oprofile;
+	struct playback *playback; /* or NULL */
 	int settings[SETTING_COUNT];
 
 	/*

@@ -173,6 +173,11 @@ int pmu_take_event(struct perfsim_event *event)
 	if (event->root != event)
 		return offer(event, event->root->pmu);
 
+	const int first_answer = table->asked_first ? offer(event, table->asked_first) : -ENOENT;
+
+	if (first_answer != -ENOENT)
+		return first_answer;
+
 	/* A generic hardware event is for the PMU in the top of its config, or else the CPU's. */
 	if (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE) {
 		named = attr->config >> GENERIC_TYPE_SHIFT;

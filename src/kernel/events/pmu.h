@@ -20,6 +20,7 @@ struct pmu {
 struct pmu_table {
 	struct pmu *all[PERFSIM_MAX_PMUS];
 	size_t count;
+	const struct pmu *asked_first; /* one of them that may take an event of any type, or NULL */
 };
 
 /* Add a driver of ours. One with no name shares another's type. Returns 0, -ENOSPC or -ENOMEM. */

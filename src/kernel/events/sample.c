@@ -46,6 +46,32 @@ static size_t gather_callchain(struct sample_plan *plan, const struct perf_event
 	return plan->chain_size;
 }
 
+/* The attr's limits hold for a recorded chain too. There is room for two contexts. */
+static COLD size_t copy_callchain(struct sample_plan *plan, const struct perf_event_attr *attr,
+				  const struct recorded_stack *recorded)
+{
+	size_t left = attr->sample_max_stack, markers_left = 2;
+	uint64_t *next = &plan->chain[1];
+	bool is_excluded = false;
+
+	for (size_t i = 0; i < recorded->chain_length; i++) {
+		const uint64_t entry = recorded->chain[i];
+		const bool is_marker = entry >= PERF_CONTEXT_MAX;
+		size_t *room = is_marker ? &markers_left : &left;
+
+		if (is_marker)
+			is_excluded = entry == PERF_CONTEXT_USER ? attr->exclude_callchain_user
+								 : attr->exclude_callchain_kernel;
+		if (!is_excluded && *room) {
+			*next++ = entry;
+			--*room;
+		}
+	}
+	plan->chain[0] = next - &plan->chain[1];
+	plan->chain_size = WORD * (next - plan->chain);
+	return plan->chain_size;
+}
+
 static bool has_branch_index(const struct perf_event_attr *attr)
 {
 	return attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX;
@@ -95,13 +121,17 @@ size_t sample_measure(struct sample_plan *plan, struct perfsim_event *event,
 	const uint64_t type = event->attr.sample_type;
 	size_t size = so_far;
 
-	if (!frame->kernel)
-		plan->user_frame = frame;
-	else
-		plan->user_frame = task_is_idle(task) ? NULL : &task->user_frame;
-
-	if (type & PERF_SAMPLE_CALLCHAIN)
-		size += gather_callchain(plan, &event->attr, frame, task);
+	if (unlikely(task->recorded)) {
+		plan->user_frame = task->recorded->user_frame;
+		if (type & PERF_SAMPLE_CALLCHAIN)
+			size += copy_callchain(plan, &event->attr, task->recorded);
+	} else {
+		plan->user_frame = !frame->kernel	? frame
+				   : task_is_idle(task) ? NULL
+							: &task->user_frame;
+		if (type & PERF_SAMPLE_CALLCHAIN)
+			size += gather_callchain(plan, &event->attr, frame, task);
+	}
 	return type & (PERF_SAMPLE_READ | SIZED_AFTER_RAW) ? measure_rest(plan, event, frame, size)
 							   : size;
 }

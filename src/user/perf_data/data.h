@@ -6,6 +6,7 @@
 #define USER_PERF_DATA_DATA_H
 
 #include "sim/index.h"
+#include "sim/perf_file.h"
 #include "src/user/output.h"
 
 #include <perfsim/perf_data.h>
@@ -14,11 +15,6 @@
 enum {
 	/* perf 6.1 refuses a longer attr, even if the rest is zero. */
 	DATA_ATTR_SIZE = 128,
-	DATA_FEATURE_WORDS = 4,
-};
-
-struct data_section {
-	uint64_t offset, size;
 };
 
 struct data_id {

@@ -50,15 +50,15 @@ static void write_event_names(struct perfsim_data *data)
 
 /* In the order of their bits, which is how perf matches the table to them. */
 static const struct feature {
-	unsigned int bit;
+	enum data_feature bit;
 	bool (*is_wanted)(const struct perfsim_data *data); /* NULL for always */
 	void (*write)(struct perfsim_data *data);
 } features[] = {
-	{ 1, data_has_tracepoints, data_write_tracing }, /* HEADER_TRACING_DATA */
-	{ 6, NULL, write_arch },			 /* HEADER_ARCH */
-	{ 7, knows_cpus, write_cpus },			 /* HEADER_NRCPUS */
-	{ 12, NULL, write_event_names },		 /* HEADER_EVENT_DESC */
-	{ 18, data_has_aux, data_write_aux_index },	 /* HEADER_AUXTRACE */
+	{ FEATURE_TRACING_DATA, data_has_tracepoints, data_write_tracing },
+	{ FEATURE_ARCH, NULL, write_arch },
+	{ FEATURE_NRCPUS, knows_cpus, write_cpus },
+	{ FEATURE_EVENT_DESC, NULL, write_event_names },
+	{ FEATURE_AUXTRACE, data_has_aux, data_write_aux_index },
 };
 
 void data_write_features(struct perfsim_data *data, uint64_t present[DATA_FEATURE_WORDS])

@@ -6,17 +6,6 @@
 #include "sim/options.h"
 #include "src/user/perf_data/data.h"
 
-#define MAGIC 0x32454c4946524550 /* "PERFILE2", which also tells the byte order */
-#define RECORD_FINISHED_ROUND 68
-
-struct file_header {
-	uint64_t magic;
-	uint64_t size;
-	uint64_t attr_entry_size;
-	struct data_section attrs, records, unused;
-	uint64_t features[DATA_FEATURE_WORDS];
-};
-
 int perfsim_data_create(const char *path, const struct perfsim_data_options *options,
 			struct perfsim_data **out)
 {
@@ -37,7 +26,7 @@ int perfsim_data_create(const char *path, const struct perfsim_data_options *opt
 		sim_free(data);
 		return error;
 	}
-	output_zeros(&data->out, sizeof(struct file_header));
+	output_zeros(&data->out, sizeof(struct data_header));
 	*out = data;
 	return 0;
 }
@@ -80,8 +69,8 @@ ssize_t perfsim_data_commit(struct perfsim_data *data)
 		return error;
 	}
 
-	struct file_header header = {
-		.magic = MAGIC,
+	struct data_header header = {
+		.magic = DATA_MAGIC,
 		.size = sizeof(header),
 		.attr_entry_size = DATA_ATTR_SIZE + sizeof(struct data_section),
 		.attrs = data->attrs,

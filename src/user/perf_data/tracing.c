@@ -45,12 +45,10 @@ static void write_formats(struct perfsim_data *data)
 
 void data_write_tracing(struct perfsim_data *data)
 {
-	static const uint8_t magic[] = { 0x17, 0x08, 0x44 };
 	static const uint8_t big_endian = 0, size_of_long = 8;
 	struct output *out = &data->out;
 
-	output_bytes(out, magic, sizeof(magic));
-	output_string(out, "tracing0.6");
+	output_string(out, DATA_TRACING_MAGIC "0.6");
 	output_bytes(out, &big_endian, 1);
 	output_bytes(out, &size_of_long, 1);
 	output_u32(out, SIM_PAGE_SIZE);
