@@ -79,8 +79,16 @@ void question_take_option(struct question *question, enum question_option option
 	}
 }
 
-/* Only the fields decide what a hit costs: the file's name, id and print fmt do not. */
-static char *describe_format(const struct perfsim_format *format)
+static uint64_t add_to_hash(uint64_t hash, const char *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001b3;
+	return hash;
+}
+
+/* Only the fields, and any recorded values, decide what a hit costs: a name or a print fmt does
+ * not. */
+static char *describe_format(const struct perfsim_format *format, const struct records *records)
 {
 	uint64_t hash = 0xcbf29ce484222325;
 
@@ -89,11 +97,13 @@ static char *describe_format(const struct perfsim_format *format)
 		char *text = cli_format("%s %s %u %u %d;", field->type, field->name, field->offset,
 					field->size, field->is_signed);
 
-		for (const char *at = text; *at; at++)
-			hash = (hash ^ (unsigned char)*at) * 0x100000001b3;
+		hash = add_to_hash(hash, text, strlen(text));
 		free(text);
 	}
-	return cli_format("%zu-fields-%016" PRIx64, format->field_count, hash);
+	if (records->sizes)
+		hash = add_to_hash(hash, records->bytes, records->count * records->stride);
+	return cli_format("%zu-fields-%s%016" PRIx64, format->field_count,
+			  records->sizes ? "recorded-" : "", hash);
 }
 
 static char *describe_sample(uint64_t sample_type)
@@ -110,7 +120,8 @@ void question_describe(const struct question *question, struct results *results)
 {
 	const struct stage_plan *plan = &question->plan;
 
-	results->asked[ASKED_FORMAT] = describe_format(plan->tracepoint->format);
+	results->asked[ASKED_FORMAT] =
+		describe_format(plan->tracepoint->format, &question->records);
 	results->asked[ASKED_FILTER] = cli_format("%s", plan->filter ?: "");
 	results->asked[ASKED_SAMPLE] = describe_sample(plan->sample_type);
 	results->asked[ASKED_CLOCK] = cli_format("%s", clock_names[plan->machine.clock]);

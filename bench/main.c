@@ -14,6 +14,9 @@ static const char help[] =
 	"\n"
 	"Question:\n"
 	"  --format FILE    a tracefs format file (default: three ints and a name)\n"
+	"  --data FILE      in its place, a perf.data file whose records to fire\n"
+	"  --tracepoint NAME\n"
+	"                   which of that file's tracepoints, if it has several\n"
 	"  --filter FILTER  a Linux event filter\n"
 	"  --sample FIELDS  sample each hit, as in raw,time,tid (default: only count)\n"
 	"  --clock CLOCK    virtual (default), host, or cycles for the host's cycle counter\n"
@@ -21,7 +24,7 @@ static const char help[] =
 	"  --design NAME    walk, hash, single, unmasked or percpu (default)\n"
 	"  --events N       events on the tracepoint, for each CPU (default 1)\n"
 	"  --unrelated N    events on other tracepoints, for each CPU (default 0)\n"
-	"'designs' takes the first five.\n"
+	"'designs' takes all but the last three.\n"
 	"\n"
 	"Options:\n"
 	"  --tsv, --json    print rows with tabs and no heading, or JSON, in place of a table\n"
@@ -49,13 +52,15 @@ static const struct option options[] = {
 	{ "compare", required_argument, NULL, OPTION_COMPARE },
 	{ "plot", required_argument, NULL, OPTION_PLOT },
 	{ "list", no_argument, NULL, OPTION_LIST },
+	{ "data", required_argument, NULL, OPTION_DATA },
+	{ "tracepoint", required_argument, NULL, OPTION_TRACEPOINT },
 	QUESTION_OPTIONS,
 	{ 0 },
 };
 
 static struct report report;
 static struct question question = PLAIN_QUESTION;
-static const char *save_path, *compare_path, *plot_path;
+static const char *save_path, *compare_path, *plot_path, *data_path, *tracepoint_name;
 
 static void take_option(int option)
 {
@@ -75,6 +80,12 @@ static void take_option(int option)
 		break;
 	case OPTION_PLOT:
 		plot_path = optarg;
+		break;
+	case OPTION_DATA:
+		data_path = optarg;
+		break;
+	case OPTION_TRACEPOINT:
+		tracepoint_name = optarg;
 		break;
 	case OPTION_LIST:
 		cases_list();
@@ -116,6 +127,8 @@ int main(int argc, char **argv)
 		cli_usage_error("'designs' chooses --design, --events and --unrelated itself");
 	if (plot_path && !is_designs)
 		cli_usage_error("--plot goes with 'designs'");
+	if (data_path ? question.format_path : tracepoint_name)
+		cli_usage_error("give --format, or else --data with any --tracepoint");
 	if (compare_path)
 		results_load(&saved, compare_path);
 
@@ -123,10 +136,12 @@ int main(int argc, char **argv)
 	report.results.asked[ASKED_KIND] = cli_format("%s", is_designs	  ? "designs"
 							    : is_question ? "hit"
 									  : "cases");
-	if (is_designs || is_question) {
+	if (data_path)
+		question_prepare_recorded(&question, data_path, tracepoint_name);
+	else if (is_designs || is_question)
 		question_prepare(&question);
+	if (is_designs || is_question)
 		question_describe(&question, &report.results);
-	}
 	if (compare_path)
 		results_require_same_question(&saved, &report.results, compare_path);
 	if (is_designs)

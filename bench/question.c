@@ -35,6 +35,29 @@ static void fire_copies(const struct question *question, uint64_t first, uint64_
 		perfsim_tracepoint_fire(tracepoint, record_at(&records, i), records.size);
 }
 
+static size_t size_at(const struct records *records, uint64_t index)
+{
+	return records->sizes ? records->sizes[index & (records->count - 1)] : records->size;
+}
+
+static void fire_recorded(const struct question *question, uint64_t first, uint64_t count)
+{
+	const struct perfsim_tracepoint *tracepoint = question->plan.tracepoint;
+	const struct records records = question->records;
+
+	for (uint64_t i = first; i < first + count; i++)
+		perfsim_tracepoint_fire(tracepoint, record_at(&records, i), size_at(&records, i));
+}
+
+void question_prepare_for(struct question *question, const struct perfsim_format *format,
+			  struct records records)
+{
+	cli_check(perfsim_tracepoint_define(format, &question->plan.tracepoint));
+	question->records = records;
+	question->fire = records.sizes ? fire_recorded : fire_copies;
+	perfsim_filter_free(compile(&question->plan));
+}
+
 void question_prepare(struct question *question)
 {
 	const char *path = question->format_path;
@@ -48,37 +71,49 @@ void question_prepare(struct question *question)
 			      path, perfsim_error());
 		free(text);
 	}
-	cli_check(perfsim_tracepoint_define(parsed ?: tracepoint_bench_event.format,
-					    &question->plan.tracepoint));
+
+	const struct perfsim_format *format = parsed ?: tracepoint_bench_event.format;
+
+	question_prepare_for(question, format, records_make(format));
 	perfsim_format_free(parsed);
-	question->records = records_make(question->plan.tracepoint->format);
-	question->fire = fire_copies;
-	perfsim_filter_free(compile(&question->plan));
 }
 
-/* How many of the first @count records pass @filter when they are fired on this thread's CPU. */
-static uint64_t passes(const struct records *records, const struct perfsim_filter *filter,
-		       uint64_t count)
+struct passed {
+	uint64_t count;
+	uint64_t varying; /* as stage_check_cpu() takes it */
+};
+
+/* Add those of the first @count records that pass @filter when they are fired on this thread's CPU.
+ */
+static void add_passes(struct passed *passed, const struct records *records,
+		       const struct perfsim_filter *filter, uint64_t count)
 {
 	const struct perfsim_task *task = perfsim_current_task();
 	const struct perfsim_filter_env env = { perfsim_current_cpu(), perfsim_task_comm(task),
 						NULL };
-	uint64_t passed = 0;
 
-	for (uint64_t i = 0; filter && i < count; i++) {
+	if (!filter && !records->sizes) {
+		passed->count += count;
+		return;
+	}
+	for (uint64_t i = 0; i < count; i++) {
 		char *record = record_at(records, i);
+		const size_t size = size_at(records, i);
 
 		((struct perfsim_trace_header *)record)->common_pid = perfsim_task_tid(task);
-		passed += cli_check(perfsim_filter_match(filter, record, records->size, &env));
+		if (filter && !cli_check(perfsim_filter_match(filter, record, size, &env)))
+			continue;
+		passed->count++;
+		passed->varying +=
+			records->sizes ? round_up(size + sizeof(uint32_t), sizeof(uint64_t)) : 0;
 	}
-	return filter ? passed : count;
 }
 
 struct asking {
 	const struct question *question;
 	struct stage *stage;
 	struct perfsim_filter *filter;
-	uint64_t passed[PERFSIM_MAX_CPUS];
+	struct passed passed[PERFSIM_MAX_CPUS];
 };
 
 static void *start(const void *argument)
@@ -105,7 +140,7 @@ static uint64_t run(void *state, uint64_t count)
 
 	for (int cpu = asking->question->plan.machine.cpus; cpu--;) {
 		cli_check(perfsim_cpu_enter(asking->stage->machine, cpu));
-		asking->passed[cpu] += passes(&asking->question->records, asking->filter, count);
+		add_passes(&asking->passed[cpu], &asking->question->records, asking->filter, count);
 	}
 	return ns;
 }
@@ -122,7 +157,8 @@ static void finish(void *state, uint64_t count)
 	struct asking *asking = state;
 
 	for (int cpu = 0; cpu < asking->question->plan.machine.cpus; cpu++)
-		stage_check_cpu(asking->stage, cpu, count, asking->passed[cpu]);
+		stage_check_cpu(asking->stage, cpu, count, asking->passed[cpu].count,
+				asking->passed[cpu].varying);
 	release(asking);
 }
 
@@ -165,9 +201,11 @@ void question_report(struct report *report, const char *name, const struct quest
 
 	struct asking *asking = start(&timed);
 	const size_t count = timed.records.count;
+	struct passed passed = { 0 };
 
 	for (int i = 0; i < MASKING_BATCHES; i++)
 		masked[i] = time_a_section(asking, &sections);
+	add_passes(&passed, &timed.records, asking->filter, count);
 	report_row(report, name, ns);
 	report_text(report, "design", perfsim_design_name(timed.plan.machine.design));
 	report_number(report, "events", 0, timed.plan.events);
@@ -176,9 +214,7 @@ void question_report(struct report *report, const char *name, const struct quest
 	report_number(report, "median_ns", 2, ns.median);
 	report_number(report, "low_ns", 2, ns.low);
 	report_number(report, "high_ns", 2, ns.high);
-	report_number(report, "passed_percent", 1,
-		      100.0 * (double)passes(&timed.records, asking->filter, count) /
-			      (double)count);
+	report_number(report, "passed_percent", 1, 100.0 * (double)passed.count / (double)count);
 	report_number(report, "masked_per_hit", 0, sections);
 	report_number(report, "masked_ns", 0, spread_of(masked, MASKING_BATCHES).median);
 	release(asking);

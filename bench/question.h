@@ -9,11 +9,12 @@
 
 #define DESIGN_COUNT 5
 
-/* Made-up records of one format, all of one size. */
+/* Records of one format. */
 struct records {
 	char *bytes;
 	size_t size, stride;
-	size_t count; /* a power of two */
+	size_t count;	 /* a power of two */
+	uint32_t *sizes; /* of each, if they are recorded ones; otherwise all have .size */
 };
 
 struct question {
@@ -36,6 +37,8 @@ enum question_option {
 	OPTION_SAMPLE,
 	OPTION_CLOCK,
 	OPTION_THREADS,
+	OPTION_DATA, /* these two are perfsim-bench's alone */
+	OPTION_TRACEPOINT,
 	/* These are what 'designs' varies. */
 	OPTION_DESIGN,
 	OPTION_EVENTS,
@@ -63,9 +66,20 @@ void question_describe(const struct question *question, struct results *results)
 
 /* records.c */
 struct records records_make(const struct perfsim_format *format);
+/* Zeroed room for as many records of @size bytes as stay in a cache, up to @most. */
+struct records records_allocate(size_t size, size_t most);
+/* As a C struct, whose tail padding a record must have too. */
+size_t records_least_size(const struct perfsim_format *format);
+/* The header that a hit will give @record, but for the pid, which depends on the CPU. */
+void records_set_header(char *record);
 
 /* Define the tracepoint in its format file, or the usual one, and check the filter. */
 void question_prepare(struct question *question);
+void question_prepare_for(struct question *question, const struct perfsim_format *format,
+			  struct records records);
+
+/* recorded.c: the same for the tracepoint @name, or the only one, of the recording at @path. */
+void question_prepare_recorded(struct question *question, const char *path, const char *name);
 
 /* The subject that fires it. It keeps @question. */
 struct subject question_subject(const struct question *question);

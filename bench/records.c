@@ -45,8 +45,7 @@ static void make_record(char *record, const struct perfsim_format *format, size_
 	}
 }
 
-/* As a C struct, whose tail padding a record must have too. */
-static size_t fixed_size(const struct perfsim_format *format)
+size_t records_least_size(const struct perfsim_format *format)
 {
 	size_t end = sizeof(struct perfsim_trace_header), align = sizeof(uint32_t);
 
@@ -60,32 +59,42 @@ static size_t fixed_size(const struct perfsim_format *format)
 	return round_up(end, align);
 }
 
-struct records records_make(const struct perfsim_format *format)
+struct records records_allocate(size_t size, size_t most)
 {
-	const size_t fixed = fixed_size(format);
-	size_t dynamic = 0;
-	uint64_t seed = 1;
+	struct records records = { .size = size,
+				   .stride = round_up(size, sizeof(uint64_t)),
+				   .count = most };
 
-	for (size_t i = 0; i < format->field_count; i++)
-		dynamic += is_dynamic(&format->fields[i]) ? DYNAMIC_SIZE : 0;
-
-	struct records records = { .size = fixed + dynamic,
-				   .stride = round_up(fixed + dynamic, sizeof(uint64_t)),
-				   .count = BENCH_RECORDS };
-
-	bench_require(records.size <= PERFSIM_MAX_RECORD_SIZE,
-		      "a record of %s takes %zu bytes, and perf drops those over %d", format->name,
-		      records.size, PERFSIM_MAX_RECORD_SIZE);
 	while (records.count * records.stride > TOTAL_BYTES)
 		records.count /= 2;
 	records.bytes = cli_allocated(calloc(records.count, records.stride));
+	return records;
+}
+
+void records_set_header(char *record)
+{
+	*(struct perfsim_trace_header *)record =
+		(struct perfsim_trace_header){ .common_type = 1, .common_preempt_count = 1 };
+}
+
+struct records records_make(const struct perfsim_format *format)
+{
+	const size_t fixed = records_least_size(format);
+	size_t size = fixed;
+	uint64_t seed = 1;
+
+	for (size_t i = 0; i < format->field_count; i++)
+		size += is_dynamic(&format->fields[i]) ? DYNAMIC_SIZE : 0;
+	bench_require(size <= PERFSIM_MAX_RECORD_SIZE,
+		      "a record of %s takes %zu bytes, and perf drops those over %d", format->name,
+		      size, PERFSIM_MAX_RECORD_SIZE);
+
+	const struct records records = records_allocate(size, BENCH_RECORDS);
+
 	for (size_t i = 0; i < records.count; i++) {
 		char *record = records.bytes + i * records.stride;
 
-		/* The header that a hit will give it, but for the pid, which depends on the CPU. */
-		*(struct perfsim_trace_header *)record =
-			(struct perfsim_trace_header){ .common_type = 1,
-						       .common_preempt_count = 1 };
+		records_set_header(record);
 		make_record(record, format, fixed, &seed);
 	}
 	return records;

@@ -131,13 +131,14 @@ uint64_t stage_run_threads(struct stage *stage, void (*fire)(void *state, uint64
 }
 
 /* A ring that overwrites keeps only its last samples, but its head has passed over them all. */
-static void check_ring(const struct perf_event_mmap_page *page, uint64_t samples, bool backward)
+static void check_ring(const struct perf_event_mmap_page *page, uint64_t samples, uint64_t varying,
+		       bool backward)
 {
-	const uint64_t head = backward ? -page->data_head : page->data_head;
+	const uint64_t head = (backward ? -page->data_head : page->data_head) - varying;
 
 	bench_require(samples ? head && head % samples == 0 : !head,
 		      "a ring has %" PRIu64 " bytes for %" PRIu64 " samples", head, samples);
-	if (!samples)
+	if (!samples || varying)
 		return;
 
 	const uint64_t size = head / samples;
@@ -149,7 +150,8 @@ static void check_ring(const struct perf_event_mmap_page *page, uint64_t samples
 		      "a ring does not end with a sample of %" PRIu64 " bytes", size);
 }
 
-void stage_check_cpu(const struct stage *stage, int cpu, uint64_t fired, uint64_t passed)
+void stage_check_cpu(const struct stage *stage, int cpu, uint64_t fired, uint64_t passed,
+		     uint64_t varying)
 {
 	const struct stage_plan *plan = &stage->plan;
 	struct perfsim_hits hits;
@@ -163,13 +165,15 @@ void stage_check_cpu(const struct stage *stage, int cpu, uint64_t fired, uint64_
 			      fired, passed, hits.counted, hits.filtered, hits.lost);
 	}
 	if (stage->rings[cpu])
-		check_ring(stage->rings[cpu], passed * plan->events, plan->backward);
+		check_ring(stage->rings[cpu], passed * plan->events,
+			   plan->sample_type & PERF_SAMPLE_RAW ? varying * plan->events : 0,
+			   plan->backward);
 }
 
 void stage_check(const struct stage *stage, uint64_t fired, uint64_t passed)
 {
 	for (int cpu = 0; cpu < stage->plan.machine.cpus; cpu++)
-		stage_check_cpu(stage, cpu, fired, passed);
+		stage_check_cpu(stage, cpu, fired, passed, 0);
 }
 
 void stage_destroy(struct stage *stage)

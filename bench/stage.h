@@ -35,7 +35,9 @@ uint64_t stage_run_threads(struct stage *stage, void (*fire)(void *state, uint64
 
 /* Require that each event saw @fired hits and counted @passed, and that the rings have those. */
 void stage_check(const struct stage *stage, uint64_t fired, uint64_t passed);
-void stage_check_cpu(const struct stage *stage, int cpu, uint64_t fired, uint64_t passed);
+/* If the records differ in size, @varying is the sum of their padded sizes. Otherwise it is 0. */
+void stage_check_cpu(const struct stage *stage, int cpu, uint64_t fired, uint64_t passed,
+		     uint64_t varying);
 
 void stage_destroy(struct stage *stage);
 

@@ -13,7 +13,7 @@ endif()
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.c)
 list(FILTER bench_sources EXCLUDE REGEX "/lttng\\.c$")
-add_executable(perfsim-bench ${bench_sources} src/cli/cli.c)
+add_executable(perfsim-bench ${bench_sources} src/cli/cli.c src/cli/played.c)
 target_include_directories(perfsim-bench PRIVATE ${PROJECT_SOURCE_DIR})
 # A loop of under a nanosecond takes twice as long if it happens to straddle a cache line.
 target_compile_options(perfsim-bench PRIVATE -falign-functions=64)

@@ -57,8 +57,8 @@ void hits_prepare(struct hits *hits, const struct question *asked)
 		question->plan = standard[hits->count].plan;
 		question->plan.tracepoint = &tracepoint_bench_event;
 		question->plan.machine.cpus = 1;
-		question->records =
-			(struct records){ (char *)bench_records(), size, size, BENCH_RECORDS };
+		question->records = (struct records){ (char *)bench_records(), size, size,
+						      BENCH_RECORDS, NULL };
 		question->fire = fire_from_call_site;
 	}
 }

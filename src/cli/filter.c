@@ -1,10 +1,11 @@
 /*
- * perfsim filter: what Linux would make of a filter, given a tracepoint's format file.
+ * perfsim filter: what Linux would make of a filter, given a format file or a recording.
  * Linux: writing to events/SYSTEM/EVENT/filter in tracefs, and reading it back.
  */
-#include "src/cli/cli.h"
+#include "src/cli/played.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -68,52 +69,166 @@ static void print_lines(FILE *stream, const char *prefix, const struct perfsim_f
 	free(text);
 }
 
+struct sifting {
+	const struct perfsim_format *format;
+	const struct perfsim_filter *filter;
+	uint64_t seen, kept;
+};
+
+/* A recording is somebody's data, and none of its bytes may act on a terminal. */
+static void print_plainly(const char *text)
+{
+	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+		printf(*at < ' ' || *at == 0x7f ? "\\x%02x" : "%c", *at);
+}
+
+/* As perf script prints it. */
+static void print_hit(const struct perfsim_format *format, const struct perfsim_overflow *hit)
+{
+	const struct perfsim_task *task = perfsim_current_task();
+	static char fields[4 * PERFSIM_MAX_RECORD_SIZE];
+
+	if (perfsim_format_print_record(format, hit->raw, hit->raw_size, fields, sizeof(fields)) <
+	    0)
+		snprintf(fields, sizeof(fields), "[%s]", perfsim_error());
+
+	char *line = cli_format(
+		"%16s %5d [%03d] %5" PRIu64 ".%06" PRIu64 ": %s:%s: %s", perfsim_task_comm(task),
+		perfsim_task_tid(task), perfsim_current_cpu(), perfsim_now() / 1000000000,
+		perfsim_now() / 1000 % 1000000, format->system, format->name, fields);
+
+	print_plainly(line);
+	putchar('\n');
+	free(line);
+}
+
+static void sift(struct perfsim_event *event UNUSED, const struct perfsim_overflow *hit, void *data)
+{
+	struct sifting *sifting = data;
+	const struct perfsim_filter_env env = { perfsim_current_cpu(),
+						perfsim_task_comm(perfsim_current_task()), NULL };
+
+	sifting->seen++;
+	if (cli_check(perfsim_filter_match(sifting->filter, hit->raw, hit->raw_size, &env))) {
+		sifting->kept++;
+		print_hit(sifting->format, hit);
+	}
+}
+
+/* Any answer for such a filter would be a guess. */
+static bool follows_pointer(const struct perfsim_format *format, const char *text,
+			    const struct perfsim_filter_options *options)
+{
+	struct perfsim_field fields[PERFSIM_MAX_FIELDS];
+	struct perfsim_format without = *format;
+	struct perfsim_filter *filter = NULL;
+
+	/* As numbers, the pointers refuse to be compared with a string. */
+	for (size_t i = 0; i < format->field_count; i++) {
+		fields[i] = format->fields[i];
+		if (strchr(fields[i].type, '*') && !strchr(fields[i].type, '['))
+			fields[i].type = "void *";
+	}
+	without.fields = fields;
+
+	const int error = perfsim_filter_compile(&without, text, options, &filter, NULL);
+
+	perfsim_filter_free(filter);
+	return error == -EINVAL;
+}
+
+static void show_kept(const struct played *played, const struct perfsim_filter *filter)
+{
+	struct sifting sifting = { .format = played->format, .filter = filter };
+
+	played_run(played, sift, &sifting);
+	fflush(stdout);
+	fprintf(stderr, "kept %" PRIu64 " of %" PRIu64 " samples\n", sifting.kept, sifting.seen);
+}
+
+/* @played is NULL if there is only a format. */
+static bool check_filter(const struct perfsim_format *format, const char *text,
+			 const struct perfsim_filter_options *options, const struct played *played)
+{
+	struct perfsim_filter *filter = NULL;
+	struct perfsim_filter_error error;
+
+	if (perfsim_filter_compile(format, text, options, &filter, &error)) {
+		print_refusal(text, &error);
+		return false;
+	}
+	print_lines(stderr, "warning: ", filter, perfsim_filter_warnings);
+
+	const bool cannot_tell = played && follows_pointer(format, text, options);
+
+	if (cannot_tell)
+		cli_warn(
+			"the filter reads a string through a pointer, and a recording has only its address");
+	else if (played)
+		show_kept(played, filter);
+	else
+		print_lines(stdout, "", filter, perfsim_filter_explain);
+	perfsim_filter_free(filter);
+	return !cannot_tell;
+}
+
 static int run_filter(int argc, char **argv)
 {
 	static const struct option table[] = {
 		{ "cpus", required_argument, NULL, 'c' },
+		{ "data", required_argument, NULL, 'd' },
 		{ "symbol", required_argument, NULL, 's' },
+		{ "tracepoint", required_argument, NULL, 't' },
 		{ 0 },
 	};
 	/* Static, so that it is still reachable when a bad argument ends the process. */
 	static struct perfsim_memory *memory;
 	struct perfsim_filter_options options = { .size = sizeof(options) };
-	struct perfsim_filter *filter = NULL;
-	struct perfsim_filter_error error;
-	struct perfsim_format *format;
+	const char *data_path = NULL, *name = NULL;
+	bool is_good;
 
 	cli_check(perfsim_memory_create(&memory));
 	options.memory = memory;
-	for (int option; (option = cli_next_option(argc, argv, "+c:s:", table)) != -1;) {
+	for (int option; (option = cli_next_option(argc, argv, "+c:d:s:t:", table)) != -1;) {
 		if (option == 'c')
 			options.cpus = (int)cli_number("--cpus", optarg, 1, 8192);
-		else
+		else if (option == 's')
 			add_symbol(memory, optarg);
+		else
+			*(option == 'd' ? &data_path : &name) = optarg;
 	}
-	if (argc - optind != 2)
-		cli_usage_error(
-			"give any options, then a format file, then one expression in quotes");
+	if (name && !data_path)
+		cli_usage_error("--tracepoint goes with --data");
+	if (argc - optind != (data_path ? 1 : 2))
+		cli_usage_error("give any options, %sthen one expression in quotes",
+				data_path ? "" : "then a format file, ");
 
-	format = read_format(argv[optind]);
-	if (perfsim_filter_compile(format, argv[optind + 1], &options, &filter, &error)) {
-		print_refusal(argv[optind + 1], &error);
+	if (data_path) {
+		const struct played played = played_open(data_path, name);
+
+		options.cpus = options.cpus ?: perfsim_machine_cpus(played.machine);
+		is_good = check_filter(played.format, argv[optind], &options, &played);
+		perfsim_machine_destroy(played.machine);
 	} else {
-		print_lines(stderr, "warning: ", filter, perfsim_filter_warnings);
-		print_lines(stdout, "", filter, perfsim_filter_explain);
+		struct perfsim_format *format = read_format(argv[optind]);
+
+		is_good = check_filter(format, argv[optind + 1], &options, NULL);
+		perfsim_format_free(format);
 	}
-	perfsim_filter_free(filter);
-	perfsim_format_free(format);
 	perfsim_memory_destroy(memory);
-	return error.error ? EXIT_FAILURE : EXIT_SUCCESS;
+	return is_good ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command filter_command = {
 	.name = "filter",
 	.summary = "check an event filter as Linux 6.12 would",
 	.help = "Usage: perfsim filter [OPTION]... FORMAT_FILE 'EXPRESSION'\n"
+		"       perfsim filter [OPTION]... --data FILE 'EXPRESSION'\n"
 		"Show the program that a filter compiles to, or exit 1 with Linux's complaint.\n"
 		"FORMAT_FILE is a copy of tracefs's events/SYSTEM/EVENT/format, or - for standard input.\n\n"
-		"  -c, --cpus N                  the number of possible CPUs (default 4)\n"
+		"  -d, --data FILE               show which samples of a perf.data file, or -, it would keep\n"
+		"  -t, --tracepoint NAME         the tracepoint of that file to filter, if it has several\n"
+		"  -c, --cpus N                  the number of possible CPUs (default 4, or the recording's)\n"
 		"  -s, --symbol NAME=START,SIZE  declare a kernel symbol, for .function; may be repeated\n",
 	.run = run_filter,
 };

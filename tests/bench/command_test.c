@@ -1,6 +1,7 @@
 /*
  * perfsim-bench's options, output and saved runs. Nothing here asserts a time or needs a daemon.
  */
+#include "tests/playback/recordings.h"
 #include "tests/support/shell.h"
 #include "tests/support/test.h"
 
@@ -202,4 +203,25 @@ TEST(designs_gives_a_row_for_each_point_and_a_plot)
 			   BENCH "--tsv designs --plot p.svg >out; wc -l <out; "
 				 "head -5 out | cut -f1,9; grep -c polyline p.svg; tail -1 p.svg"),
 		"55\nwalk\t1\nhash\t1\nsingle\t1\nunmasked\t0\npercpu\t0\n15\n</svg>\n");
+}
+
+TEST(a_recording_gives_the_records_to_fire)
+{
+	begin();
+	/* 23 of its 124 switches are to a helper. */
+	assert_contains(
+		test_shell(0,
+			   BENCH
+			   "--json --data '%s' --tracepoint sched_switch --sample raw --save run "
+			   "--filter 'next_comm == \"helper\"'",
+			   WIDE),
+		"\"passed_percent\": 18.5");
+	assert_contains(
+		test_shell(1,
+			   BENCH "--data '%s' --tracepoint sched_switch --sample raw --compare run "
+				 "--filter 'next_comm == \"helper\"'",
+			   RECORDINGS "task.pipe"),
+		"-recorded-");
+	assert_contains(test_shell(1, BENCH "--data '%s'", WIDE), "--tracepoint");
+	assert_contains(test_shell(2, BENCH "--data '%s' --format x", WIDE), "or else --data");
 }

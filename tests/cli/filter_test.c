@@ -1,6 +1,7 @@
 /*
  * perfsim filter: what it prints, and format files as people really save them.
  */
+#include "tests/playback/recordings.h"
 #include "tests/support/shell.h"
 #include "tests/support/test.h"
 
@@ -78,4 +79,39 @@ TEST(a_format_file_cut_at_any_byte_before_its_print_fmt_is_refused)
 		assert_contains(test_shell(1, "head -c %ld '%s' | perfsim filter - 'u32v > 1'",
 					   length, OTHER),
 				"cut short");
+}
+
+#define SIFT "perfsim filter --data '" WIDE "' "
+
+TEST(a_recording_shows_what_a_filter_would_keep)
+{
+	ck_assert_str_eq(
+		test_shell(0, SIFT "-t sched:sched_process_exec 'cpu == 2 && comm ~ \"work*\"'"),
+		"        workload   157 [002]    26.164721: sched:sched_process_exec: "
+		"filename=./workload pid=157 old_pid=157\nkept 1 of 2 samples\n");
+	ck_assert_str_eq(
+		test_shell(0, SIFT "-t sched_switch 'next_comm == \"helper\"' 2>&1 >/dev/null"),
+		"kept 23 of 124 samples\n");
+	assert_contains(
+		test_shell(
+			0,
+			"cat '%s' | perfsim filter -d - -t sched_switch 'prev_comm == \"systemd-journald\"'",
+			RECORDINGS "task.pipe"),
+		"at most 15 bytes\nkept 0 of 34 samples\n");
+}
+
+TEST(a_recording_that_cannot_answer_says_why)
+{
+	assert_contains(test_shell(1, SIFT "'cpu == 1'"), "  syscalls:sys_enter_openat\n");
+	assert_contains(test_shell(1, SIFT "-t none 'cpu == 1'"), "one of the 3 tracepoints");
+	assert_contains(test_shell(1, SIFT "-t sched_switch 'pid == 1'"), "Field not found");
+	assert_contains(
+		test_shell(1, SIFT "-t sys_enter_openat 'filename.ustring == \"/dev/null\"'"),
+		"only its address");
+	assert_contains(test_shell(1, SIFT "-t sys_enter_openat 'filename == \"/dev/null\"'"),
+			"write filename.ustring");
+	assert_contains(test_shell(1, "perfsim filter -d '%s' 'cpu == 1'", FIELDS),
+			"not a perf.data file");
+	assert_contains(test_shell(2, "perfsim filter -t a '%s' 'cpu == 1'", FIELDS),
+			"goes with --data");
 }
