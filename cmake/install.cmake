@@ -17,7 +17,8 @@ install(TARGETS perfsim perfsim_archive perfsim_intercept EXPORT perfsim)
 install(DIRECTORY include/perfsim TYPE INCLUDE)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.png PATTERN *.svg)
-install(DIRECTORY examples TYPE DOC FILES_MATCHING PATTERN *.c PATTERN *.cc PATTERN *.h)
+install(DIRECTORY examples TYPE DOC FILES_MATCHING PATTERN *.c PATTERN *.cc PATTERN *.h
+	PATTERN *.go PATTERN *.rs PATTERN *.py)
 install(FILES docs/perfsim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 list(JOIN PERFSIM_DEPS_LDFLAGS " " dependencies)

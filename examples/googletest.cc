@@ -36,9 +36,8 @@ TEST(Ring, KeepsASampleFromAnNmiWhereverItLands)
 	scenario.bodies = { [] { trace_net_rx(1500, "eth0"); } };
 	scenario.interrupts = { { [] { trace_net_rx(64, "lo"); }, PERFSIM_NMI } };
 	scenario.check = [&] {
-		const bool has_both = event.ring().summary() == "SAMPLE*2";
-
-		PERFSIM_EXPECT(has_both);
+		if (event.ring().summary() != "SAMPLE*2")
+			throw std::runtime_error(testing::PrintToString(event.ring()));
 	};
 	EXPECT_THAT(scenario.explore(), Passes());
 }

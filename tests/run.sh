@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 . tests/packages.sh
 
 need_packages "${library_packages[@]}" check chromium g++ git ninja-build dpkg-dev file linux-perf libipt-dev \
-	libpapi-dev libbpf-dev libgmock-dev golang-go
+	libpapi-dev libbpf-dev libgmock-dev golang-go rustc python3
 cmake -S . -B build -DPERFSIM_TESTS=ON "$@"
 cmake --build build --parallel "$(nproc)"
 ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error
