@@ -311,6 +311,29 @@ static int write_a_page(void)
 	return error;
 }
 
+TEST(a_page_is_utf8_whatever_bytes_it_is_given)
+{
+	/* Whole characters; then Latin-1, one cut short, one too long, a surrogate and one too
+	 * high. */
+	const char *whole = "\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80";
+	const char *broken = "\xe9 \xe2\x82 \xc0\xbc \xed\xa0\x80 \xf4\x90\x80\x80";
+
+	test_enter_scratch_folder();
+	start(PERFSIM_OPTIONS(timeline_options, .title = whole, .intro = broken));
+	perfsim_timeline_note(timeline, "%s", broken);
+	perfsim_pass_point(broken, NULL, 0, 0);
+	assert_ok(perfsim_timeline_write_html(timeline, "page.html"));
+	finish();
+
+	const char *page =
+		test_shell(0, "iconv -f UTF-8 -t UTF-16 page.html >/dev/null && cat page.html");
+
+	assert_contains(page, whole);
+	assert_contains(page,
+			"\"intro\":\"\\ufffd \\ufffd\\ufffd \\ufffd\\ufffd \\ufffd\\ufffd\\ufffd "
+			"\\ufffd\\ufffd\\ufffd\\ufffd\"");
+}
+
 TEST(failures_leave_nothing_behind)
 {
 	test_enter_scratch_folder();

@@ -21,19 +21,46 @@ static void put(struct output *out, const char *text)
 	output_bytes(out, text, strlen(text));
 }
 
-/* With no '<' in it, nothing can end the script element that holds it. */
+/* The length of the character that @text starts with, or 0 if that is not valid UTF-8. */
+static size_t character_length(const unsigned char *text)
+{
+	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+
+	if (*text < 0x80)
+		return 1;
+	if (*text < 0xc0 || *text > 0xf7)
+		return 0;
+
+	const size_t length = 2 + (*text >= 0xe0) + (*text >= 0xf0);
+	uint32_t code = *text & 0x7f >> length;
+
+	for (size_t i = 1; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	return code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)
+		       ? 0
+		       : length;
+}
+
+/*
+ * With no '<' in it, nothing can end the script element that holds it. A name can hold any bytes,
+ * or be cut inside a character: each such byte becomes the replacement character.
+ */
 static void put_string(struct output *out, const char *before, const char *text)
 {
 	put(out, before);
 	put(out, "\"");
-	for (; *text; text++) {
+	for (size_t length; *text; text += length ?: 1) {
 		char escape[8];
 
-		if ((unsigned char)*text >= ' ' && !strchr("\"\\<>&", *text)) {
-			output_bytes(out, text, 1);
+		length = character_length((const unsigned char *)text);
+		if (length && (unsigned char)*text >= ' ' && !strchr("\"\\<>&", *text)) {
+			output_bytes(out, text, length);
 			continue;
 		}
-		snprintf(escape, sizeof(escape), "\\u%04x", (unsigned char)*text);
+		snprintf(escape, sizeof(escape), "\\u%04x", length ? (unsigned char)*text : 0xfffd);
 		put(out, escape);
 	}
 	put(out, "\"");
