@@ -170,5 +170,5 @@ void designs_compare(struct report *report, const struct question *question, con
 				compare_at(report, &asked, medians.ns[panel][i]);
 		}
 	if (plot)
-		file_write(plot, draw, &medians);
+		cli_write_file(plot, false, draw, &medians);
 }

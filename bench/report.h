@@ -80,6 +80,4 @@ void results_save(const struct results *results, const char *path);
 
 /* files.c: the whole of a file, with a terminator after it, to be freed. */
 char *file_read(const char *path, size_t limit, size_t *length);
-void file_write(const char *path, void (*write)(FILE *file, const void *data), const void *data);
-
 #endif

@@ -16,12 +16,19 @@ static const char *const asked_names[ASKED_COUNT] = {
 	"kind", "format", "filter", "sample", "clock", "threads", "design", "events", "unrelated",
 };
 
-/* A value is one word, so that the blanks in a filter outlast an editor's changes to the file's. */
+/*
+ * A value is one word, so that the blanks in a filter outlast an editor's changes to the file's.
+ * It has nothing at which a spreadsheet would start a formula.
+ */
 static void write_asked(FILE *file, const char *name, const char *value)
 {
 	fprintf(file, "question\t%s\t", name);
-	for (const unsigned char *at = (const unsigned char *)value; *at; at++)
-		fprintf(file, isgraph(*at) && *at != '%' ? "%c" : "%%%02x", *at);
+	for (const unsigned char *at = (const unsigned char *)value; *at; at++) {
+		const bool starts_cell = at == (const unsigned char *)value || strchr(",;", at[-1]);
+		const char *special = starts_cell ? "%\"=+-@" : "%";
+
+		fprintf(file, isgraph(*at) && !strchr(special, *at) ? "%c" : "%%%02x", *at);
+	}
 	fputc('\n', file);
 }
 
@@ -41,7 +48,7 @@ static void write_results(FILE *file, const void *data)
 
 void results_save(const struct results *results, const char *path)
 {
-	file_write(path, write_results, results);
+	cli_write_file(path, false, write_results, results);
 }
 
 struct lines {

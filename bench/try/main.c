@@ -101,7 +101,7 @@ static int compare(const struct hits *hits)
 	(as_json ? show_json : show_text)(times ? &speeds : NULL,
 					  checks || failure ? &finding : NULL);
 	if (plot_path && times)
-		file_write(plot_path, show_plot, &speeds);
+		cli_write_file(plot_path, false, show_plot, &speeds);
 	has_verdict = finding.text;
 	return finding.text ? EXIT_FAILURE : EXIT_SUCCESS;
 }

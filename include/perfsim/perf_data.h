@@ -1,7 +1,7 @@
 /*
  * Writing files for stock perf: a perf.data recording, and ELF images that name simulated code.
  *
- * Each file is written under a temporary name and renamed once it is whole, so a failure leaves
+ * A file has no name until it is whole, so a failure or a fatal signal leaves nothing behind, and
  * an earlier file as it was. The same calls give the same bytes. A recording is used by one
  * thread at a time, and not from a signal handler.
  */

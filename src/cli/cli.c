@@ -3,6 +3,8 @@
  */
 #include "src/cli/cli.h"
 
+#include "src/user/write_file.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -152,6 +154,23 @@ const char *cli_file_name(const char *option, const char *text)
 	if (strcmp(text, "-") == 0)
 		cli_usage_error("%s needs a file: it does not write to a pipe", option);
 	return text;
+}
+
+void cli_write_file(const char *path, bool append, void (*print)(FILE *file, const void *data),
+		    const void *data)
+{
+	char *text;
+	size_t size;
+	FILE *file = cli_allocated(open_memstream(&text, &size));
+
+	print(file, data);
+	if (ferror(file) || fclose(file) != 0)
+		cli_fail("out of memory");
+
+	const int error = perfsim_private_write_file(path, text, size, append);
+
+	free(text);
+	cli_check(error);
 }
 
 void cli_exit(int status)

@@ -8,6 +8,7 @@
 
 #include <getopt.h>
 #include <perfsim/perfsim.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -61,6 +62,10 @@ uint64_t cli_number(const char *option, const char *text, uint64_t least, uint64
 
 /* @text as the name of a file to write, or a usage error that names @option if it is "-". */
 const char *cli_file_name(const char *option, const char *text);
+
+/* Put what @print prints in the file @path, or at its end, whole or not at all; or else fail. */
+void cli_write_file(const char *path, bool append, void (*print)(FILE *file, const void *data),
+		    const void *data);
 
 /* End the process with @status, or with a failure if standard output could not be written. */
 void cli_exit(int status) __attribute__((noreturn));

@@ -4,14 +4,6 @@
  */
 #include "src/cli/recording.h"
 
-/* Any failure ends the process, which must then leave no half-written file. */
-static struct perfsim_data *unfinished;
-
-static void discard_unfinished(void)
-{
-	perfsim_data_discard(unfinished);
-}
-
 /* The first event on each CPU owns its ring, and the others write to it. */
 static void map_rings(struct recording *recording, size_t pages)
 {
@@ -74,8 +66,6 @@ void recording_start(struct recording *recording, const struct session *session,
 	cli_check(perfsim_data_create(
 		path, PERFSIM_OPTIONS(data_options, .cpus = cpus, .arch = session_arch(session)),
 		&recording->file));
-	unfinished = recording->file;
-	atexit(discard_unfinished);
 	for (size_t i = 0; i < session->list.count; i++)
 		declare_event(recording, i);
 	auxtrace_start(auxtrace, session, recording->file);
@@ -143,6 +133,5 @@ size_t recording_finish(struct recording *recording)
 	for (size_t column = 0; column < recording->session->cpu_count; column++)
 		write_last_loss(recording, column);
 	auxtrace_finish(recording->auxtrace);
-	unfinished = NULL;
 	return cli_check(perfsim_data_commit(recording->file));
 }

@@ -83,13 +83,40 @@ static struct total add_up(const struct session *session, size_t event, size_t f
 	return total;
 }
 
+/*
+ * An event's name as one column, quoted as in CSV if it has to be. Wherever a spreadsheet might
+ * start a cell, an apostrophe keeps what follows from being a formula.
+ */
+static void print_name(FILE *out, const char *name, const char *separator)
+{
+	const size_t width = strlen(separator);
+	const char *quote =
+		(width && strstr(name, separator)) || strpbrk(name, "\"\r\n") ? "\"" : "";
+
+	fputs(quote, out);
+	for (const char *at = name; *at; at++) {
+		const char first = at[strspn(at, " \"")];
+		const bool starts_cell = at == name || strchr(",;\t\r\n", at[-1]) ||
+					 (width && at - name >= (ptrdiff_t)width &&
+					  strncmp(at - width, separator, width) == 0);
+
+		if (starts_cell && first && strchr("=+-@\t\r", first))
+			fputc('\'', out);
+		if (*at == '"')
+			fputc('"', out);
+		fputc(*at, out);
+	}
+	fputs(quote, out);
+}
+
 /* perf's seven columns. The last two are for a derived metric, which we leave empty. */
 static void print_separated(FILE *out, const char *name, const struct total *total,
 			    const char *separator)
 {
-	fprintf(out, "%s%s%s%s%s%s%" PRIu64 "%s%.2f%s%s\n", total->value, separator, total->unit,
-		separator, name, separator, total->running, separator, total->percent_running,
-		separator, separator);
+	fprintf(out, "%s%s%s%s", total->value, separator, total->unit, separator);
+	print_name(out, name, separator);
+	fprintf(out, "%s%" PRIu64 "%s%.2f%s%s\n", separator, total->running, separator,
+		total->percent_running, separator, separator);
 }
 
 static void print_aligned(FILE *out, const char *name, const struct total *total)
@@ -124,8 +151,15 @@ static void print_event(FILE *out, const struct session *session, size_t index,
 	}
 }
 
-static void print_counts(FILE *out, const struct session *session, const struct settings *settings)
+struct counts {
+	const struct session *session;
+	const struct settings *settings;
+};
+
+static void print_counts(FILE *out, const void *counts)
 {
+	const struct session *session = ((const struct counts *)counts)->session;
+	const struct settings *settings = ((const struct counts *)counts)->settings;
 	const struct request *request = session->request;
 
 	if (!settings->separator && request->cpu_list)
@@ -140,24 +174,23 @@ static void print_counts(FILE *out, const struct session *session, const struct 
 		fprintf(out, "\n%18.9f seconds time elapsed\n\n", (double)session->elapsed / 1e9);
 }
 
-static void report(const struct session *session, const struct settings *settings)
+static void report(const struct counts *counts)
 {
-	const char *path = session->request->output;
-	const bool to_file = path && strcmp(path, "-") != 0;
-	FILE *out = stderr;
+	const char *path = counts->session->request->output;
+	const int log_fd = counts->settings->log_fd;
 
-	if (to_file)
-		out = fopen(path, settings->append ? "a" : "w");
-	else if (settings->log_fd >= 0)
-		out = fdopen(dup(settings->log_fd), "w");
-	if (out)
-		print_counts(out, session, settings);
-	if (out && !ferror(out) && (out == stderr || fclose(out) == 0))
+	if (path && strcmp(path, "-") != 0) {
+		cli_write_file(path, counts->settings->append, print_counts, counts);
 		return;
-	if (to_file)
-		cli_fail("cannot write '%s': %s", path, strerror(errno));
-	cli_fail("cannot write to descriptor %d: %s",
-		 settings->log_fd >= 0 ? settings->log_fd : STDERR_FILENO, strerror(errno));
+	}
+
+	FILE *out = log_fd >= 0 ? fdopen(dup(log_fd), "w") : stderr;
+
+	if (out)
+		print_counts(out, counts);
+	if (!out || ferror(out) || (out != stderr && fclose(out) != 0))
+		cli_fail("cannot write to descriptor %d: %s", log_fd >= 0 ? log_fd : STDERR_FILENO,
+			 strerror(errno));
 }
 
 static void parse_arguments(int argc, char **argv, struct request *request,
@@ -218,7 +251,7 @@ static int run_stat(int argc, char **argv)
 	}
 	session_open(&session, true);
 	session_run(&session, NULL, NULL);
-	report(&session, &settings);
+	report(&(struct counts){ &session, &settings });
 	session_report_drops(&session);
 	session_destroy(&session);
 	request_free(&request);

@@ -119,7 +119,7 @@ TEST(a_saved_run_is_compared)
 			"\\357\\273\\277perfsim-bench-run\\t1\\r\\n\\r\\n  hit\\t20  .001 1e12 \\r\\nend 1"),
 		"20.00\tsame\n");
 	assert_contains(compare(0, HEAD "setup 2 1 3\\nend 1\\n"), "no row called hit\n-\t-\n");
-	assert_contains(test_shell(1, BENCH "--events 1 --save no/run"), "cannot write no/run");
+	assert_contains(test_shell(1, BENCH "--events 1 --save no/run"), "no/run': No such file");
 }
 
 TEST(a_run_of_another_question_is_refused)

@@ -3,13 +3,11 @@
  */
 #include "sim/rcu.h"
 #include "tests/support/rig.h"
+#include "tests/support/sandbox.h"
 #include "tests/support/shell.h"
 
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -21,22 +19,9 @@ static struct perfsim_machine *machine;
 static pthread_barrier_t meeting;
 static bool must_stop;
 
-/* A filter cannot be taken off again, so it needs a process of its own. */
 static void refuse_membarrier(void)
 {
-	struct sock_filter steps[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-
-	if (!strcmp(getenv("CK_FORK") ?: "yes", "no"))
-		test_skip("a seccomp filter would outlast the test");
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-		  &(struct sock_fprog){ ARRAY_SIZE(steps), steps }))
-		test_skip("the host has no seccomp filters");
+	test_refuse_call(SYS_membarrier, 0, 0, EPERM);
 }
 
 static void *block_then_fire(void *unused UNUSED)
