@@ -11,6 +11,7 @@ void context_init(struct event_context *context, struct perfsim_task *task)
 	context->lock.name = "context";
 	context->task = task;
 	CDS_INIT_LIST_HEAD(&context->events);
+	CDS_INIT_LIST_HEAD(&context->sideband);
 	CDS_INIT_LIST_HEAD(&context->pinned);
 	CDS_INIT_LIST_HEAD(&context->flexible);
 }

@@ -42,6 +42,7 @@ struct event_context {
 	struct perfsim_task *task;   /* NULL for a CPU's own */
 	struct cds_list_head events; /* oldest first; changing it takes the events lock too */
 	struct cds_list_head pinned, flexible; /* group leaders, in the order of their turn */
+	struct cds_list_head sideband; /* the events that want side-band records, oldest first */
 	const struct pmu *pmus[PERFSIM_MAX_PMUS + 1]; /* in the order that they are scheduled */
 	struct stopwatch watch;
 	uint32_t event_count;

@@ -18,10 +18,10 @@ static void write_sample(struct perfsim_event *event, const struct perfsim_overf
 static void init_links(struct perfsim_event *event, const struct event_request *request)
 {
 	struct cds_list_head *const lists[] = {
-		&event->context_node,  &event->group_node, &event->siblings,
-		&event->sibling_node,  &event->ring_node,  &event->node,
-		&event->owner_node,    &event->children,   &event->child_node,
-		&event->listener_node,
+		&event->context_node,  &event->group_node,    &event->siblings,
+		&event->sibling_node,  &event->ring_node,     &event->node,
+		&event->owner_node,    &event->children,      &event->child_node,
+		&event->listener_node, &event->sideband_node,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)

@@ -49,7 +49,7 @@ struct perfsim_event {
 	int on_cpu;		     /* while it is active, or -1 */
 	bool is_attached;
 	struct perfsim_event **listed_at; /* for a software driver, while it is scheduled in */
-	struct cds_list_head context_node, group_node;
+	struct cds_list_head context_node, group_node, sideband_node;
 	struct perfsim_event *leader;
 	struct cds_list_head siblings, sibling_node;
 	bool is_software_group; /* a leader's: no member has ever needed a counter */

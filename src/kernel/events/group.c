@@ -6,6 +6,7 @@
 #include "src/kernel/events/group.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/group_sched.h"
+#include "src/kernel/events/sideband.h"
 #include "src/kernel/events/time.h"
 #include "src/kernel/events/trade.h"
 
@@ -113,6 +114,8 @@ static void install_here(struct perfsim_event *event, void *unused UNUSED)
 	}
 	context_use_pmu(context, event->group_pmu);
 	list_append(&event->context_node, &context->events);
+	if (sideband_is_wanted(event))
+		list_append(&event->sideband_node, &context->sideband);
 	context->event_count++;
 	event->is_attached = true;
 	reschedule_after_install(event, is_first);
@@ -189,6 +192,7 @@ static void remove_here(struct perfsim_event *event, void *data)
 		event->context->cpu->events.cgroup_events--;
 	list_remove(&event->group_node);
 	list_remove(&event->context_node);
+	list_remove(&event->sideband_node);
 	event->context->event_count -= event->is_attached;
 	event->is_attached = false;
 	forget_if_unused(event->context, event->group_pmu);

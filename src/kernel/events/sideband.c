@@ -28,6 +28,13 @@ static bool is_listed(const struct perf_event_attr *attr)
 	       attr->bpf_event;
 }
 
+bool sideband_is_wanted(const struct perfsim_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	return is_listed(attr) || (event->context->task && (attr->namespaces || attr->cgroup));
+}
+
 /* An event gets these records if it is enabled, even if not scheduled in. The newest is first. */
 static void tell_context(struct kernel_cpu *cpu, const struct event_context *context, tell_fn *tell,
 			 const void *news)
@@ -35,9 +42,8 @@ static void tell_context(struct kernel_cpu *cpu, const struct event_context *con
 	const uint8_t flags = irq_save(&cpu->sim);
 	struct perfsim_event *event;
 
-	cds_list_for_each_entry_reverse(event, &context->events, context_node)
-		if (event->state >= PERFSIM_EVENT_INACTIVE && event_fits(event, cpu) &&
-		    (context->task || is_listed(&event->attr)))
+	cds_list_for_each_entry_reverse(event, &context->sideband, sideband_node)
+		if (event->state >= PERFSIM_EVENT_INACTIVE && event_fits(event, cpu))
 			tell(event, news);
 	irq_restore(&cpu->sim, flags);
 }

@@ -70,4 +70,7 @@ void sideband_exit(struct kernel_cpu *cpu, const struct event_context *context);
 /* The final counts of an inherited event whose task is exiting. May sleep. */
 void sideband_read(struct perfsim_event *child);
 
+/* Whether an event asks for any of the records above. */
+bool sideband_is_wanted(const struct perfsim_event *event);
+
 #endif
