@@ -44,14 +44,7 @@ static void finish_stage(void *stage, uint64_t count)
 /* RAW, and each field of one word with a chance of a half. */
 static uint64_t random_layout(uint64_t *seed)
 {
-	const uint64_t words = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-			       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
-			       PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
-			       PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |
-			       PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
-			       PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE;
-
-	return PERF_SAMPLE_RAW | (bench_random(seed) & words);
+	return PERF_SAMPLE_RAW | (bench_random(seed) & WORD_FIELDS);
 }
 
 /* It is then timed afresh, so that bad luck in these rounds is no part of the result. */

@@ -9,9 +9,9 @@
 #include <math.h>
 #include <unistd.h>
 
-#define SAMPLE (PERF_SAMPLE_RAW | PERF_SAMPLE_TIME | PERF_SAMPLE_TID)
-#define PERF_RECORDS \
-	(SAMPLE | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+#define PERF_RECORDS                                                                \
+	(BENCH_SAMPLE | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_CPU | \
+	 PERF_SAMPLE_PERIOD)
 
 #define STEPPED_RECORDS 16
 #define STEPS_TO_SPEND 200000 /* a long hit gets fewer records */
@@ -26,9 +26,12 @@ static const struct {
 	{ "count-8-events", { .events = 8 } },
 	{ "filter",
 	  { .events = 1, .filter = "(a < 500 && b >= 500) || (c < 500 && name ~ \"*work*\")" } },
-	{ "sample", { .events = 1, .sample_type = SAMPLE } },
+	{ "sample", { .events = 1, .sample_type = BENCH_SAMPLE } },
 	{ "sample-8-events", { .events = 8, .sample_type = PERF_RECORDS } },
-	{ "sample-callchain", { .events = 1, .sample_type = SAMPLE | PERF_SAMPLE_CALLCHAIN } },
+	{ "sample-widest",
+	  { .events = 1, .sample_type = PERF_SAMPLE_RAW | WORD_FIELDS, .backward = true } },
+	{ "sample-callchain",
+	  { .events = 1, .sample_type = BENCH_SAMPLE | PERF_SAMPLE_CALLCHAIN } },
 };
 
 static void fire_from_call_site(const struct question *question, uint64_t first, uint64_t count)

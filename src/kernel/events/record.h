@@ -36,7 +36,9 @@ ALWAYS_INLINE uint64_t event_clock(const struct perfsim_event *event, const stru
 ALWAYS_INLINE uint64_t event_clock_if(bool needed, const struct perfsim_event *event,
 				      const struct cpu *cpu)
 {
-	return likely(cpu->clock.stamps_records) || needed ? event_clock(event, cpu) : 0;
+	if (likely(cpu->clock.stamps_records) || !needed)
+		return READ_ONCE(cpu->clock.now);
+	return event_clock(event, cpu);
 }
 
 ALWAYS_INLINE struct origin origin_at(const struct cpu *cpu, uint64_t time)

@@ -38,7 +38,7 @@ typedef void sized_fn(struct output *output, struct perfsim_event *event,
 		      const struct sample_template *template, const struct sample_plan *plan);
 sized_fn sample_put_counts, sample_put_after_raw;
 
-/* put_sample(), out of line, for a sample that goes round the ring's end or is long. */
+/* put_sample(), out of line, for a sample that goes round the ring's end. */
 void sample_put(struct output *output, const struct sample *sample);
 
 ALWAYS_INLINE size_t raw_field_size(size_t raw_size)
@@ -134,7 +134,7 @@ ALWAYS_INLINE void sample_end(const struct variant *variant, const struct output
 ALWAYS_INLINE void sample_finish(const struct variant *variant, struct output *output,
 				 const struct sample *sample)
 {
-	if (likely(copy_is_short(sample->raw_size)) && output_straighten(output, sample->size)) {
+	if (output_straighten(output, sample->size)) {
 		put_sample(output, sample);
 		sample_end(variant, output, sample);
 	} else {
@@ -156,13 +156,17 @@ ALWAYS_INLINE struct sample sample_start(const struct variant *variant, const st
 
 	hit_point(variant, "sample.timestamped", event, event->id, template->time_at ? time : 0);
 	raw_field &= template->raw_mask;
-	return (struct sample){ event, template, cpu,	    time,
-				raw,   raw_size, raw_field, template->size + raw_field,
-				NULL };
+	return (struct sample){ .event = event,
+				.template = template,
+				.cpu = cpu,
+				.time = time,
+				.raw = raw,
+				.raw_size = raw_size,
+				.raw_field = raw_field,
+				.size = template->size + raw_field };
 }
 
-/* Write one sample. On this thread's @cpu, in any context, in a read section. Returns 0, -ENOSPC or
- * -E2BIG. */
+/* Write one sample on this thread's @cpu, in a read section. Returns 0, -ENOSPC or -E2BIG. */
 ALWAYS_INLINE int sample_write(const struct variant *variant, const struct cpu *cpu,
 			       struct perfsim_event *event, const struct sample_template *template,
 			       const void *raw, size_t raw_size)
@@ -187,9 +191,8 @@ ALWAYS_INLINE int sample_write(const struct variant *variant, const struct cpu *
 }
 
 /*
- * The same, less the tests that a hit can make ahead: for a padded @record, and an event whose own
- * template is whole. It does nothing and returns false if the ring is missing or paused, or has a
- * loss to report.
+ * The same for a hit's padded @record, if the event's own template is whole. It does nothing and
+ * returns false if the ring is missing or paused, or has a loss to report.
  */
 ALWAYS_INLINE bool sample_try_write(const struct variant *variant, const struct cpu *cpu,
 				    struct perfsim_event *event, const void *record, size_t size)

@@ -191,13 +191,13 @@ ALWAYS_INLINE bool ring_reserve(bool points, struct output *output, size_t size,
 		point_if(points, "ring.reserving", ring, head, size);
 	} while (unlikely(!local_try_cmpxchg(&ring->head, &head, next)));
 
-	output->data = ring->data;
-	output->mask = ring->mask;
 	output->at = backward ? next : head;
 	if (unlikely((backward ? -next : next) - READ_ONCE(ring->wakeup) > ring->watermark))
 		local_add(&ring->wakeup, ring->watermark);
 	if (points && tsan_is_watching())
 		ring_show_write(ring, output->at, size);
+	output->data = ring->data;
+	output->mask = ring->mask;
 	point_if(points, "ring.reserved", ring, output->at, size);
 	return true;
 }
