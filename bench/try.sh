@@ -136,5 +136,5 @@ build after "$after" perfsim-try perfsim-trials
 
 echo "try.sh: trying it" >&2
 status=0
-"$work/before/perfsim-try" compare "$work/before" "$work/after" "${options[@]}" || status=$?
+"$work/after/perfsim-try" compare "$work/before" "$work/after" "${options[@]}" || status=$?
 exit $((status > 1 ? 2 : status))
