@@ -85,8 +85,11 @@ TEST_LOOP(rings_of_each_kind_may_fill_wrap_and_go, 4)
 	overwrite = _i & 2;
 	assert_passes(run_once(flood));
 	assert_passes(run_once(flood_and_close));
-	/* A flood inside a write would go round a ring that overwrites, over the unfinished record. */
-	assert_passes(perfsim_sweep(SWEEP(.setup = watch, .body = fire, .handler = overwrite ? fire : flood, .stride = 97), &report));
+	/* A flood inside a write would go round a ring that overwrites, over the unfinished record.
+	 */
+	assert_passes(perfsim_sweep(SWEEP(.setup = watch, .body = fire,
+					  .handler = overwrite ? fire : flood, .stride = 97),
+				    &report));
 }
 
 static void change_a_published_byte(void *data)
