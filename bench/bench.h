@@ -24,6 +24,7 @@ struct subject {
 	/* Optional, for a peer. Returns why it cannot run here, or NULL. */
 	const char *(*obstacle)(void);
 	uint64_t items; /* in one run, if the time is to be shown for each; 0 means 1 */
+	bool is_long;	/* a run may take seconds: there are three rounds of one, with no warm-up */
 };
 
 struct bench_case {

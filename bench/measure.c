@@ -11,6 +11,7 @@
 #define BUDGET_NS 2000000000
 #define USUAL_ROUNDS 101
 #define FEWEST_ROUNDS 11
+#define LONG_ROUNDS 3
 
 static uint64_t clock_ns(clockid_t id)
 {
@@ -54,17 +55,20 @@ uint64_t one_round(const struct subject *subject, uint64_t count)
 	void *state =
 		subject->start ? subject->start(subject->argument) : (void *)subject->argument;
 
-	time_runs(subject, state, count);
+	if (!subject->is_long)
+		time_runs(subject, state, count);
 
 	const uint64_t ns = time_runs(subject, state, count);
 
 	if (subject->finish)
-		subject->finish(state, 2 * count);
+		subject->finish(state, subject->is_long ? count : 2 * count);
 	return max_u64(ns, 1);
 }
 
 uint64_t runs_in_a_round(const struct subject *subject)
 {
+	if (subject->is_long)
+		return 1;
 	for (uint64_t count = 1;; count *= 8) {
 		const uint64_t ns = one_round(subject, count);
 
@@ -104,6 +108,8 @@ void measure(const struct subject *subjects, size_t count, int rounds, struct ti
 	} *series = cli_allocated(calloc(count, sizeof(*series)));
 	int done = 0;
 
+	if (!rounds && subjects[0].is_long)
+		rounds = LONG_ROUNDS;
 	for (size_t i = 0; i < count; i++)
 		series[i].runs = runs_in_a_round(&subjects[i]);
 

@@ -6,7 +6,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 build=$root/build-bench
 
 . "$root/tests/packages.sh"
-need_packages "${library_packages[@]}" liblttng-ust-dev lttng-tools babeltrace2
+need_packages "${library_packages[@]}" liblttng-ust-dev lttng-tools babeltrace2 valgrind python3
 
 cmake -S "$root" -B "$build" -DPERFSIM_TESTS=OFF -DPERFSIM_BENCH=ON --log-level=WARNING >&2
 cmake --build "$build" --target perfsim-bench --parallel "$(nproc)" >&2

@@ -37,3 +37,10 @@ target_link_libraries(bench-threads PRIVATE Threads::Threads)
 add_dependencies(perfsim-bench bench-threads perfsim_command)
 set_property(SOURCE bench/growth_run.c PROPERTY COMPILE_DEFINITIONS
 	COMMAND_PATH="$<TARGET_FILE:perfsim_command>" THREADS_PATH="$<TARGET_FILE:bench-threads>")
+
+# The counts- cases start this one under it, and have cc1 compile a test's program.
+add_executable(bench-count bench/programs/count.c)
+add_dependencies(perfsim-bench bench-count)
+set_property(SOURCE bench/counts.c PROPERTY COMPILE_DEFINITIONS
+	COMMAND_PATH="$<TARGET_FILE:perfsim_command>" COUNT_PATH="$<TARGET_FILE:bench-count>"
+	COMPILED_PATH="${PROJECT_SOURCE_DIR}/tests/run/programs/generated.c")
