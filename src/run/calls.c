@@ -235,11 +235,23 @@ static bool run_to_syscall_stop(struct tracee *tracee, bool *missed_stop)
 void call_skip(struct tracee *tracee)
 {
 	struct user_regs_struct regs = tracee->regs;
-	bool missed_stop = false;
 
+	tracee->owes_exit = true;
+	if (tracee->skips)
+		return;
 	regs.orig_rax = SYS_getpid;
 	thread_set_registers(tracee->tid, &regs);
+	call_end_skip(tracee);
+}
+
+void call_end_skip(struct tracee *tracee)
+{
+	bool missed_stop = false;
+
+	if (!tracee->owes_exit)
+		return;
 	run_to_syscall_stop(tracee, &missed_stop);
+	tracee->owes_exit = false;
 	tracee->interrupted = false; /* the exit has stood in for it */
 }
 
@@ -253,6 +265,7 @@ bool call_will_restart(const struct tracee *tracee)
 
 void call_borrow(struct tracee *tracee, uint64_t address, struct call *saved)
 {
+	call_end_skip(tracee);
 	*saved = tracee->call;
 	tracee->call = (struct call){ .entry = tracee->regs, .at_exit = true };
 	tracee->call.entry.rip = address + SYSCALL_LENGTH;

@@ -30,8 +30,12 @@ void call_abandon(struct tracee *tracee);
 /* In place of call_enter(): skip the call, and have the thread make it again. */
 void call_postpone(struct tracee *tracee, bool native);
 
-/* Or go to its exit unseen. The caller must then write the thread's registers. */
+/*
+ * Or skip it unseen. The caller must then write the thread's registers; and end the skip, unless
+ * the thread goes on by RESUME_TO_SKIP.
+ */
 void call_skip(struct tracee *tracee);
+void call_end_skip(struct tracee *tracee);
 
 /* Whether the host will have the thread make its call again, unless a handler runs first. */
 bool call_will_restart(const struct tracee *tracee);

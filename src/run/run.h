@@ -9,8 +9,8 @@
 #include <sched.h>
 
 enum counts {
-	COUNTS_CPU_TIME,
 	COUNTS_EXACT,
+	COUNTS_CPU_TIME,
 	COUNTS_FIXED,
 	COUNTS_STEPS, /* as COUNTS_EXACT, by single steps alone */
 };

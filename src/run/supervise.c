@@ -23,6 +23,15 @@ static void interrupt(struct tracee *tracee)
 	tracee->interrupted = true;
 }
 
+/* Skipping saves one of a trap's two stops, but a real call must then be made again. */
+static enum resumption resumption_of(const struct tracee *tracee)
+{
+	if (tracee->pace == PACE_STEP)
+		return RESUME_ONE_STEP;
+	return tracee->pace == PACE_TRANSLATED && tracee->translation.expects_trap ? RESUME_TO_SKIP
+										   : RESUME_TO_CALL;
+}
+
 static void resume(struct tracee *tracee, int signal)
 {
 	tracee_set_user_mode(tracee, !tracee->call.active);
@@ -30,13 +39,19 @@ static void resume(struct tracee *tracee, int signal)
 		signals_send_due_trap(tracee);
 		tracee->pace = exact_choose_pace(tracee, signal);
 	}
+
+	const enum resumption how = resumption_of(tracee);
+
+	if (how != RESUME_TO_SKIP)
+		call_end_skip(tracee);
 	if (tracee->lost)
 		return;
 	/* The host sets up the handler's frame, and then stops the thread for this. */
 	if (tracee->pace == PACE_TO_HANDLER)
 		interrupt(tracee);
-	thread_resume(tracee->tid, tracee->pace == PACE_STEP ? RESUME_ONE_STEP : RESUME_TO_CALL,
-		      signal);
+	tracee->skips = how != RESUME_TO_CALL;
+	tracee->owes_exit = false;
+	thread_resume(tracee->tid, how, signal);
 }
 
 static void at_exit(struct tracee *tracee)
@@ -60,7 +75,7 @@ static void at_syscall(struct tracee *tracee)
 		return;
 	}
 	/* An interrupt that came too late is still pending, and would fail the call with EINTR. */
-	if (tracee->interrupted) {
+	if (tracee->skips || tracee->interrupted) {
 		tracee->interrupted = false;
 		call_postpone(tracee, native);
 		return;
@@ -129,6 +144,7 @@ void supervise_hold(struct tracee *tracee,
 {
 	struct tracee *other, *next;
 
+	turns_end_all_waits();
 	LIST_FOREACH(other, &running_tracees, running_node)
 		if (other != tracee && may_run_long(other) && wanted(other, tracee))
 			interrupt(other);
@@ -206,6 +222,8 @@ static void handle(struct stop stop)
 
 	if (!tracee) {
 		stops_hold(stop);
+	} else if (turns_defer(tracee, stop)) {
+		return;
 	} else if (stop.kind != STOP_ENDED) {
 		at_stop(tracee, stop);
 	} else {
@@ -213,6 +231,7 @@ static void handle(struct stop stop)
 		tasks_reap(tracee);
 	}
 	adopt_strays();
+	turns_pass(false);
 }
 
 static bool needs_ticks(void)
@@ -257,12 +276,14 @@ static void tick(void)
 		interrupt_running_threads();
 	if (watches_sleepers())
 		cpus_notice_sleepers(NULL);
+	turns_pass(true);
 }
 
 /* Sleep until there is a signal, or something else to do. */
 static void rest(uint64_t now, uint64_t next_tick)
 {
-	const bool ticks = (needs_ticks() && any_thread_needs_tick()) || watches_sleepers();
+	const bool ticks = (needs_ticks() && any_thread_needs_tick()) || watches_sleepers() ||
+			   turns_are_awaited();
 	const uint64_t until = min_u64(ticks ? next_tick : UINT64_MAX, stops_deadline());
 	const struct timespec length = timespec_of(until - min_u64(now, until));
 

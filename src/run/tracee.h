@@ -90,6 +90,7 @@ struct translation {
 	struct slot *slot; /* while it is in the cache; and so are the next two */
 	uint32_t budget;
 	uint64_t own_gs_base;
+	bool expects_trap; /* its next stop is more likely a trap of the cache than a real call */
 	uint64_t missed_gate; /* where an indirect branch has just failed to go, or 0 */
 };
 
@@ -110,7 +111,9 @@ struct tracee {
 	struct call call;
 	bool in_user_mode; /* it was last resumed there, and has not been seen to stop */
 	bool interrupted;  /* an interrupt has been sent that no stop has accounted for */
-	bool must_enter;   /* it has been sent back to make a system call again */
+	bool skips;	/* it was resumed in such a way that the host will not make its next call */
+	bool owes_exit; /* and is at the entry of a call that is skipped */
+	bool must_enter; /* it has been sent back to make a system call again */
 	siginfo_t
 		due_trap; /* an event's, until it returns to user mode, if its si_signo is not 0 */
 	bool lost;	  /* it died during an injected call */

@@ -95,6 +95,76 @@ TEST(stat_counts_from_cpu_time)
 	ck_assert_double_eq(share_of(text, ",cycles"), 100);
 }
 
+TEST(with_no_counter_on_a_clock_has_the_cpu_time)
+{
+	enter();
+	ck_assert_double_ge(
+		number_before(test_shell(0, RUN STAT "-e task-clock ./hot"), ",task-clock"), 150);
+}
+
+TEST(exact_counts_repeat_even_when_they_are_multiplexed)
+{
+	static const char command[] =
+		RUN STAT "-e cycles,instructions,branches,branch-misses,"
+			 "cache-misses,task-clock ./calls 1000000 2>&1 | cut -d, -f1-5";
+	char first[1024];
+
+	enter();
+	snprintf(first, sizeof(first), "%s", test_shell(0, "%s", command));
+	ck_assert_double_lt(share_of(first, ",cycles"), 100);
+	ck_assert_str_eq(test_shell(0, "%s", command), first);
+}
+
+/* Of the calls that ./calls makes from main() on, one to a word, as "caller>callee". */
+#define CALLS_OF_TWO_ROUNDS "main>even even>leaf even>leaf main>odd odd>leaf "
+#define ONLY_OUR_CALLS " | grep -E '>(even|odd|leaf)$' | tr '\\n' ' '"
+
+static const char *traced_calls(void)
+{
+	return test_shell(
+		0, "perf script -f -i perf.data --itrace=ce -F ip,sym,addr 2>&1 | "
+		   "awk '/error/ { print \"error>leaf\" } { print $2 \">\" $5 }'" ONLY_OUR_CALLS);
+}
+
+TEST(a_branch_stack_has_the_latest_calls)
+{
+	enter();
+	test_shell(
+		0, RUN
+		"perf record -j any_call,u -e instructions:u -c 20000 -o perf.data ./calls 3000");
+
+	/* The newest comes first. */
+	const char *text = test_shell(
+		0, "perf script -f -i perf.data -F brstacksym | tail -1 | "
+		   "tr ' ' '\\n' | tac | sed -E 's,[+]0x[0-9a-f]+/,>,; s/[+].*//'" ONLY_OUR_CALLS);
+
+	assert_contains(text, CALLS_OF_TWO_ROUNDS CALLS_OF_TWO_ROUNDS);
+}
+
+TEST(intel_pt_and_bts_decode_to_the_calls_that_were_made)
+{
+	enter();
+	test_shell(0, RUN "--intel perf record -e intel_pt//u -o perf.data ./calls 4");
+	ck_assert_str_eq(traced_calls(), CALLS_OF_TWO_ROUNDS CALLS_OF_TWO_ROUNDS);
+	test_shell(0,
+		   RUN "--intel perf record -e intel_bts//u --per-thread -o perf.data ./calls 4");
+	ck_assert_str_eq(traced_calls(), CALLS_OF_TWO_ROUNDS CALLS_OF_TWO_ROUNDS);
+}
+
+TEST(a_snapshot_has_the_end_of_a_trace_that_has_wrapped)
+{
+	enter();
+	test_shell(0, RUN "--intel perf record -e intel_pt//u -Se -m,4 --per-thread -o perf.data "
+			  "./calls 20000");
+
+	const char *text = traced_calls();
+	const size_t round = strlen(CALLS_OF_TWO_ROUNDS), length = strlen(text);
+
+	ck_assert_uint_gt(length, 100 * round);
+	ck_assert_uint_lt(length, 10000 * round);
+	ck_assert_str_eq(text + length - round, CALLS_OF_TWO_ROUNDS);
+}
+
 TEST(stat_shows_six_events_sharing_four_counters)
 {
 	enter();

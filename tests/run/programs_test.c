@@ -6,7 +6,7 @@
 TEST(exact_counts_are_exact)
 {
 	stage_enter();
-	ck_assert_str_eq(test_shell(0, RUN "--counts exact ./monitor loop"),
+	ck_assert_str_eq(test_shell(0, RUN "./monitor loop"),
 			 "20000 more instructions\n100 more branches\n");
 }
 
@@ -17,17 +17,19 @@ TEST(fixed_counts_depend_on_system_calls_alone)
 			 "0 more instructions\n0 more branches\n");
 }
 
-TEST(stepping_leaves_a_handler_for_sigtrap_in_place)
+TEST(counting_leaves_a_handler_for_sigtrap_in_place)
 {
 	stage_enter();
-	ck_assert_str_eq(test_shell(0, RUN "--counts exact ./monitor traps"),
+	ck_assert_str_eq(test_shell(0, RUN "--counts steps ./monitor traps"),
 			 "4 traps for 4 periods\n");
+	ck_assert_str_eq(test_shell(0, RUN "./monitor traps"), "4 traps for 4 periods\n");
 }
 
 TEST(an_overflow_interrupts_a_program_that_only_computes)
 {
 	stage_enter();
 	ck_assert_str_eq(test_shell(0, RUN "./monitor overflow"), "1 signal\n");
+	ck_assert_str_eq(test_shell(0, RUN "--counts cpu-time ./monitor overflow"), "1 signal\n");
 }
 
 TEST(a_program_may_do_anything_unless_a_paranoid_level_is_given)
@@ -54,7 +56,7 @@ TEST(no_call_reaches_the_host)
 	stage_enter();
 	ck_assert_str_eq(test_shell(0, "./confine kill ./perfsim run ./monitor other-ways"),
 			 "x32: ENOSYS\nuntraced child: ok\n");
-	test_shell(0, "./confine kill ./perfsim run --counts exact ./monitor permissions");
+	test_shell(0, "./confine kill ./perfsim run --counts steps ./monitor permissions");
 }
 
 TEST(a_machine_can_be_ordered_and_changed)

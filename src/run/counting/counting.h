@@ -66,6 +66,16 @@ bool steps_take_signal(struct tracee *tracee, const siginfo_t *info);
 /* Send on a signal that was held back. It is due when the thread goes on without a step. */
 void steps_release_signal(struct tracee *tracee);
 
+/* ---- turns.c ---- */
+
+/* Returns whether @stop must wait for a CPU. It is put back when its turn comes. */
+bool turns_defer(const struct tracee *tracee, struct stop stop);
+bool turns_are_awaited(void);
+
+/* It is due after each stop, and at each tick. */
+void turns_pass(bool is_tick);
+void turns_end_all_waits(void);
+
 /* ---- emulate.c ---- */
 
 /* Execute cpuid or rdpmc as the machine would. Returns false if the host must do it. */

@@ -91,14 +91,11 @@ bool steps_end(struct tracee *tracee, struct stop *stop)
 
 	if (step->blocks_traps)
 		block_traps(tracee, true);
-	if (stop->kind == STOP_CALL) {
-		/* A step stops short of a call that could not be read. It must be made again. */
-		tracee->interrupted = true;
-	} else if (stop->kind != STOP_SIGNAL) {
+	if (stop->kind == STOP_JOB || stop->kind == STOP_INTERRUPT) {
 		/* A stop of the whole process can come between the instruction and its trap. */
 		has_retired = has_moved;
 		step->owes_trap |= has_moved;
-	} else if (take_trap(tracee)) {
+	} else if (stop->kind == STOP_SIGNAL && take_trap(tracee)) {
 		/* A string instruction traps at each repeat, and retires once. */
 		has_retired = has_moved || step->op.kind != PERFSIM_OP_PLAIN;
 		stop->kind = STOP_INTERRUPT;

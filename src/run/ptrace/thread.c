@@ -21,6 +21,7 @@ void thread_interrupt(pid_t tid)
 void thread_resume(pid_t tid, enum resumption how, int signal)
 {
 	static const int requests[] = { [RESUME_TO_CALL] = PTRACE_SYSCALL,
+					[RESUME_TO_SKIP] = PTRACE_SYSEMU,
 					[RESUME_ONE_STEP] = PTRACE_SYSEMU_SINGLESTEP,
 					[RESUME_WITH_JOB] = PTRACE_LISTEN };
 

@@ -53,6 +53,7 @@ void thread_interrupt(pid_t tid);
 
 enum resumption {
 	RESUME_TO_CALL,
+	RESUME_TO_SKIP,	 /* as that, but the call is never made, and has no exit unless we ask */
 	RESUME_ONE_STEP, /* which stops short of a system call */
 	RESUME_WITH_JOB, /* when its process is continued */
 };

@@ -186,6 +186,12 @@ void cpus_enter(struct tracee *tracee)
 	tracee->turn = ++turns;
 }
 
+struct tracee *cpus_rival(const struct tracee *tracee)
+{
+	return !tracee->task || (has_cpu(tracee) && may_stay(tracee)) ? NULL
+								      : on_cpu[choose_cpu(tracee)];
+}
+
 void cpus_clear(struct tracee *writer, int cpu)
 {
 	if (!cpu || !CPU_ISSET(cpu, &online))

@@ -51,6 +51,9 @@ cpu_set_t cpus_first_affinity(void);
 /* Make @tracee's task the current one, on a CPU that it may use. */
 void cpus_enter(struct tracee *tracee);
 
+/* The thread whose CPU that would take, or NULL. */
+struct tracee *cpus_rival(const struct tracee *tracee);
+
 /* The call that the current task is returning from has slept. */
 void cpus_sleep(struct tracee *tracee);
 

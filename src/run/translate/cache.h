@@ -24,6 +24,7 @@ enum {
 	LOG_ENTRIES = 1 << 15,
 	LOG_COUNT_BITS = 6,
 	SUM_SHIFT = 25,
+	RECENT_PAGES = 1024,
 };
 
 struct slot {
@@ -70,6 +71,7 @@ struct cache {
 	uint32_t base; /* its address in the program */
 	struct section hot, cold;
 	struct index pages; /* of the program, each with its blocks */
+	struct page *recent_pages[RECENT_PAGES];
 
 	bool logs;		/* whether blocks write to the log */
 	struct perfsim_op *ops; /* of all blocks, if they do */

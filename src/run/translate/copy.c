@@ -147,12 +147,24 @@ static void load_target(struct emitter *emitter, const struct instruction *instr
 	emit_bytes(emitter, bytes, next - bytes);
 }
 
+/* A return can take more from the stack. The stack pointer must change in one instruction. */
+static void pop_target(struct emitter *emitter, uint16_t more)
+{
+	if (!more) {
+		EMIT(emitter, 0x58); /* pop rax */
+		return;
+	}
+	EMIT(emitter, 0x48, 0x8b, 0x04, 0x24); /* mov rax, [rsp] */
+	EMIT(emitter, 0x48, 0x8d, 0xa4, 0x24); /* lea rsp, [rsp + 8 + more] */
+	emit_value(emitter, sizeof(uint64_t) + more, 4);
+}
+
 static void copy_indirect(struct emitter *emitter, const struct instruction *instruction)
 {
 	emit_borrow(emitter, RCX);
 	emit_borrow_rax(emitter);
 	if (instruction->op.kind == PERFSIM_OP_RETURN)
-		EMIT(emitter, 0x58); /* pop rax */
+		pop_target(emitter, instruction->decoded.raw.imm[0].value.u);
 	else
 		load_target(emitter, instruction);
 	if (instruction->op.kind == PERFSIM_OP_INDIRECT_CALL)

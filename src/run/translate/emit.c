@@ -3,8 +3,6 @@
  */
 #include "src/run/translate/emit.h"
 
-#include <string.h>
-
 enum {
 	PREFIX_GS = 0x65,
 	REX = 0x40,
@@ -30,28 +28,16 @@ static bool is_same_state(const struct row *a, const struct row *b)
 					 last + sizeof(a->is_stale) - first);
 }
 
-static void append(struct emitter *emitter, const void *bytes, size_t size)
-{
-	memcpy(emitter->cache->memory + emitter->section->next, bytes, size);
-	emitter->section->next += size;
-}
-
-void emit_bytes(struct emitter *emitter, const uint8_t *bytes, size_t size)
+void emit_row(struct emitter *emitter)
 {
 	struct section *section = emitter->section;
 
-	if (!section->row_count ||
-	    !is_same_state(&section->rows[section->row_count - 1], &emitter->now)) {
-		emitter->now.offset = section->next;
-		section->rows = run_grown(section->rows, section->row_count, sizeof(struct row));
-		section->rows[section->row_count++] = emitter->now;
-	}
-	append(emitter, bytes, size);
-}
-
-void emit_value(struct emitter *emitter, uint64_t value, size_t size)
-{
-	append(emitter, &value, size);
+	if (section->row_count &&
+	    is_same_state(&section->rows[section->row_count - 1], &emitter->now))
+		return;
+	section->rows = run_grown(section->rows, section->row_count, sizeof(struct row));
+	section->rows[section->row_count] = emitter->now;
+	section->rows[section->row_count++].offset = section->next;
 }
 
 void emit_move(struct emitter *emitter, bool stores, int reg, size_t offset, size_t size)

@@ -7,6 +7,8 @@
 
 #include "src/run/translate/cache.h"
 
+#include <string.h>
+
 enum {
 	NO_REGISTER = -1,
 	RAX = 0,
@@ -35,9 +37,24 @@ static inline uint32_t emit_offset(const struct emitter *emitter)
 	return emitter->section->next;
 }
 
-/* Start an instruction with these bytes; and add @size bytes of @value to it. */
-void emit_bytes(struct emitter *emitter, const uint8_t *bytes, size_t size);
-void emit_value(struct emitter *emitter, uint64_t value, size_t size);
+/* Add a row for the next instruction, unless the last one still holds. */
+void emit_row(struct emitter *emitter);
+
+/* Start an instruction with these bytes. */
+static inline void emit_bytes(struct emitter *emitter, const uint8_t *bytes, size_t size)
+{
+	emit_row(emitter);
+	memcpy(emitter->cache->memory + emitter->section->next, bytes, size);
+	emitter->section->next += size;
+}
+
+/* Add the low @size bytes of @value to it. */
+static inline void emit_value(struct emitter *emitter, uint64_t value, size_t size)
+{
+	memcpy(emitter->cache->memory + emitter->section->next, &value, size);
+	emitter->section->next += size;
+}
+
 #define EMIT(emitter, ...) \
 	emit_bytes(emitter, (const uint8_t[]){ __VA_ARGS__ }, sizeof((uint8_t[]){ __VA_ARGS__ }))
 

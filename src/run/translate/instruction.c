@@ -5,10 +5,7 @@
 
 #include <string.h>
 
-enum {
-	OPCODE_RET = 0xc3,
-	VECTOR_SYSTEM_CALL = 0x80,
-};
+#define VECTOR_SYSTEM_CALL 0x80
 
 static bool decode(struct instruction *instruction, size_t size)
 {
@@ -44,7 +41,7 @@ static enum handling branch_handling(const struct instruction *instruction)
 
 	if (decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
 	    ((decoded->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE) && !decoded->raw.rex.W) ||
-	    (instruction->op.kind == PERFSIM_OP_RETURN && decoded->opcode != OPCODE_RET))
+	    (instruction->op.kind == PERFSIM_OP_RETURN && decoded->mnemonic != ZYDIS_MNEMONIC_RET))
 		return HANDLE_STEP;
 	return HANDLE_BRANCH;
 }

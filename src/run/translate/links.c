@@ -6,6 +6,8 @@
  */
 #include "src/run/translate/links.h"
 
+#include <string.h>
+
 #define CHAINS 256
 
 /* A page of the program, and the blocks that start in it. */
@@ -21,13 +23,15 @@ struct waiting {
 
 static struct page *page_at(struct cache *cache, uint64_t address)
 {
-	struct page *page = index_entry(index_find(&cache->pages, address), struct page, node);
+	struct page **recent = &cache->recent_pages[address / PAGE_SIZE % RECENT_PAGES];
 
-	if (!page) {
-		page = run_allocated(calloc(1, sizeof(*page)));
-		index_add(&cache->pages, &page->node, address);
+	if (!*recent || (*recent)->node.key != address)
+		*recent = index_entry(index_find(&cache->pages, address), struct page, node);
+	if (!*recent) {
+		*recent = run_allocated(calloc(1, sizeof(**recent)));
+		index_add(&cache->pages, &(*recent)->node, address);
 	}
-	return page;
+	return *recent;
 }
 
 static size_t chain_of(uint64_t ip)
@@ -174,4 +178,5 @@ void links_free(struct cache *cache)
 		free(page);
 	}
 	cache->pages = (struct index){ 0 };
+	memset(cache->recent_pages, 0, sizeof(cache->recent_pages));
 }

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <search.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,22 +18,56 @@ static struct {
 	uint8_t pages[KEPT_PAGES][PAGE_SIZE];
 } reading;
 
-/* A file with no name, such as a memfd, is there to be written through another mapping. */
-static enum code classify(const char *modes, const char *line)
+/* The inodes of the files that any process has opened for writing. */
+static void *written;
+
+static int compare_inodes(const void *a, const void *b)
+{
+	return (a > b) - (a < b);
+}
+
+bool source_note_written(ino_t inode)
+{
+	const bool is_new = !tfind((void *)inode, &written, compare_inodes);
+
+	run_allocated(tsearch((void *)inode, &written, compare_inodes));
+	return is_new;
+}
+
+/*
+ * A private mapping shows what is written to its file, and a file with no name, such as a memfd, is
+ * there to be written. Linux lets nobody write to the @program that is running.
+ */
+static enum code classify(const char *modes, ino_t inode, ino_t program, const char *line)
 {
 	if (modes[0] != 'r')
 		return CODE_HIDDEN;
-	return modes[1] == 'w' || modes[3] == 's' || strstr(line, " (deleted)\n") ? CODE_CHANGING
-										  : CODE_STABLE;
+	if (modes[1] == 'w' || modes[3] == 's')
+		return CODE_CHANGING;
+	return inode != program && (strstr(line, " (deleted)\n") ||
+				    tfind((void *)inode, &written, compare_inodes))
+		       ? CODE_CHANGING
+		       : CODE_STABLE;
+}
+
+static ino_t inode_of_program(const struct tracee *tracee)
+{
+	char path[PROC_PATH_SIZE];
+	struct stat status;
+
+	snprintf(path, sizeof(path), "/proc/%d/exe", tracee->tid);
+	return stat(path, &status) ? 0 : status.st_ino;
 }
 
 static void read_regions(struct source *source, const struct tracee *tracee)
 {
 	const int fd = tracee_open(tracee, O_RDONLY, "maps");
+	const ino_t program = inode_of_program(tracee);
 	char *line = NULL;
 	size_t size = 0;
 
 	source->region_count = 0;
+	source->is_outdated = false;
 	if (fd < 0)
 		return;
 
@@ -40,11 +75,12 @@ static void read_regions(struct source *source, const struct tracee *tracee)
 
 	while (getline(&line, &size, file) > 0) {
 		const char *modes = strchr(line, ' ') + 1;
-		struct region region = { .code = classify(modes, line) };
+		struct region region;
 
-		if (modes[2] != 'x' ||
-		    sscanf(line, "%" SCNx64 "-%" SCNx64, &region.start, &region.end) != 2)
+		if (modes[2] != 'x' || sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %*s %*s %" SCNu64,
+					      &region.start, &region.end, &region.inode) != 3)
 			continue;
+		region.code = classify(modes, region.inode, program, line);
 		source->regions = run_grown(source->regions, source->region_count, sizeof(region));
 		source->regions[source->region_count++] = region;
 	}
@@ -81,7 +117,7 @@ enum code source_open(struct source *source, const struct tracee *tracee, uint64
 {
 	reading.tracee = tracee;
 	memset(reading.addresses, 0xff, sizeof(reading.addresses));
-	if (!source_code_at(source, ip) ||
+	if (source->is_outdated || !source_code_at(source, ip) ||
 	    !source_code_at(source, ip + ZYDIS_MAX_INSTRUCTION_LENGTH - 1))
 		read_regions(source, tracee);
 	return source_code_at(source, ip);
@@ -131,7 +167,15 @@ void source_forget(struct source *source, uint64_t start, uint64_t end)
 	const struct region *region = region_from(source, start);
 
 	if (region && region->start < end)
-		source->region_count = 0;
+		source->is_outdated = true;
+}
+
+bool source_has_file(const struct source *source, ino_t inode)
+{
+	for (size_t i = 0; i < source->region_count; i++)
+		if (source->regions[i].inode == inode)
+			return true;
+	return false;
 }
 
 void source_set_stop(struct source *source, uint64_t address, bool is_wanted)

@@ -15,7 +15,7 @@ enum code {
 };
 
 struct region {
-	uint64_t start, end;
+	uint64_t start, end, inode;
 	enum code code;
 };
 
@@ -23,6 +23,7 @@ struct region {
 struct source {
 	struct region *regions; /* the executable mappings, in order, as far as they are known */
 	size_t region_count;
+	bool is_outdated;
 	bool is_patched; /* someone can write even to its read-only pages */
 	uint64_t *stops; /* the addresses of instructions that must run where they are */
 	size_t stop_count;
@@ -38,6 +39,10 @@ bool source_fetch(const struct source *source, uint64_t ip, struct instruction *
 
 /* The mappings in a range have changed. */
 void source_forget(struct source *source, uint64_t start, uint64_t end);
+
+/* A file has been opened for writing. Returns whether that is the first time. */
+bool source_note_written(ino_t inode);
+bool source_has_file(const struct source *source, ino_t inode);
 
 /* Add one stop at @address, or take one away. */
 void source_set_stop(struct source *source, uint64_t address, bool is_wanted);

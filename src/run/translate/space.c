@@ -147,19 +147,46 @@ static void leave_segment(struct tracee *tracee)
 }
 
 /* A write to /proc/PID/mem needs no permission from the mapping. */
-static void note_open(struct tracee *tracee, uint64_t flags)
+static void note_memory_file(const struct tracee *opener)
 {
 	char name[PROC_PATH_SIZE];
 	pid_t pid;
 
+	tracee_name_of_fd(opener, (int)opener->call.result, name);
+
+	const bool is_memory =
+		sscanf(name, "/proc/%d/", &pid) == 1 && strcmp(strrchr(name, '/'), "/mem") == 0;
+	struct tracee *tracee = is_memory ? tracee_find(pid) : NULL;
+
+	if (tracee) {
+		space_of(tracee)->source.is_patched = true;
+		space_code_changed(tracee, 0, UINT64_MAX);
+	}
+}
+
+static void note_written_file(ino_t inode)
+{
+	struct tracee *tracee;
+
+	if (!source_note_written(inode))
+		return;
+	LIST_FOREACH(tracee, &tracees, node)
+		if (tracee->translation.space && source_has_file(&space_of(tracee)->source, inode))
+			space_code_changed(tracee, 0, UINT64_MAX);
+}
+
+static void note_open(struct tracee *tracee, uint64_t flags)
+{
+	char path[PROC_PATH_SIZE];
+	struct stat status;
+
 	if (tracee->call.result < 0 || (flags & O_ACCMODE) == O_RDONLY)
 		return;
-	tracee_name_of_fd(tracee, (int)tracee->call.result, name);
-	if (sscanf(name, "/proc/%d/", &pid) != 1 || strcmp(strrchr(name, '/'), "/mem") != 0 ||
-	    !tracee_find(pid))
+	snprintf(path, sizeof(path), "/proc/%d/fd/%ld", tracee->tid, tracee->call.result);
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return;
-	space_of(tracee_find(pid))->source.is_patched = true;
-	space_code_changed(tracee_find(pid), 0, UINT64_MAX);
+	note_memory_file(tracee);
+	note_written_file(status.st_ino);
 }
 
 static void leave_open(struct tracee *tracee)
@@ -170,6 +197,19 @@ static void leave_open(struct tracee *tracee)
 static void leave_openat(struct tracee *tracee)
 {
 	note_open(tracee, tracee->call.args[2]);
+}
+
+static void leave_openat2(struct tracee *tracee)
+{
+	uint64_t flags;
+
+	if (!tracee_read(tracee, tracee->call.args[2], &flags, sizeof(flags)))
+		note_open(tracee, flags);
+}
+
+static void leave_creat(struct tracee *tracee)
+{
+	note_open(tracee, O_WRONLY);
 }
 
 /* The host would not know that a thread in the cache is in a restartable sequence. */
@@ -189,6 +229,8 @@ const struct hook space_hooks[] = {
 	{ SYS_shmdt, NULL, leave_segment },
 	{ SYS_open, NULL, leave_open },
 	{ SYS_openat, NULL, leave_openat },
+	{ SYS_openat2, NULL, leave_openat2 },
+	{ SYS_creat, NULL, leave_creat },
 	{ SYS_rseq, enter_rseq, NULL },
 	{ 0 },
 };

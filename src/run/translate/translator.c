@@ -7,6 +7,7 @@
 #include "src/run/translate/blocks.h"
 #include "src/run/translate/space.h"
 
+#include <asm/processor-flags.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -126,6 +127,9 @@ bool translator_enter(struct tracee *tracee, uint32_t budget)
 	const struct block *block = next_block(tracee, MAX_BLOCK);
 	struct user_regs_struct regs = tracee->regs;
 
+	/* Our own loads are not all aligned. HotSpot sets this flag, to see whether it can. */
+	if (regs.eflags & X86_EFLAGS_AC)
+		return false;
 	if (block && block->count > budget)
 		block = next_block(tracee, budget);
 	if (!block || !(tracee->translation.slot = cache_take_slot(cache)))
@@ -224,6 +228,8 @@ struct tally translator_leave(struct tracee *tracee, struct stop *stop, retired_
 
 	if (row)
 		restore_registers(tracee, row, is_call);
+	if (is_call)
+		tracee->translation.expects_trap = row;
 	if (row && is_call) {
 		take_trap(tracee, row);
 		stop->kind = STOP_INTERRUPT;

@@ -291,7 +291,10 @@ static uint8_t *generate(void)
 	for (int i = 0; i < FUNCTIONS; i++) {
 		data->functions[i] = (uintptr_t)next;
 		put_statements(1 + i % 2, i);
-		below(8) ? PUT(0xc3) : PUT(0xc2, 0, 0);
+		if (below(4))
+			PUT(0xc3);
+		else
+			PUT(0xff, 0x34, 0x24, 0xc2, 8, 0); /* push [rsp]; ret 8 */
 	}
 
 	uint8_t *start = put_main();

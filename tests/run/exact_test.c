@@ -1,0 +1,111 @@
+/*
+ * Exact counts, of programs that are hard to translate. compare.sh has the longer checks.
+ */
+#include "tests/run/stage.h"
+
+#define SEEDS "1 20"
+
+static const char *play(const char *options, const char *scene)
+{
+	return test_shell(0, RUN "%s ./counted %s", options, scene);
+}
+
+TEST(generated_programs_give_the_samples_of_single_steps_and_their_native_results)
+{
+	stage_enter();
+	test_shell(0, RUN "--counters 5 ./generated " SEEDS " >translated");
+	test_shell(0, RUN "--counters 5 --counts steps ./generated " SEEDS " >stepped");
+	test_shell(0, "diff translated stepped");
+	test_shell(0, "./generated " SEEDS
+		      " uncounted >native && cut -d' ' -f1,2 translated | diff native -");
+	ck_assert_str_eq(test_shell(0, "awk '$8 > 0 { n++ } END { print (n > 15) }' translated"),
+			 "1\n");
+}
+
+TEST(each_thread_and_child_has_its_own_count)
+{
+	stage_enter();
+	ck_assert_str_eq(play("", "threads"), "20000000\n40000000\n60000000\n80000000\n");
+	ck_assert_str_eq(play("", "children"), "4000000\n");
+}
+
+TEST(a_running_thread_is_counted_from_the_open_to_the_read)
+{
+	stage_enter();
+	ck_assert_str_eq(play("", "other-thread"), "50001 stores\n");
+}
+
+TEST(a_signal_adds_only_its_handler)
+{
+	stage_enter();
+	ck_assert_str_eq(play("", "timer"), "some signals, 0 unexplained\n");
+	ck_assert_str_eq(play("", "trap-actions"), "2000\n1\n");
+}
+
+TEST(stale_code_never_runs)
+{
+	stage_enter();
+	ck_assert_str_eq(play("", "rewrite"), "1 2 3 4 5 6 7 8 9 10 fault at the function\n");
+	ck_assert_str_eq(play("", "files"), "1 2 3 \n");
+}
+
+TEST(a_full_cache_is_flushed)
+{
+	stage_enter();
+	ck_assert_str_eq(play("", "full-cache"), "899999\n");
+}
+
+TEST(the_cache_comes_with_the_first_counter_and_makes_way_for_the_program)
+{
+	stage_enter();
+	ck_assert_str_eq(play("", "take-cache"), "none before\n2000\n");
+}
+
+TEST(a_program_keeps_its_gs)
+{
+	stage_enter();
+	ck_assert_str_eq(play("", "gs"), "30 42 42\n");
+}
+
+TEST(what_cannot_be_translated_is_estimated_and_says_so)
+{
+	stage_enter();
+
+	const char *text = play("", "no-room");
+
+	assert_contains(text,
+			"estimated from CPU time from here on, since it cannot map the code cache");
+	assert_contains(text, "\ncounted\n");
+}
+
+TEST(rdpmc_works_with_more_threads_than_cpus)
+{
+	stage_enter();
+	ck_assert_str_eq(play("--cpus 2", "rdpmc"), "200000, and read() agrees\n"
+						    "200000, and read() agrees\n"
+						    "200000, and read() agrees\n");
+}
+
+TEST(cpuid_describes_the_machines_pmu)
+{
+	stage_enter();
+	ck_assert_str_eq(play("--counters 6", "cpuid"), "6 counters of 48 bits, 0 fixed\n");
+	ck_assert_str_eq(play("--intel --machine hybrid taskset -c 0", "vendor"),
+			 "GenuineIntel, 8 counters of 48 bits, 3 fixed\n");
+	ck_assert_str_eq(play("--intel --machine no-pmu", "vendor"),
+			 "GenuineIntel, 0 counters of 0 bits, 0 fixed\n");
+}
+
+TEST(page_faults_are_the_programs_own_and_claim_no_place)
+{
+	stage_enter();
+	ck_assert_str_eq(play("", "faults"), "20 samples, 0 with a place\n");
+}
+
+TEST(a_handler_is_not_interrupted_for_ever_by_made_up_counts)
+{
+	stage_enter();
+	ck_assert_str_eq(play("--counts fixed", "handlers"), "done, with some signals\n");
+	ck_assert_str_eq(play("--counts cpu-time", "handlers"), "done, with some signals\n");
+	ck_assert_str_eq(play("", "handlers"), "done, with some signals\n");
+}
