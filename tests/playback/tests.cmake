@@ -21,5 +21,5 @@ if(CMAKE_C_COMPILER_ID STREQUAL "Clang" AND PERFSIM_SANITIZE MATCHES "address")
 	target_link_options(playback-fuzz PRIVATE -fsanitize=fuzzer)
 	target_link_libraries(playback-fuzz PRIVATE perfsim_static perfsim_private)
 	add_test(NAME playback-fuzz COMMAND ${here}/fuzz.sh $<TARGET_FILE:playback-fuzz>
-		${CMAKE_CURRENT_BINARY_DIR}/playback-fuzz.d -seed=1 -runs=300)
+		${CMAKE_CURRENT_BINARY_DIR}/playback-fuzz.d -seed=1 -runs=1500)
 endif()

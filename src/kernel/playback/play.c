@@ -1,7 +1,6 @@
 /*
  * Playing records one after another: what each type of record makes the machine do.
  */
-#include "sim/cancel.h"
 #include "src/kernel/events/sideband.h"
 #include "src/kernel/playback/playback.h"
 
@@ -155,23 +154,23 @@ static int check_has_recording(const struct perfsim_machine *machine)
 		       : refuse(ENOENT, "the machine was created with no recording");
 }
 
+/* It is one call throughout, so no other thread borrows a CPU between the steps of a record. */
 ssize_t perfsim_playback_play(struct perfsim_machine *machine, size_t count)
 {
-	/* Each step is a call of its own. This first one finds out whether we may sleep. */
-	const int error = check_has_recording(machine) ?: perfsim_machine_advance(machine, 0);
+	ssize_t result = check_has_recording(machine) ?: machine_call_begin(machine);
 
-	if (error)
-		return error;
+	if (result)
+		return result;
 
 	struct playback *playback = kernel_of(machine)->playback;
 
-	CANCEL_HELD();
-	if (__atomic_exchange_n(&playback->is_playing, true, __ATOMIC_ACQUIRE))
-		return refuse(EBUSY, "another thread is playing the recording");
-
-	const ssize_t result = play(kernel_of(machine), count);
-
-	store_release(playback->is_playing, false);
+	if (__atomic_exchange_n(&playback->is_playing, true, __ATOMIC_ACQUIRE)) {
+		result = refuse(EBUSY, "another thread is playing the recording");
+	} else {
+		result = play(kernel_of(machine), count);
+		store_release(playback->is_playing, false);
+	}
+	machine_call_end(machine);
 	return result;
 }
 
