@@ -62,7 +62,7 @@ struct progress {
 	bool had_ring[MAX_EVENTS];
 	uint64_t last_times[MAX_EVENTS][2];
 	uint64_t hits;
-	bool is_renamed, has_async, has_shared_ring, is_blurred;
+	bool is_renamed, has_async, has_shared_ring, is_blurred, may_stop_at_once;
 	bool is_kernel_sample; /* the record that is being noted */
 };
 
