@@ -6,6 +6,7 @@
 #include "sim/alloc.h"
 #include "sim/cancel.h"
 #include "sim/frontend.h"
+#include "sim/linux.h"
 #include "sim/options.h"
 #include "sim/profile.h"
 
@@ -62,12 +63,17 @@ static void watch_forks(void)
 	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
-static int read_options(struct perfsim_machine_options *options, const void *given)
+static int read_options(struct perfsim_machine_options *options, const void *given,
+			const struct linux_version **version)
 {
 	const int error = options_copy(options, sizeof(*options), given) ?: profile_apply(options);
 
 	if (error)
 		return error;
+	if (linux_version_find(options->linux_version, version))
+		return -EINVAL;
+	if (options->linux_version)
+		options->linux_version = (*version)->name; /* the caller's string need not last */
 	options->hz = options->hz ?: DEFAULT_HZ;
 	/* A front end's callers would execute the real instruction. */
 	options->no_rdpmc |= frontend != NULL;
@@ -108,7 +114,8 @@ int machine_create(const struct perfsim_machine_options *options, const struct m
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct perfsim_machine_options chosen;
-	const int error = read_options(&chosen, options);
+	const struct linux_version *version;
+	const int error = read_options(&chosen, options, &version);
 
 	if (error)
 		return error;
@@ -118,6 +125,7 @@ int machine_create(const struct perfsim_machine_options *options, const struct m
 	if (!machine)
 		return -ENOMEM;
 	machine->options = chosen;
+	machine->version = version;
 	machine->options.constraints = machine->constraints;
 	for (size_t i = 0; i < chosen.constraint_count; i++)
 		machine->constraints[i] = chosen.constraints[i];

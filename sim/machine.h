@@ -15,6 +15,7 @@
 
 struct perfsim_machine {
 	struct perfsim_machine_options options; /* with the defaults filled in */
+	const struct linux_version *version;
 	int cpu_count;
 	size_t cpu_size;
 	char *cpus;

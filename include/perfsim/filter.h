@@ -18,7 +18,8 @@ struct perfsim_filter;
 struct perfsim_filter_options {
 	size_t size;
 	const struct perfsim_memory *memory; /**< symbols for ".function", read while compiling */
-	int cpus; /**< possible CPUs, for CPUS{}: up to 8192, and 4 by default */
+	int cpus;		   /**< possible CPUs, for CPUS{}: up to 8192, and 4 by default */
+	const char *linux_version; /**< whose syntax: "5.10", "6.1", or "6.12" by default */
 };
 
 /** Why a filter was refused. */

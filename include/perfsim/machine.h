@@ -114,6 +114,8 @@ struct perfsim_machine_options {
 	 * is 0.
 	 */
 	const char *recording;
+	/** Give the answers of Linux "5.10" or "6.1": see docs/staging.md. NULL means "6.12". */
+	const char *linux_version;
 };
 
 /** The profile called @name, such as "no-pmu". @return an enum perfsim_profile, or -ENOENT. */

@@ -80,6 +80,9 @@ static void take_option(struct run_options *options, int option)
 	case 'l':
 		options->least_period = (int)cli_number("--least-period", optarg, 1, UINT16_MAX);
 		break;
+	case 'L':
+		options->linux_version = optarg;
+		break;
 	case 'e':
 		options->ends_with_first = true;
 		break;
@@ -95,6 +98,7 @@ static int run(int argc, char **argv)
 {
 	static const struct option known[] = {
 		{ "machine", required_argument, NULL, 'm' },
+		{ "linux", required_argument, NULL, 'L' },
 		{ "counts", required_argument, NULL, 'c' },
 		{ "disabled", no_argument, NULL, 'd' },
 		{ "paranoid", required_argument, NULL, 'p' },
@@ -143,6 +147,7 @@ const struct command run_command = {
 		"Run PROGRAM and its children under ptrace, and answer their perf calls from a\n"
 		"simulated machine. It needs x86-64, and no privilege.\n\n"
 		"  --machine PROFILE  default, no-pmu, hybrid, sparse or arm\n"
+		"  --linux VERSION    answer as Linux 5.10, 6.1 or 6.12 does, uname() too\n"
 		"  --cpus N           the number of CPUs, in place of the host's or the profile's\n"
 		"  --offline LIST     CPUs that start offline, as in 1,4-7\n"
 		"  --counters N       general counters on each CPU\n"

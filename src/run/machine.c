@@ -50,15 +50,15 @@ static int create(const struct run_options *options, struct perfsim_machine **ma
 
 	*machine = NULL;
 	return perfsim_machine_create(
-		       PERFSIM_OPTIONS(machine_options, .profile = profile, .hz = RUN_HZ,
-				       .cpus = options->cpus
-						       ?: has_shape ? 0
-								    : cpus_of_host(),
-				       .counters = options->counters,
-				       .least_period = options->least_period,
-				       .no_rdpmc = !run_is_exact(),
-				       .task_gating = options->disabled, .read_clock = read_clock,
-				       .map_ring = rings_allocate, .unmap_ring = rings_release),
+		       PERFSIM_OPTIONS(
+			       machine_options, .profile = profile, .hz = RUN_HZ,
+			       .cpus = options->cpus
+					       ?: has_shape ? 0
+							    : cpus_of_host(),
+			       .counters = options->counters, .least_period = options->least_period,
+			       .no_rdpmc = !run_is_exact(), .linux_version = options->linux_version,
+			       .task_gating = options->disabled, .read_clock = read_clock,
+			       .map_ring = rings_allocate, .unmap_ring = rings_release),
 		       machine)
 		       ?: stage(*machine, options);
 }

@@ -24,6 +24,7 @@ struct run_options {
 
 	/* As in struct perfsim_machine_options, but 0 CPUs means the host's number. */
 	int cpus, counters, least_period;
+	const char *linux_version;
 	cpu_set_t offline;
 	bool watchdog;
 	bool intel; /* with PT and BTS, and a cpuid that says so from the first instruction */

@@ -67,6 +67,18 @@ TEST(bad_options_are_explained)
 			"exact, steps, cpu-time or fixed");
 	assert_contains(test_shell(2, "perfsim run --machine big true"), "no-pmu");
 	assert_contains(test_shell(2, "perfsim run --paranoid -2 true"), "from -1 up");
+	assert_contains(test_shell(2, "perfsim run --linux 4.4 true"), "5.10, 6.1 and 6.12");
+}
+
+TEST(the_release_is_that_of_the_linux_that_was_asked_for)
+{
+	stage_enter();
+	ck_assert_str_eq(
+		test_shell(
+			0,
+			"./perfsim run --linux 5.10 sh -c 'uname -r; cat /proc/sys/kernel/osrelease'"),
+		"5.10.223\n5.10.223\n");
+	test_shell(0, "[ $(" RUN "uname -r) = $(uname -r) ]");
 }
 
 TEST(without_ptrace_it_says_so_and_runs_nothing)

@@ -29,3 +29,12 @@ foreach(name abi abi-more pmu)
 	set_tests_properties(run-${name} PROPERTIES
 		SKIP_RETURN_CODE 77 ENVIRONMENT "CC=${CMAKE_C_COMPILER};TIMEOUT=300")
 endforeach()
+
+foreach(version 6.1 5.10)
+	foreach(name abi abi-more)
+		add_test(NAME run-${name}-${version} COMMAND ${CMAKE_CURRENT_LIST_DIR}/conformance.sh
+			$<TARGET_FILE:perfsim_command> ${PROJECT_SOURCE_DIR}/tests/linux/${name})
+		set_tests_properties(run-${name}-${version} PROPERTIES SKIP_RETURN_CODE 77
+			ENVIRONMENT "CC=${CMAKE_C_COMPILER};LINUX_VERSION=${version}")
+	endforeach()
+endforeach()

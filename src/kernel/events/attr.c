@@ -3,6 +3,7 @@
  * Linux: perf_copy_attr(), and the start of perf_event_open().
  */
 #include "src/kernel/events/attr.h"
+#include "sim/linux.h"
 #include "sim/pointer.h"
 #include "sim/profile.h"
 #include "src/kernel/events/kernel.h"
@@ -10,13 +11,8 @@
 
 #include <string.h>
 
-/* How many bits of each field Linux 6.12 knows, and where the fields without names are. */
+/* Where the fields without names are. */
 enum {
-	FLAG_BITS = 38,
-	SAMPLE_TYPE_BITS = 25,
-	READ_FORMAT_BITS = 5,
-	BRANCH_TYPE_BITS = 20,
-	AUX_ACTION_BITS = 3,
 	FLAGS_AT = 40,
 	RESERVED_AT = 110,
 	AUX_ACTION_AT = 116,
@@ -59,7 +55,8 @@ uint32_t attr_aux_action(const union event_attr *attr)
 	return action;
 }
 
-static int copy_bytes(union event_attr *to, const struct perf_event_attr *given)
+static int copy_bytes(const struct linux_version *version, union event_attr *to,
+		      const struct perf_event_attr *given)
 {
 	uint32_t size;
 
@@ -69,26 +66,27 @@ static int copy_bytes(union event_attr *to, const struct perf_event_attr *given)
 	if (size < PERF_ATTR_SIZE_VER0 || size > SIM_PAGE_SIZE)
 		return refuse(E2BIG, "attr.size is %d to %lu, not %u", PERF_ATTR_SIZE_VER0,
 			      SIM_PAGE_SIZE, size);
-	for (size_t at = ATTR_SIZE; at < size; at++)
+	for (size_t at = version->attr_size; at < size; at++)
 		if (((const char *)given)[at])
-			return refuse(E2BIG, "byte %zu of the attr is newer than Linux 6.12", at);
+			return refuse(E2BIG, "byte %zu of the attr is newer than Linux %s", at,
+				      version->name);
 	memset(to, 0, sizeof(*to));
-	memcpy(to->bytes, given, min_u64(size, ATTR_SIZE));
+	memcpy(to->bytes, given, min_u64(size, version->attr_size));
 	to->attr.size = size;
 	return 0;
 }
 
-static int check_known_bits(const union event_attr *whole)
+static int check_known_bits(const struct linux_version *version, const union event_attr *whole)
 {
 	uint64_t flags;
 
 	memcpy(&flags, whole->bytes + FLAGS_AT, sizeof(flags));
-	if (flags >> FLAG_BITS || whole->bytes[RESERVED_AT] || whole->bytes[RESERVED_AT + 1] ||
-	    attr_aux_action(whole) >> AUX_ACTION_BITS)
+	if (flags >> version->flag_bits || whole->bytes[RESERVED_AT] ||
+	    whole->bytes[RESERVED_AT + 1] || attr_aux_action(whole) >> version->aux_action_bits)
 		return refuse(EINVAL, "a reserved bit of the attr is set");
-	if (whole->attr.sample_type >> SAMPLE_TYPE_BITS)
+	if (whole->attr.sample_type >> version->sample_type_bits)
 		return refuse(EINVAL, "sample_type has an unknown bit");
-	if (whole->attr.read_format >> READ_FORMAT_BITS)
+	if (whole->attr.read_format >> version->read_format_bits)
 		return refuse(EINVAL, "read_format has an unknown bit");
 	return 0;
 }
@@ -99,7 +97,7 @@ static int settle_branch_type(const struct kernel *kernel, struct perf_event_att
 		attr->branch_sample_type = 0;
 		return 0;
 	}
-	if (attr->branch_sample_type >> BRANCH_TYPE_BITS ||
+	if (attr->branch_sample_type >> kernel->sim.version->branch_type_bits ||
 	    !(attr->branch_sample_type & ~PERF_SAMPLE_BRANCH_PLM_ALL))
 		return refuse(EINVAL,
 			      "branch_sample_type has an unknown bit, or no kind of branch");
@@ -147,7 +145,7 @@ int attr_copy(const struct kernel *kernel, union event_attr *to,
 	if (!given)
 		return refuse(EFAULT, "the attr is NULL");
 
-	const int error = copy_bytes(to, given) ?: check_known_bits(to) ?:
+	const int error = copy_bytes(kernel->sim.version, to, given) ?: check_known_bits(kernel->sim.version, to) ?:
 			  settle_branch_type(kernel, &to->attr) ?:
 			  check_sample_fields(kernel, &to->attr) ?: check_flags(&to->attr);
 
@@ -156,12 +154,12 @@ int attr_copy(const struct kernel *kernel, union event_attr *to,
 	return error;
 }
 
-void attr_tell_size(struct perf_event_attr *given)
+void attr_tell_size(const struct kernel *kernel, struct perf_event_attr *given)
 {
 	char *size = (char *)given + offsetof(struct perf_event_attr, size);
 
 	if (given && pointer_is_writable(size, sizeof(uint32_t)))
-		memcpy(size, &(uint32_t){ ATTR_SIZE }, sizeof(uint32_t));
+		memcpy(size, &kernel->sim.version->attr_size, sizeof(uint32_t));
 }
 
 int attr_copy_from_user(const struct kernel *kernel, union event_attr *to,
@@ -170,7 +168,7 @@ int attr_copy_from_user(const struct kernel *kernel, union event_attr *to,
 	const int error = attr_copy(kernel, to, given);
 
 	if (error == -E2BIG)
-		attr_tell_size(given);
+		attr_tell_size(kernel, given);
 	return error;
 }
 

@@ -34,7 +34,7 @@ int attr_copy(const struct kernel *kernel, union event_attr *to,
 int attr_copy_from_user(const struct kernel *kernel, union event_attr *to,
 			struct perf_event_attr *given);
 
-void attr_tell_size(struct perf_event_attr *given);
+void attr_tell_size(const struct kernel *kernel, struct perf_event_attr *given);
 
 /* The limits that an administrator puts on a user's event. Returns 0, -EACCES or -EINVAL. */
 int attr_check_allowed(const struct kernel *kernel, const struct perf_event_attr *attr);

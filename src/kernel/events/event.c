@@ -4,6 +4,7 @@
  */
 #include "src/kernel/events/event.h"
 #include "sim/alloc.h"
+#include "sim/linux.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/group.h"
 #include "src/kernel/events/mmap.h"
@@ -88,10 +89,16 @@ static int check_request(const struct kernel *kernel, const struct event_request
 }
 
 /* Linux has given the event its id by now. */
-static int check_inherited_read(const struct perf_event_attr *attr)
+static int check_inherited_read(const struct perfsim_event *event)
 {
-	if (attr->inherit && (attr->sample_type & PERF_SAMPLE_READ) &&
-	    !(attr->sample_type & PERF_SAMPLE_TID))
+	const struct linux_version *version = event->kernel->sim.version;
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (!attr->inherit || !(attr->sample_type & PERF_SAMPLE_READ))
+		return 0;
+	if (version->cannot_inherit_sample_read)
+		return refuse(EINVAL, "Linux %s cannot inherit PERF_SAMPLE_READ", version->name);
+	if (!(attr->sample_type & PERF_SAMPLE_TID))
 		return refuse(EINVAL, "an inherited PERF_SAMPLE_READ needs PERF_SAMPLE_TID");
 	return 0;
 }
@@ -122,12 +129,15 @@ int event_create(struct kernel *kernel, const struct event_request *request,
 	event->kernel = kernel;
 	kernel->event_count++;
 	init(event, request);
-	error = check_inherited_read(&event->attr) ?: allocate_tallies(event) ?: pmu_take_event(event);
+	error = check_inherited_read(event) ?: allocate_tallies(event) ?: pmu_take_event(event);
 	if (error) {
 		event_discard(event);
 		return error;
 	}
-	event->group_pmu = event->pmu;
+	/* Before 6.2 all software events share a context, and so are scheduled as one PMU. */
+	event->group_pmu = event_is_software(event) && kernel->sim.version->has_one_software_pmu
+				   ? kernel->pmus.all[0]
+				   : event->pmu;
 	*created = event;
 	return 0;
 }

@@ -55,6 +55,7 @@ struct perfsim_event {
 	bool is_software_group; /* a leader's: no member has ever needed a counter */
 	uint32_t sibling_count;
 	uint32_t readable_members; /* a leader's: a number of members that all of them can read */
+	uint32_t old_members;	   /* of the group that it was in, if reads still have that size */
 	uint32_t group_generation; /* changes with the group's members */
 	const struct cgroup *cgroup;
 	struct stopwatch cgroup_watch;

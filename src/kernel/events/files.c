@@ -3,6 +3,7 @@
  * Linux: pmu_dev_alloc(), and the perf rows of kernel/sysctl.c.
  */
 #include "src/kernel/events/files.h"
+#include "sim/linux.h"
 #include "src/kernel/events/kernel.h"
 #include "src/kernel/events/settings.h"
 
@@ -142,6 +143,17 @@ static int print_constant(const struct fs_node *node, struct text *text)
 	return fs_print_number(text, node->kind->argument);
 }
 
+static bool has_version(const struct fs_node *node)
+{
+	return node->machine->options.linux_version;
+}
+
+static int print_release(const struct fs_node *node, struct text *text)
+{
+	text_printf(text, "%s\n", node->machine->version->release);
+	return 0;
+}
+
 #define SETTING(name, which)                                                             \
 	{                                                                                \
 		name, .argument = (which), .read = print_setting, .write = write_setting \
@@ -151,6 +163,7 @@ static const struct fs_kind sysctls = {
 	.children =
 		(const struct fs_kind[]){
 			{ "kptr_restrict", .text = "0\n" },
+			{ "osrelease", has_version, .read = print_release },
 			/* Samples take no simulated time, so their rate is never lowered. */
 			{ "perf_cpu_time_max_percent", .text = "0\n" },
 			{ "perf_event_max_contexts_per_stack",

@@ -4,6 +4,7 @@
  * __perf_event_enable() and __perf_event_disable().
  */
 #include "src/kernel/events/group.h"
+#include "sim/linux.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/group_sched.h"
 #include "src/kernel/events/sideband.h"
@@ -111,6 +112,7 @@ static void install_here(struct perfsim_event *event, void *unused UNUSED)
 		list_append(&event->sibling_node, &leader->siblings);
 		leader->sibling_count++;
 		leader->group_generation++;
+		leader->old_members = 0;
 	}
 	context_use_pmu(context, event->group_pmu);
 	list_append(&event->context_node, &context->events);
@@ -145,8 +147,13 @@ static void leave_group(struct perfsim_event *event)
 		event->leader->group_generation++;
 		become_leader(event);
 	}
+
+	const uint32_t members =
+		event->kernel->sim.version->keeps_old_read_size ? 1 + event->sibling_count : 0;
+
 	for (struct perfsim_event *sibling; (sibling = group_next(event, event));) {
 		become_leader(sibling);
+		sibling->old_members = members;
 		/* One that samples the leader's trace cannot, until it is enabled to do without. */
 		if (sibling->attr.aux_sample_size && sibling->state > PERFSIM_EVENT_ERROR) {
 			event_sched_out(sibling);

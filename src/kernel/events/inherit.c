@@ -3,6 +3,7 @@
  * Linux: inherit_event(), perf_event_enable_on_exec() and perf_event_exit_event().
  */
 #include "src/kernel/events/inherit.h"
+#include "sim/linux.h"
 #include "src/kernel/events/gate.h"
 #include "src/kernel/events/group.h"
 #include "src/kernel/events/sideband.h"
@@ -147,7 +148,8 @@ static void exit_event(struct perfsim_event *event, enum removal removal)
 	event_remove(event, PERFSIM_EVENT_EXITED, root == event ? removal : LEAVE_GROUP);
 	if (root != event) {
 		/* At exit, Linux 6.12 has forgotten the task by now, and writes no record. */
-		if (event->attr.inherit_stat && removal == LEAVE_GROUP)
+		if (event->attr.inherit_stat &&
+		    (removal == LEAVE_GROUP || event->kernel->sim.version->reads_at_exit))
 			sideband_read(event);
 		add_to_root(event);
 		event_discard(event);

@@ -1,6 +1,7 @@
 /*
  * The ioctls. Linux: _perf_ioctl().
  */
+#include "sim/linux.h"
 #include "sim/pointer.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/failure.h"
@@ -153,7 +154,8 @@ static int modify_attributes(const struct perfsim_event *event, struct perf_even
 	if (error)
 		return error;
 	/* Linux has changed the type of a clock to that of a PMU with no name. */
-	if (copy.attr.type != event->attr.type || !event->pmu->ops.name)
+	if (copy.attr.type != event->attr.type ||
+	    (!event->pmu->ops.name && !event->kernel->sim.version->keeps_clock_type))
 		return refuse(EINVAL, "an event's type cannot change");
 	return refuse(EOPNOTSUPP,
 		      "only a breakpoint's attr can change, and they are not simulated");

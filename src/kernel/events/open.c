@@ -2,6 +2,7 @@
  * Opening an event: the checks, in Linux's order so that the errno is Linux's.
  * Linux: perf_event_open() and perf_event_create_kernel_counter().
  */
+#include "sim/linux.h"
 #include "src/kernel/events/aux.h"
 #include "src/kernel/events/failure.h"
 #include "src/kernel/events/group.h"
@@ -212,7 +213,8 @@ static int check_group_handle(const struct kernel *kernel, const struct perfsim_
 {
 	if (group && (group->kernel != kernel || group->is_closed))
 		return refuse(EBADF, "the group's event is closed, or belongs to another machine");
-	if (group && READ_ONCE(group->state) <= PERFSIM_EVENT_EXITED)
+	if (group && READ_ONCE(group->state) <= PERFSIM_EVENT_EXITED &&
+	    !kernel->sim.version->joins_dead_groups)
 		return refuse(ENODEV, "the group's task has exited");
 	return 0;
 }
@@ -255,7 +257,7 @@ int perfsim_event_open(struct perfsim_machine *machine, struct perf_event_attr *
 		return error;
 	error = should_fail(kernel, (struct attempt){ .call = FAILING_EVENT_OPEN });
 	if (error == -E2BIG)
-		attr_tell_size(attr);
+		attr_tell_size(kernel, attr);
 	error = error ?: attr_copy_from_user(kernel, &opening.attr, attr)
 			?: open_for_user(kernel, &opening, event);
 	kernel_leave(kernel);

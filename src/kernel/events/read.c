@@ -134,7 +134,8 @@ static ssize_t read_into(struct perfsim_event *event, void *buffer, size_t room)
 {
 	uint64_t words[MAX_READ_SIZE / sizeof(uint64_t)];
 	struct reading reading = { .format = event->attr.read_format, .words = words };
-	const size_t size = event_read_size(event);
+	const size_t size = event->old_members ? read_size(reading.format, event->old_members)
+					       : event_read_size(event);
 
 	if (READ_ONCE(event->state) == PERFSIM_EVENT_ERROR)
 		return 0;

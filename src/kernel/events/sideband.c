@@ -3,6 +3,7 @@
  * Linux: perf_iterate_sb(), and perf_event_comm() with its neighbours.
  */
 #include "src/kernel/events/sideband.h"
+#include "sim/linux.h"
 #include "src/kernel/events/group_sched.h"
 #include "src/kernel/events/path.h"
 #include "src/kernel/events/read.h"
@@ -169,7 +170,8 @@ static void tell_mmap(struct perfsim_event *event, const void *given)
 		.offset = mapping->offset,
 		.file = { mapping->major, mapping->minor, mapping->inode, mapping->generation },
 		.prot = prot,
-		.flags = mapping->flags ?: MAP_PRIVATE,
+		.flags = (mapping->flags ?: MAP_PRIVATE) |
+			 (task->machine->version->flags_executable_maps ? MAP_EXECUTABLE : 0),
 	};
 	struct sideband_record record = {
 		.type = attr->mmap2 ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP,

@@ -3,6 +3,7 @@
  * Linux: perf_swevent in kernel/events/core.c, and bpf_perf_event_output().
  */
 #include "src/kernel/events/software.h"
+#include "sim/linux.h"
 #include "src/kernel/events/overflow.h"
 #include "src/kernel/events/path.h"
 #include "src/kernel/events/record.h"
@@ -61,7 +62,8 @@ void software_list_add(struct perfsim_event *event, struct source source)
 	const struct path *path = event->kernel->path;
 	struct perfsim_event **list = path->list ? path->list(this_cpu(), source) : source.list;
 
-	if (event->is_sampling) {
+	if (event->is_sampling && !(source.type == PERF_TYPE_TRACEPOINT &&
+				    event->kernel->sim.version->skips_first_period)) {
 		event->hw.last_period = event->hw.sample_period;
 		next_period(&event->hw);
 	}
@@ -110,8 +112,10 @@ static int software_init(struct perfsim_event *event)
 		return -ENOENT;
 	if (pmu_refuse_branch_stack(event))
 		return -EOPNOTSUPP;
-	return event->attr.config >= SOFTWARE_EVENT_COUNT || is_clock(event->attr.config) ? -ENOENT
-											  : 0;
+	return event->attr.config >= event->kernel->sim.version->software_events ||
+			       is_clock(event->attr.config)
+		       ? -ENOENT
+		       : 0;
 }
 
 static int software_add(struct perfsim_event *event)

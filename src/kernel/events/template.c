@@ -2,6 +2,7 @@
  * Laying out the fields of a sample that are one word each. Linux: perf_prepare_sample().
  */
 #include "src/kernel/events/template.h"
+#include "sim/linux.h"
 #include "src/kernel/events/path.h"
 #include "src/kernel/events/record.h"
 
@@ -50,9 +51,15 @@ static void lay_leading(struct sample_template *template, const struct perfsim_e
 	template->has_constants = type &CONSTANT_FIELDS;
 }
 
-static void lay_trailing(struct sample_template *template, uint64_t type,
+static uint64_t no_data_source(const struct linux_version *version)
+{
+	return NO_DATA_SOURCE & ~(version->lacks_level_number ? PERF_MEM_S(LVLNUM, NA) : 0);
+}
+
+static void lay_trailing(struct sample_template *template, const struct perfsim_event *event,
 			 const struct perfsim_overflow *overflow)
 {
+	const uint64_t type = event->attr.sample_type;
 	static const struct perfsim_access no_access;
 	const struct perfsim_access *access = overflow->access ?: &no_access;
 	struct output words = output_to(template->trailing);
@@ -61,7 +68,7 @@ static void lay_trailing(struct sample_template *template, uint64_t type,
 	if (type & PERF_SAMPLE_WEIGHT_TYPE)
 		output_word(&words, access->weight);
 	if (type & PERF_SAMPLE_DATA_SRC)
-		output_word(&words, access->data_src ?: NO_DATA_SOURCE);
+		output_word(&words, access->data_src ?: no_data_source(event->kernel->sim.version));
 	if (type & PERF_SAMPLE_TRANSACTION)
 		output_word(&words, access->transaction);
 	template->regs_at = words.at;
@@ -85,7 +92,7 @@ static void lay_out(struct sample_template *template, const struct perfsim_event
 	lay_leading(template, event, overflow, ids);
 	template->trailing_size = template->regs_at = 0;
 	if (type & TRAILING_FIELDS)
-		lay_trailing(template, type, overflow);
+		lay_trailing(template, event, overflow);
 	template->size = template->leading_size + template->trailing_size;
 	template->raw_mask = type &PERF_SAMPLE_RAW ? SIZE_MAX : 0;
 	template->has_sized = type &SIZED_FIELDS;

@@ -4,6 +4,7 @@
  */
 #include "src/kernel/events/wakeup.h"
 #include "sim/alloc.h"
+#include "sim/linux.h"
 #include "sim/wait.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/failure.h"
@@ -28,7 +29,8 @@ void event_queue_work(struct perfsim_event *event)
 void event_wake_reader(struct perfsim_event *event, struct ring *ring)
 {
 	point(ring->machine, "ring.wakeup", ring, event->id, 0);
-	store_release(ring->poll, POLLIN | POLLRDNORM);
+	store_release(ring->poll,
+		      ring->machine->version->polls_only_in ? POLLIN : POLLIN | POLLRDNORM);
 	if (READ_ONCE(event->is_async) && !READ_ONCE(event->pending_signal))
 		WRITE_ONCE(event->pending_signal, POLL_IN);
 	WRITE_ONCE(event->must_wake, true);

@@ -1,6 +1,7 @@
 /*
  * The engine's public calls: parse, optimise, match. Linux: create_filter().
  */
+#include "sim/linux.h"
 #include "sim/options.h"
 #include "src/kernel/filter/tree.h"
 
@@ -28,6 +29,7 @@ static int compile(const struct perfsim_format *format, const char *text,
 		   struct perfsim_filter_error *report)
 {
 	struct perfsim_filter_options options;
+	const struct linux_version *version;
 	struct perfsim_filter *filter;
 	struct filter_parser parser;
 	size_t length, fixed_size;
@@ -41,7 +43,8 @@ static int compile(const struct perfsim_format *format, const char *text,
 	if (length > PERFSIM_MAX_FILTER_LENGTH)
 		return refuse(EINVAL, "the filter is longer than %d bytes",
 			      PERFSIM_MAX_FILTER_LENGTH);
-	error = options_copy(&options, sizeof(options), given);
+	error = options_copy(&options, sizeof(options), given)
+			?: linux_version_find(options.linux_version, &version);
 	if (error)
 		return error;
 	if (options.cpus < 0 || options.cpus > FILTER_MAX_CPUS)
@@ -59,6 +62,7 @@ static int compile(const struct perfsim_format *format, const char *text,
 	filter->syntax.cpus = options.cpus ? options.cpus : DEFAULT_CPUS;
 	parser = (struct filter_parser){ .format = format,
 					 .memory = options.memory,
+					 .version = version,
 					 .pool = &filter->pool,
 					 .syntax = &filter->syntax };
 

@@ -2,6 +2,7 @@
  * Reads the logic around the terms - parentheses, '!', "&&" and "||" - into postfix order, with no
  * recursion. Linux: calc_stack() and predicate_parse().
  */
+#include "sim/linux.h"
 #include "src/kernel/filter/syntax.h"
 
 #include <string.h>
@@ -174,6 +175,9 @@ static int parse_connective(struct filter_parser *parser, struct nesting *nestin
 		struct level *level = &nesting->levels[nesting->depth];
 		const char *at = parser->at = filter_skip_spaces(parser->at);
 
+		if (parser->version->ignores_last_connective && is_connective(at) &&
+		    !*filter_skip_spaces(at + 2))
+			at = parser->at = filter_skip_spaces(at + 2);
 		if (*at && *at != ')' && !is_connective(at))
 			return fail(parser, EPERM, FAULT_LEFTOVER, at);
 		emit_pending(parser, &level->negate, LOGIC_NOT);

@@ -116,6 +116,7 @@ enum filter_fault {
 struct filter_parser {
 	const struct perfsim_format *format;
 	const struct perfsim_memory *memory;
+	const struct linux_version *version;
 	struct filter_pool *pool;
 	struct filter_syntax *syntax;
 	const char *at;

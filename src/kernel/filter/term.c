@@ -2,6 +2,7 @@
  * Reads one term: a field, an operator and a value. The order of the checks decides which complaint
  * a doubly wrong term gets, so it is the kernel's. Linux: parse_pred().
  */
+#include "sim/linux.h"
 #include "sim/memory.h"
 #include "src/kernel/filter/syntax.h"
 
@@ -157,7 +158,7 @@ static int parse_value(struct filter_parser *parser, struct filter_term *term, b
 		return fail(parser, FAULT_INCOMPLETE);
 	if (function)
 		return parse_function(parser, term);
-	if (!strncmp(parser->at, "CPUS", 4))
+	if (!parser->version->has_plain_filters && !strncmp(parser->at, "CPUS", 4))
 		return parse_cpus(parser, term);
 	if (first == '"' || first == '\'')
 		return parse_string(parser, term);
@@ -180,10 +181,11 @@ int filter_parse_term(struct filter_parser *parser)
 		parser->fault = FAULT_UNNAMED;
 		return -EPERM;
 	}
-	if (!filter_find_field(parser->format, term->name, &term->field))
+	if (!filter_find_field(parser->format, term->name, &term->field) ||
+	    (term->field.kind == FIELD_STACK && parser->version->has_plain_filters))
 		return fail(parser, FAULT_NO_FIELD);
 	term->user = take(parser, ".ustring");
-	function = take(parser, ".function");
+	function = !parser->version->has_plain_filters && take(parser, ".function");
 
 	parser->at = filter_skip_spaces(parser->at);
 	while (!take(parser, operators[term->op]))

@@ -30,6 +30,7 @@ static const struct rule {
 #define TRANSFER(form) .transfers = true, .transfer_form = (form)
 	[SYS_perf_event_open] = { .always = sys_perf_event_open },
 	[SYS_prctl] = { .always = sys_prctl },
+	[SYS_uname] = { .always = sys_uname },
 	[SYS_clone] = { .always = sys_clone },
 	[SYS_clone3] = { .always = sys_clone3 },
 	[SYS_ioctl] = { .on_file = sys_ioctl },

@@ -2,10 +2,12 @@
  * The calls about the caller's task. Linux: kernel/fork.c and kernel/sys.c.
  */
 #include "src/kernel/sys/task.h"
+#include "sim/linux.h"
 #include "src/kernel/sched/task.h"
 
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/utsname.h>
 
 /* The ids of real threads' tasks, which leave those from PERFSIM_FIRST_PID to the test's own. */
 #define FIRST_THREAD_ID 4000001
@@ -26,6 +28,29 @@ long sys_prctl(struct sys_call *call)
 
 	call->front->unpin(machine);
 	return error;
+}
+
+/* A machine that was given no version shows the host's, by which programs find its files. */
+static void finish_uname(struct sys_call *call)
+{
+	struct sys_machine *pinned = call->result ? NULL : call->front->pin(NULL);
+	struct utsname names = { 0 };
+
+	if (!pinned)
+		return;
+	if (pinned->machine->options.linux_version) {
+		strncpy(names.release, pinned->machine->version->release,
+			sizeof(names.release) - 1);
+		copy_to_user(call, call->args[0] + offsetof(struct utsname, release), names.release,
+			     sizeof(names.release));
+	}
+	call->front->unpin(pinned);
+}
+
+long sys_uname(struct sys_call *call)
+{
+	call->finish = finish_uname;
+	return PASS;
 }
 
 /* The host makes the child, so a child that could not inherit its events must be refused first. */

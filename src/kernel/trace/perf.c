@@ -4,6 +4,7 @@
  */
 #include "src/kernel/trace/perf.h"
 #include "sim/alloc.h"
+#include "sim/linux.h"
 #include "src/kernel/events/sample.h"
 #include "src/kernel/events/software.h"
 #include "src/kernel/trace/hit.h"
@@ -195,7 +196,8 @@ static int compile_filter(struct perfsim_event *event, const char *text)
 	int error =
 		perfsim_filter_compile(call->tracepoint->format, text,
 				       PERFSIM_OPTIONS(filter_options, .memory = machine->memory,
-						       .cpus = machine->cpu_count),
+						       .cpus = machine->cpu_count,
+						       .linux_version = machine->version->name),
 				       &filter, NULL);
 
 	if (error)

@@ -2,6 +2,7 @@
  * The "filter" file of a tracepoint and of a subsystem.
  * Linux: apply_event_filter(), apply_subsystem_event_filter() and append_filter_err().
  */
+#include "sim/linux.h"
 #include "sim/text.h"
 #include "src/kernel/filter/syntax.h"
 #include "src/kernel/trace/registry.h"
@@ -56,7 +57,8 @@ static int prepare(const struct perfsim_machine *machine, struct trace_call *cal
 	const int result =
 		perfsim_filter_compile(call->tracepoint->format, text,
 				       PERFSIM_OPTIONS(filter_options, .memory = machine->memory,
-						       .cpus = machine->cpu_count),
+						       .cpus = machine->cpu_count,
+						       .linux_version = machine->version->name),
 				       &file->filter, &error);
 
 	if (result && !error.message)
