@@ -55,7 +55,7 @@ struct counter_bank {
 
 	/* The driver's: the counters that are held, and by whom, in order of arrival. */
 	uint32_t taken, user_count;
-	void *users[COUNTER_SLOTS];
+	void *users[COUNTER_SLOTS + 1]; /* with room for one that will not fit */
 };
 
 struct counter_banks {

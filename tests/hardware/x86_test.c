@@ -217,6 +217,21 @@ TEST_LOOP(the_ways_of_following_branches_exclude_each_other, 2)
 	}
 }
 
+TEST(a_group_that_does_not_fit_disturbs_no_counter_and_no_page)
+{
+	RIG(.counters = 2);
+	const struct perf_event_mmap_page *running = page_of(open_on(CYCLES(.pinned = 1), -1, 0));
+	struct perfsim_event *leader = open_self(CYCLES(.pinned = 1, .disabled = 1));
+	const struct perf_event_mmap_page *refused = page_of(leader);
+	const uint32_t locks[] = { running->lock, refused->lock };
+
+	open_sibling(CYCLES(), leader);
+	assert_ok(perfsim_event_enable(leader));
+	ck_assert_int_eq(perfsim_event_get_state(leader), PERFSIM_EVENT_ERROR);
+	ck_assert_uint_eq(running->lock, locks[0]);
+	ck_assert_uint_eq(refused->lock, locks[1]);
+}
+
 TEST(an_event_goes_back_to_its_counter_unless_a_newcomer_makes_all_choose_again)
 {
 	RIG();

@@ -62,6 +62,7 @@ struct cpu_events {
 	uint64_t now;	    /* the one instant at which the operation in progress happens */
 	uint32_t exclusive; /* the PMUs that an exclusive group holds */
 	uint32_t counters_held[PERFSIM_MAX_PMUS];
+	void (*commit)(void); /* of the events that have been added, and not started */
 	uint32_t cgroup_events;
 	const struct cgroup *cgroup;
 	struct timer tick;

@@ -48,6 +48,8 @@ struct perfsim_event {
 	const struct pmu *group_pmu; /* the one that schedules its group */
 	int on_cpu;		     /* while it is active, or -1 */
 	bool is_attached;
+	void (*commit)(
+		void); /* if not NULL, its driver starts it here, once all groups are added */
 	struct perfsim_event **listed_at; /* for a software driver, while it is scheduled in */
 	struct cds_list_head context_node, group_node, sideband_node;
 	struct perfsim_event *leader;

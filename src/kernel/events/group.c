@@ -23,8 +23,12 @@ static void reschedule_for(struct perfsim_event *event)
 {
 	struct kernel_cpu *cpu = event->context->cpu;
 
-	if (!cpu || event_slip_in(cpu, event))
+	if (!cpu)
 		return;
+	if (event_slip_in(cpu, event)) {
+		groups_commit(cpu);
+		return;
+	}
 	groups_out(cpu, event_priority(event), event->group_pmu->bit);
 	groups_in(cpu, event_priority(event), event->group_pmu->bit);
 }

@@ -40,8 +40,9 @@ static bool event_sched_in(struct kernel_cpu *cpu, struct perfsim_event *event)
 		WRITE_ONCE(event->on_cpu, -1);
 		return false;
 	}
-	/* Linux leaves a tracepoint's page alone here. */
-	if (event->attr.type != PERF_TYPE_TRACEPOINT)
+	if (event->commit)
+		cpu->events.commit = event->commit;
+	else if (event->attr.type != PERF_TYPE_TRACEPOINT) /* whose page Linux leaves alone here */
 		event_write_page(event, cpu->events.now);
 	*counters_held(cpu, event) += !event_is_software(event);
 	if (event->attr.exclusive)
@@ -216,10 +217,19 @@ void priority_out(struct kernel_cpu *cpu, enum priority priority, uint32_t pmus)
 		context->crowded &= ~pmus;
 }
 
+/* Linux: perf_pmu_enable(). */
+void groups_commit(struct kernel_cpu *cpu)
+{
+	if (cpu->events.commit)
+		cpu->events.commit();
+	cpu->events.commit = NULL;
+}
+
 void groups_in(struct kernel_cpu *cpu, enum priority from, uint32_t pmus)
 {
 	for (enum priority priority = from; priority <= TASK_FLEXIBLE; priority++)
 		priority_in(cpu, priority, pmus);
+	groups_commit(cpu);
 }
 
 void groups_out(struct kernel_cpu *cpu, enum priority from, uint32_t pmus)

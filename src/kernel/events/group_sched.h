@@ -21,9 +21,10 @@ bool event_fits(const struct perfsim_event *event, const struct kernel_cpu *cpu)
 void groups_out(struct kernel_cpu *cpu, enum priority from, uint32_t pmus);
 void groups_in(struct kernel_cpu *cpu, enum priority from, uint32_t pmus);
 
-/* The same, for the one @priority alone. */
+/* The same, for the one @priority alone. groups_commit() follows the last priority_in(). */
 void priority_out(struct kernel_cpu *cpu, enum priority priority, uint32_t pmus);
 void priority_in(struct kernel_cpu *cpu, enum priority priority, uint32_t pmus);
+void groups_commit(struct kernel_cpu *cpu);
 
 /* Take the counters of one group, or of one event, away. Either may be inactive already. */
 void group_sched_out(struct perfsim_event *leader);

@@ -120,6 +120,7 @@ static void rotate(struct kernel_cpu *cpu, uint32_t pmu)
 	send_to_back(of_task);
 	if (moves_task)
 		priority_in(cpu, TASK_FLEXIBLE, pmu);
+	groups_commit(cpu);
 }
 
 static void tick(struct timer *timer)

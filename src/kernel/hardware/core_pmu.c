@@ -82,6 +82,7 @@ static int attach(const struct core_pmu *pmu, struct perfsim_event *handle,
 	};
 	handle->hw.misc =
 		request->precise && !request->shows_next_ip ? PERF_RECORD_MISC_EXACT_IP : 0;
+	handle->commit = pmu->architecture->starts_together ? hardware_commit : NULL;
 	handle->offers_rdpmc = request->offers_rdpmc;
 	if (request->offers_rdpmc)
 		handle->pmc_width = request->bits;

@@ -125,65 +125,75 @@ static void leave_slot(struct counted_event *event)
 	event->bank = NULL;
 }
 
-/* All that move are off their counters before any is on its new one. */
-static void move_events(struct counter_bank *bank, const struct placing *placings)
+/* Work out a counter for each of the bank's users. Returns false if they do not fit. */
+static bool plan(const struct counter_bank *bank, struct placing *placings)
 {
+	const struct counted_event *event = NULL;
+
 	for (size_t i = 0; i < bank->user_count; i++) {
+		event = bank->users[i];
+		placings[i] = (struct placing){ &event->request, event->slot, !event->bank };
+	}
+	return event && event->architecture->assign(placings, bank->user_count);
+}
+
+/* Start the events that have been added. All that move are off before any is on its new counter. */
+void hardware_commit(void)
+{
+	struct counter_bank *bank = counter_bank(this_thread.cpu);
+	struct placing placings[ARRAY_SIZE(bank->users)];
+	const size_t count = plan(bank, placings) ? bank->user_count : 0;
+
+	for (size_t i = 0; i < count; i++) {
 		struct counted_event *event = bank->users[i];
 
-		if (event->slot == placings[i].slot)
+		if (!event->bank || event->slot == placings[i].slot)
 			continue;
 		if (is_counting(event))
 			suspend(event);
 		leave_slot(event);
 	}
-	for (size_t i = 0; i < bank->user_count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct counted_event *event = bank->users[i];
 
 		if (event->bank)
 			continue;
 		take_slot(event, bank, placings[i].slot);
-		if (!event->hw->stopped)
-			resume(event);
+		if (placings[i].is_new || !event->hw->stopped)
+			hardware_start(event->event);
 		pass(event, "counter.assigned", event->slot);
 	}
 }
 
 int hardware_add(struct perfsim_event *handle)
 {
-	struct counted_event *event = counted(handle);
 	struct counter_bank *bank = counter_bank(this_thread.cpu);
-	const size_t count = bank->user_count;
-	struct placing placings[COUNTER_SLOTS + 1];
+	struct placing placings[ARRAY_SIZE(bank->users)];
 
-	for (size_t i = 0; i < count; i++) {
-		const struct counted_event *other = bank->users[i];
-
-		placings[i] = (struct placing){ &other->request, other->slot, false };
-	}
-	placings[count] = (struct placing){ &event->request, event->slot, true };
-	if (!event->architecture->assign(placings, count + 1))
+	bank->users[bank->user_count++] = counted(handle);
+	if (!plan(bank, placings)) {
+		bank->user_count--;
 		return -EAGAIN;
-	move_events(bank, placings);
-	bank->users[bank->user_count++] = event;
-	take_slot(event, bank, placings[count].slot);
-	hardware_start(handle);
-	pass(event, "counter.assigned", event->slot);
+	}
+	if (!handle->commit)
+		hardware_commit();
 	return 0;
 }
 
 void hardware_del(struct perfsim_event *handle)
 {
 	struct counted_event *event = counted(handle);
-	struct counter_bank *bank = event->bank;
+	struct counter_bank *bank = counter_bank(this_thread.cpu);
 	size_t kept = 0;
 
-	hardware_stop(handle);
-	leave_slot(event);
 	for (size_t i = 0; i < bank->user_count; i++)
 		if (bank->users[i] != event)
 			bank->users[kept++] = bank->users[i];
 	bank->user_count = kept;
+	if (!event->bank)
+		return; /* the rest of its group did not fit, so it never started */
+	hardware_stop(handle);
+	leave_slot(event);
 	perfsim_event_update_page(handle);
 	pass(event, "counter.released", READ_ONCE(handle->count));
 }

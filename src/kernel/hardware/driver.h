@@ -51,6 +51,7 @@ struct architecture {
 	enum perfsim_context interrupt; /* how an overflow arrives */
 	bool samples_next_period; /* a sample shows the period that begins, not the one that ended
 				   */
+	bool starts_together;	  /* events get their counters when all have been added */
 	/* Fill in @request for a new @event. Returns 0 or the open's errno. */
 	int (*read_attr)(struct perfsim_event *event, struct counter_request *request);
 	/* Whether @member needs room when @newcomer, which it may be, is checked against its group.
@@ -72,7 +73,7 @@ struct counted_event {
 	const struct architecture *architecture;
 	struct counter_request request;
 	struct counter saved;	   /* the registers, while the event is stopped or has none */
-	struct counter_bank *bank; /* while it is added */
+	struct counter_bank *bank; /* while it has a counter */
 	uint8_t slot;
 };
 
@@ -102,6 +103,7 @@ int hardware_read_code(const struct architecture *architecture, const struct per
 
 /* driver.c: the operations that run on the event's CPU, and the handler of its bank's overflows. */
 int hardware_add(struct perfsim_event *handle);
+void hardware_commit(void);
 void hardware_del(struct perfsim_event *handle);
 void hardware_start(struct perfsim_event *handle);
 void hardware_stop(struct perfsim_event *handle);

@@ -306,6 +306,7 @@ const struct architecture x86_architecture = {
 	.fixed_codes = { 0x00c0, 0x003c, REF_CYCLES },
 	.interrupt = PERFSIM_NMI,
 	.samples_next_period = true,
+	.starts_together = true,
 	.read_attr = read_attr,
 	.needs_room = needs_room,
 	.assign = assign,
