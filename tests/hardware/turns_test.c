@@ -6,14 +6,6 @@
 #define ARM(...) RIG(.profile = PERFSIM_PROFILE_ARM, __VA_ARGS__)
 #define DUMMY(...) COUNTER(.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, __VA_ARGS__)
 
-static const struct perf_event_mmap_page *page_of(struct perfsim_event *event)
-{
-	struct perf_event_mmap_page *page;
-
-	assert_ok(perfsim_event_map(event, 0, &page));
-	return page;
-}
-
 TEST(a_throttled_sibling_waits_until_its_group_is_scheduled_again)
 {
 	ARM();

@@ -17,14 +17,6 @@ static int try_self(struct perf_event_attr *attr)
 	return try_open(attr, 0, -1, NULL, 0);
 }
 
-static const struct perf_event_mmap_page *page_of(struct perfsim_event *event)
-{
-	struct perf_event_mmap_page *page;
-
-	assert_ok(perfsim_event_map(event, 0, &page));
-	return page;
-}
-
 TEST(a_sample_of_every_branch_is_for_user_mode_and_not_precise)
 {
 	RIG();

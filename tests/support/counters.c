@@ -37,6 +37,14 @@ size_t count_records(uint32_t type)
 	return count;
 }
 
+const struct perf_event_mmap_page *page_of(struct perfsim_event *event)
+{
+	struct perf_event_mmap_page *page;
+
+	assert_ok(perfsim_event_map(event, 0, &page));
+	return page;
+}
+
 struct reading read_times(struct perfsim_event *event)
 {
 	struct reading reading;

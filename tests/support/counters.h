@@ -34,6 +34,9 @@ const struct perfsim_sample *next_record(void);
 /* Read the ring to its end. Returns how many of its records had @type. */
 size_t count_records(uint32_t type);
 
+/* Map the first page of @event alone. */
+const struct perf_event_mmap_page *page_of(struct perfsim_event *event);
+
 struct reading read_times(struct perfsim_event *event);
 
 /* The text of one of the machine's files, or NULL. It lasts until the next call. */
