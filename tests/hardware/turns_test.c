@@ -71,7 +71,7 @@ TEST(a_child_gives_counters_first_to_the_groups_for_any_cpu)
 	struct perfsim_event *bound = open_on(INSTRUCTIONS(.inherit = 1), 0, 0);
 	struct perfsim_event *anywhere = open_self(INSTRUCTIONS(.inherit = 1));
 
-	open_self(DUMMY()); /* so that the two tasks cannot trade contexts */
+	keep_contexts_apart();
 	assert_ok(perfsim_task_switch(fork_process("child")));
 	RUN(.instructions = 100);
 	assert_count(bound, 0);
@@ -97,4 +97,25 @@ TEST(after_a_fork_that_failed_groups_do_not_rotate_until_one_succeeds)
 	assert_ok(perfsim_event_enable(too_large));
 	RUN(.ns = 2 * TICK_NS);
 	ck_assert_uint_gt(read_times(behind).running, 0);
+}
+
+TEST(an_event_whose_task_has_exited_keeps_its_period_for_new_children)
+{
+	const uint64_t shorter = 100;
+
+	ARM();
+	struct perf_event_attr *attr = CYCLES(.inherit = 1, .sample_period = 1000);
+	struct perfsim_event *event = open_on(attr, 0, 0);
+	struct perf_event_mmap_page *page;
+
+	assert_ok(perfsim_event_map(event, 1, &page));
+	keep_contexts_apart();
+	struct perfsim_task *child = fork_process("child");
+
+	assert_ok(perfsim_task_exit());
+	assert_ok(perfsim_task_switch(child));
+	assert_ok(perfsim_event_ioctl(event, PERF_EVENT_IOC_PERIOD, (uintptr_t)&shorter));
+	assert_ok(perfsim_task_switch(fork_process("grandchild")));
+	RUN(.cycles = 1000);
+	ck_assert_uint_eq(page->data_head, sizeof(struct perf_event_header));
 }

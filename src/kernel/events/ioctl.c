@@ -91,8 +91,11 @@ static int set_period(struct perfsim_event *event, const void *given)
 	}
 
 	const int error = attr_check_period(event->kernel, &event->attr, value);
+	const struct perfsim_task *task = READ_ONCE(event->context->task);
 
-	if (!error)
+	/* Once its task has exited, an event keeps its period, and hands that to any new children.
+	 */
+	if (!error && !(task && READ_ONCE(task->exited)))
 		context_call(event, set_period_here, &value);
 	return error;
 }
