@@ -136,8 +136,10 @@ static void run(const struct choice *choice)
 
 	start_afresh();
 	sequence_make(&world->sequence, the_family(), choice);
-	if (the_family()->begin)
+	if (the_family()->begin) {
+		alarm(PATIENCE_SECONDS); /* such a sequence is thousands of calls */
 		the_family()->begin();
+	}
 	steps_run();
 	choice_print(choice);
 	if (transcript->is_shown) {
