@@ -68,6 +68,7 @@ TEST(a_machine_can_be_ordered_and_changed)
 			   "cat online && taskset -c 3 sh -c \"echo 0 >cpu3/online && nproc\" && "
 			   "echo 1 >cpu5/online && cat online && nproc'"),
 		"0-1,3\n2\n0-1,5\n3\n");
+	test_shell(1, RUN "--cpus 1 test -e /sys/devices/system/cpu/cpu1/online");
 	ck_assert_str_eq(test_shell(0, RUN "cat /proc/sys/kernel/perf_event_paranoid"), "-1\n");
 	ck_assert_str_eq(test_shell(0, RUN "--paranoid 4 cat /proc/sys/kernel/perf_event_paranoid"),
 			 "4\n");

@@ -187,7 +187,8 @@ static const struct fs_kind sysctls = {
 const struct fs_mount events_mounts[] = {
 	{ "/proc/sys/kernel", PROC_SUPER_MAGIC, &sysctls, .share = FS_ADDS_FILES },
 	{ "/sys/bus/event_source", SYSFS_MAGIC, &event_source, .share = FS_HIDES_HOST },
-	{ "/sys/devices", SYSFS_MAGIC, &event_source, "devices", FS_ADDS_FOLDERS, true },
+	{ "/sys/devices", SYSFS_MAGIC, &event_source, "devices", FS_ADDS_FOLDERS,
+	  .is_unlisted = true },
 	CORE_PMU("cpu"),
 	CORE_PMU("cpu_core"),
 	CORE_PMU("cpu_atom"),

@@ -5,6 +5,7 @@
 #include "sim/alloc.h"
 #include "sim/list.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 
@@ -35,7 +36,8 @@ int fs_find(struct perfsim_machine *machine, const struct fs_mount *mount, const
 	const int error = (mount->inside ? fs_lookup(node, mount->inside) : 0)
 				  ?: (*rest ? fs_lookup(node, rest + 1) : 0);
 
-	if (mount->share == FS_HIDES_HOST || (error && error != -ENOENT))
+	if (mount->share == FS_HIDES_HOST || (error && error != -ENOENT) ||
+	    (mount->hides && !fnmatch(mount->hides, rest, FNM_PATHNAME)))
 		return error;
 	return error || (fs_is_folder(node) && (mount->share == FS_ADDS_FILES || !*rest)) ? FS_HOSTS
 											  : 0;

@@ -19,7 +19,8 @@ struct fs_mount {
 		FS_ADDS_FILES,	 /* what it does not have is the host's, as is every folder */
 		FS_ADDS_FOLDERS, /* the same, but a folder that it has inside is its own */
 	} share;
-	bool is_unlisted; /* a walk leaves it out, as a second name or as the host's text */
+	bool is_unlisted;  /* a walk leaves it out, as a second name or as the host's text */
+	const char *hides; /* NULL, or a pattern of paths inside it that are never the host's */
 };
 
 #define FS_HOSTS 1

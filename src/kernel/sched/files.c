@@ -112,7 +112,9 @@ static const struct fs_kind cpus = {
 	.readdir = list_cpus,
 };
 
+/* The host may have more CPUs than the machine, and a write would take a real one offline. */
 const struct fs_mount sched_mounts[] = {
-	{ "/sys/devices/system/cpu", SYSFS_MAGIC, &cpus, .share = FS_ADDS_FILES },
+	{ "/sys/devices/system/cpu", SYSFS_MAGIC, &cpus, .share = FS_ADDS_FILES,
+	  .hides = "/cpu*/online" },
 	{ 0 },
 };
