@@ -93,6 +93,7 @@ TEST(a_bad_injection_is_refused_and_changes_nothing)
 		"read readv:error=EIO",
 		"read,:error=EIO",
 		"read:error=EWHAT",
+		"read:error=?",
 		"read:error=0",
 		"read:error=4096",
 		"read:error=4x",
@@ -158,4 +159,20 @@ TEST(a_sweep_finds_what_an_error_path_leaves_open)
 	ck_assert_int_eq(perfsim_sweep_errors(PERFSIM_OPTIONS(sweep_options, .body = do_nothing),
 					      NULL, &report),
 			 -ENODATA);
+}
+
+static void inject_for_later(void *unused UNUSED)
+{
+	assert_ok(perfsim_inject_errors(perfsim_current_machine(), "read,mmap:error=EIO:when=9"));
+}
+
+TEST(a_sweep_counts_its_own_calls_beside_the_injections_of_its_test)
+{
+	bool leaks = true;
+	const struct perfsim_sweep_options *options = PERFSIM_OPTIONS(
+		sweep_options, .setup = inject_for_later, .body = use_an_event, .data = &leaks);
+	struct perfsim_report report;
+
+	ck_assert_int_eq(perfsim_sweep_errors(options, NULL, &report), 1);
+	ck_assert_str_eq(report.token, "ioctl:error=EINVAL:when=1");
 }

@@ -13,8 +13,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define NEVER UINT32_MAX
-
 struct sweep {
 	struct error_rule wanted;
 	sys_trial_fn *run;
@@ -106,7 +104,7 @@ int perfsim_private_sweep_errors(const char *errors, sys_trial_fn *run, void *da
 	if (!result && sweep.wanted.has_when)
 		result = refuse(EINVAL, "a sweep chooses for itself when to fail");
 	if (!result) {
-		print_injection(counting, &sweep.wanted, sweep.wanted.set, EIO, NEVER);
+		print_injection(counting, &sweep.wanted, sweep.wanted.set, EIO, WHEN_NEVER);
 		result = run(counting, &sweep.usual, data) ?: try_each(&sweep);
 	}
 	report->complete = !result;

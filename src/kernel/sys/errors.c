@@ -117,7 +117,7 @@ static int parse_error(const char *text, int *error)
 	uint64_t number = take_number(&rest);
 
 	for (int each = 1; !number && each <= EHWPOISON; each++)
-		if (!strcasecmp(text, strerrorname_np(each) ?: "?"))
+		if (strerrorname_np(each) && !strcasecmp(text, strerrorname_np(each)))
 			number = each;
 	if (!number || number > MAX_ERRNO || (rest != text && *rest))
 		return refuse(EINVAL, "an error is a name such as EBUSY, or 1 to %d, not '%.40s'",
@@ -303,10 +303,15 @@ int perfsim_private_census(struct perfsim_machine *machine, struct sys_census *c
 		census->descriptors += has_descriptor(event);
 		census->mappings += (int)event->mappings;
 	}
-	if (kernel->error_rules) {
-		memcpy(census->calls, kernel->error_rules->all[0].calls, sizeof(census->calls));
-		stpcpy(census->failure, kernel->error_rules->last_failure);
-	}
+
+	const struct error_rules *injections = kernel->error_rules;
+
+	/* The test may have injections of its own beside the one that counts. */
+	for (size_t i = 0; injections && i < injections->count; i++)
+		if (injections->all[i].first == WHEN_NEVER)
+			memcpy(census->calls, injections->all[i].calls, sizeof(census->calls));
+	if (injections)
+		stpcpy(census->failure, injections->last_failure);
 	kernel_leave(kernel);
 	return 0;
 }

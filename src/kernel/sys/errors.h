@@ -9,6 +9,9 @@
 
 #include <limits.h>
 
+/* The "when" of the injection by which a sweep counts calls. */
+#define WHEN_NEVER UINT32_MAX
+
 /* One "SET:error=ERRNO:when=FIRST..LAST+STEP:path=PREFIX". */
 struct error_rule {
 	uint32_t set;

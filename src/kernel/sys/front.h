@@ -172,7 +172,7 @@ PERFSIM_API int perfsim_private_thread_cpu(const struct perfsim_machine *machine
 /* How one run of a sweep of errors ended. */
 struct sys_census {
 	int descriptors, mappings;	/* still open */
-	uint64_t calls[SYS_INJECTABLE]; /* that the first injection has seen */
+	uint64_t calls[SYS_INJECTABLE]; /* in the run that only counts them */
 	char failure[SYS_FAILURE_SIZE]; /* the last call that was failed */
 	int signal;			/* that the program died of; the front end sets it */
 };
