@@ -76,7 +76,7 @@ long file_install(struct sys_call *call, struct sys_file *file, bool close_on_ex
 	if (fd >= 0 && !file->event) {
 		__atomic_add_fetch(&kernel_of(file->machine->machine)->open_nodes, 1,
 				   __ATOMIC_RELAXED);
-		show(file, S_ISREG(file->mode));
+		show(file, true);
 	}
 	return fd;
 }

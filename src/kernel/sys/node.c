@@ -81,7 +81,7 @@ static long copy_text(const struct sys_call *call, struct sys_file *file, print_
 	const size_t left = file->text + file->length - from;
 
 	/* A listing is given in whole entries. */
-	while (S_ISDIR(file->mode) && length < left) {
+	while (S_ISDIR(file->mode) && left - length > offsetof(struct dirent64, d_name)) {
 		uint16_t entry;
 
 		memcpy(&entry, from + length + offsetof(struct dirent64, d_reclen), sizeof(entry));
