@@ -8,13 +8,14 @@
 #define STREAMS(...) \
 	MARKS(.inherit = 1, .sample_period = 1, .sample_type = PERF_SAMPLE_STREAM_ID, __VA_ARGS__)
 
+static struct perfsim_machine *machine;
 static struct perfsim_task *parent;
 static struct perfsim_event *event;
 static struct perf_event_mmap_page *page;
 
 static void start(struct perf_event_attr *attr)
 {
-	RIG();
+	machine = RIG();
 	parent = perfsim_current_task();
 	event = open_on(attr, 0, 0);
 	page = map_pages(event, 1);
@@ -107,4 +108,21 @@ TEST_LOOP(with_inherit_stat_each_task_keeps_its_count, 2)
 	assert_ok(perfsim_task_switch(parent));
 	ck_assert_int_eq(page->offset, _i ? 5 : 0);
 	assert_count(event, 6);
+}
+
+TEST(a_sibling_that_a_childs_exec_removed_is_read_with_the_parents_copy)
+{
+	start(MARKS(.inherit = 1));
+
+	struct perfsim_event *sibling;
+
+	assert_ok(perfsim_event_open(
+		machine, MARKS(.inherit = 1, .remove_on_exec = 1, .read_format = PERF_FORMAT_GROUP),
+		0, 0, event, 0, &sibling));
+	assert_ok(perfsim_task_switch(fork_process("child")));
+	assert_ok(perfsim_task_exec("program"));
+	assert_ok(perfsim_task_switch(parent));
+	mark_range(1, 3);
+	ck_assert_uint_eq(read_word(sibling, 0), 1);
+	ck_assert_uint_eq(read_word(sibling, 1), 3);
 }

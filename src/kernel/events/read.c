@@ -80,8 +80,9 @@ static void add_identity(struct reading *reading, const struct perfsim_event *ev
 	}
 }
 
-/* A group's times are those of @event, which for read() is the leader. */
-static void add_reading(struct reading *reading, struct perfsim_event *event, uint64_t now)
+/* A group is @first and its siblings. Its times are those of @event. */
+static void add_reading(struct reading *reading, struct perfsim_event *event,
+			struct perfsim_event *first, uint64_t now)
 {
 	reading->next = reading->words;
 	if (!(reading->format & PERF_FORMAT_GROUP)) {
@@ -90,9 +91,9 @@ static void add_reading(struct reading *reading, struct perfsim_event *event, ui
 		add_identity(reading, event);
 		return;
 	}
-	*reading->next++ = group_size(event->leader);
+	*reading->next++ = group_size(first);
 	add_times(reading, event, now);
-	for_each_member(member, event->leader) {
+	for_each_member(member, first) {
 		add_count(reading, member);
 		add_identity(reading, member);
 	}
@@ -104,7 +105,7 @@ size_t event_read_own(struct perfsim_event *event, uint64_t now, uint64_t *words
 	const size_t size = event_read_size(event);
 
 	memset(words, 0, size);
-	add_reading(&reading, event, now);
+	add_reading(&reading, event, event->leader, now);
 	return size;
 }
 
@@ -112,9 +113,10 @@ static void read_here(struct perfsim_event *event, void *reading)
 {
 	if (event->state == PERFSIM_EVENT_INACTIVE)
 		event_update_time(event); /* which shows once a disabled leader leaves */
-	add_reading(reading, event, event_now(event));
+	add_reading(reading, event, event, event_now(event));
 }
 
+/* Exec can take an event out of its group while a child's copy stays in one. That is read alone. */
 static int read_with_children(struct perfsim_event *event, struct reading *reading)
 {
 	const bool is_group = reading->format & PERF_FORMAT_GROUP;
@@ -123,7 +125,7 @@ static int read_with_children(struct perfsim_event *event, struct reading *readi
 	context_call(first, read_here, reading);
 	cds_list_for_each_entry(child, &first->children, child_node) {
 		if (is_group && (child->group_generation != first->group_generation ||
-				 group_size(child->leader) != group_size(first)))
+				 group_size(child) != group_size(first)))
 			return refuse(ECHILD, "the group has changed since a child inherited it");
 		context_call(child, read_here, reading);
 	}
