@@ -117,14 +117,14 @@ static void emit_pair(struct emitter *emitter, size_t offset, const uint8_t *tot
 
 static void emit_counting(struct emitter *emitter, const uint8_t *totals)
 {
-	const size_t first = offsetof(struct slot, instructions_conditionals);
-
-	emit_pair(emitter, first, totals, INSTRUCTIONS, CONDITIONALS);
+	emit_pair(emitter, offsetof(struct slot, instructions_conditionals), totals, INSTRUCTIONS,
+		  CONDITIONALS);
 
 	struct emitter aside = emit_aside(emitter);
 
-	emit_move(emitter, false, RCX, first + sizeof(uint32_t), sizeof(uint32_t));
-	emit_jump_if_no_rcx(emitter, emit_trap(&aside));
+	/* bswap rcx, for the upper half. */
+	EMIT(emitter, 0x48, 0x0f, 0xc9);
+	emit_jump_if_no_ecx(emitter, emit_trap(&aside));
 	emit_pair(emitter, offsetof(struct slot, loads_stores), totals, LOADS, STORES);
 	emit_sum(emitter, offsetof(struct slot, jumps), totals[JUMPS]);
 	emitter->now.ahead[JUMPS] = totals[JUMPS];

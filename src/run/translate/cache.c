@@ -12,8 +12,12 @@
 #define CACHE_NAME "perfsim-cache"
 
 enum {
-	/* As far as may be from a heap that grows upwards, and below AddressSanitizer's shadow. */
-	PREFERRED_BASE = 0x78000000,
+	/*
+	 * Far from a heap that grows upwards, and below AddressSanitizer's shadow. Bits 12 to 27
+	 * are unlike the stack's, as AMD's L1 cache tells lines apart by a hash of them: with the
+	 * slots at 0x78000000, a Python loop takes 1.8 times as long on Zen 3.
+	 */
+	PREFERRED_BASE = 0x700f0000,
 	MOST_IN_A_ROUND = 256 << 10,
 	TOUCHED_AT_ONCE = 256 << 10,
 };

@@ -53,10 +53,12 @@ static int spare_base(const struct instruction *instruction)
 
 	for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
 		const ZydisDecodedOperand *operand = &instruction->operands[i];
+		const int number = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+					   ? number_of(operand->reg.value)
+					   : NO_REGISTER;
 
-		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		    number_of(operand->reg.value) != NO_REGISTER)
-			used |= 1U << number_of(operand->reg.value);
+		if (number >= 0)
+			used |= 1U << number;
 	}
 	while (used & 1U << reg)
 		reg--;

@@ -114,10 +114,10 @@ uint32_t emit_jump(struct emitter *emitter, int condition, uint32_t to)
 	return emit_offset(emitter);
 }
 
-/* jrcxz cannot reach far. It goes to a jump, which the usual path sees as the operand of a nop. */
-void emit_jump_if_no_rcx(struct emitter *emitter, uint32_t to)
+/* jecxz cannot reach far. It goes to a jump, which the usual path sees as the operand of a nop. */
+void emit_jump_if_no_ecx(struct emitter *emitter, uint32_t to)
 {
-	EMIT(emitter, 0xe3, 3, 0x0f, 0x1f, 0x84);
+	EMIT(emitter, 0x67, 0xe3, 3, 0x0f, 0x1f, 0x84);
 	emit_jump(emitter, ALWAYS, to);
 }
 

@@ -77,8 +77,8 @@ void emit_give_back(struct emitter *emitter);
 /* Jump to the offset @to. Returns the jump's end, by which emit_retarget() knows it. */
 uint32_t emit_jump(struct emitter *emitter, int condition, uint32_t to);
 
-/* Jump to the offset @to if rcx is zero; or unless rax is @value, for which rcx must be ours. */
-void emit_jump_if_no_rcx(struct emitter *emitter, uint32_t to);
+/* Jump to the offset @to if ecx is zero; or unless rax is @value, for which rcx must be ours. */
+void emit_jump_if_no_ecx(struct emitter *emitter, uint32_t to);
 void emit_jump_unless_rax_is(struct emitter *emitter, uint64_t value, uint32_t to);
 
 /* Jump out of the cache, to the program's @address. */

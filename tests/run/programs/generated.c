@@ -354,6 +354,21 @@ static void open_events(int fds[EVENTS])
 	}
 }
 
+/* A record of throttling has the host's time. */
+static uint64_t hash_samples(const char *records, size_t size)
+{
+	uint64_t sum = 0;
+
+	for (size_t at = 0; at < size;) {
+		const struct perf_event_header *header = (const void *)(records + at);
+
+		if (header->type == PERF_RECORD_SAMPLE)
+			sum = sum * 31 + hash(header, header->size);
+		at += header->size;
+	}
+	return sum;
+}
+
 static void run_counted(void (*program)(void))
 {
 	const size_t page_size = sysconf(_SC_PAGESIZE);
@@ -373,7 +388,8 @@ static void run_counted(void (*program)(void))
 	printf(" %016lx", hash(data->registers, sizeof(data->registers)) ^ hash(data, 128));
 	for (int i = 1; i <= EVENTS; i++)
 		printf(" %lu", counts[i]);
-	printf(" %llu %016lx", page->data_head, hash((char *)page + page_size, page->data_head));
+	printf(" %llu %016lx", page->data_head,
+	       hash_samples((char *)page + page_size, page->data_head));
 	munmap(page, page_size + RING_SIZE);
 	close(CONTROL_FD);
 	for (int i = 0; i < EVENTS; i++)
