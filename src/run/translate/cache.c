@@ -70,8 +70,8 @@ struct cache *cache_create(struct tracee *tracee)
 
 	*cache = (struct cache){ .memory = memory,
 				 .base = (uint32_t)base,
-				 .hot = { HOT_AT, HOT_AT, COLD_AT, TABLE_AT },
-				 .cold = { COLD_AT, COLD_AT, CACHE_SIZE, COLD_AT } };
+				 .hot = { HOT_AT, HOT_AT, COLD_AT, .touched = TABLE_AT },
+				 .cold = { COLD_AT, COLD_AT, CACHE_SIZE, .touched = COLD_AT } };
 	return cache;
 }
 
