@@ -49,6 +49,12 @@ TEST(stale_code_never_runs)
 	ck_assert_str_eq(play("", "files"), "1 2 3 \n");
 }
 
+TEST(code_is_translated_again_for_an_event_that_needs_more)
+{
+	stage_enter();
+	ck_assert_str_eq(play("", "late-class"), "3000\n1000\n");
+}
+
 TEST(a_full_cache_is_flushed)
 {
 	stage_enter();

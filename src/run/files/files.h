@@ -14,6 +14,7 @@ struct demand {
 	int events;
 	int work; /* counters, clocks and faults */
 	int counters, clocks, tracepoints, traces, whole_cpus;
+	int classes; /* counters that may count something other than instructions or cycles */
 	int faults;
 	int switches; /* records or samples of them */
 	int sleeps;   /* anything that depends on them */

@@ -19,10 +19,13 @@ static void add_demand(const struct sys_file *file, int step)
 	const bool samples_switches = counts_switches && attr->sample_period;
 	const bool counts_work = is_software ? attr->config <= PERF_COUNT_SW_TASK_CLOCK
 					     : attr->type != PERF_TYPE_TRACEPOINT;
+	const bool counts_instructions = attr->type == PERF_TYPE_HARDWARE &&
+					 (uint32_t)attr->config <= PERF_COUNT_HW_INSTRUCTIONS;
 
 	demand.events += step;
 	demand.work += step * (counts_work || counts_faults);
 	demand.counters += step * (counts_work && !is_software);
+	demand.classes += step * (counts_work && !is_software && !counts_instructions);
 	demand.clocks += step * (counts_work && is_software);
 	demand.tracepoints += step * (attr->type == PERF_TYPE_TRACEPOINT);
 	demand.traces += step * machine_is_trace_unit(attr->type);

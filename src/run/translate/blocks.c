@@ -125,6 +125,8 @@ static void emit_counting(struct emitter *emitter, const uint8_t *totals)
 	/* bswap rcx, for the upper half. */
 	EMIT(emitter, 0x48, 0x0f, 0xc9);
 	emit_jump_if_no_ecx(emitter, emit_trap(&aside));
+	if (!emitter->cache->classifies)
+		return;
 	emit_pair(emitter, offsetof(struct slot, loads_stores), totals, LOADS, STORES);
 	emit_sum(emitter, offsetof(struct slot, jumps), totals[JUMPS]);
 	emitter->now.ahead[JUMPS] = totals[JUMPS];

@@ -73,6 +73,7 @@ struct cache {
 	struct index pages; /* of the program, each with its blocks */
 	struct page *recent_pages[RECENT_PAGES];
 
+	bool classifies;	/* whether blocks count more than their first sum */
 	bool logs;		/* whether blocks write to the log */
 	struct perfsim_op *ops; /* of all blocks, if they do */
 	size_t op_count;

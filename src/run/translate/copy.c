@@ -16,7 +16,7 @@ enum {
 
 static void retire(struct emitter *emitter, const struct instruction *instruction, uint64_t next)
 {
-	for (size_t i = 0; i < CLASSES; i++)
+	for (size_t i = 0; i < (emitter->cache->classifies ? CLASSES : JUMPS); i++)
 		emitter->now.ahead[i] -= instruction->is[i];
 	emitter->now.logged_ahead -= emitter->cache->logs;
 	emitter->now.ip = next;

@@ -46,6 +46,14 @@ static uint64_t find_system_call(struct tracee *tracee)
 	return 0;
 }
 
+/* Once blocks classify they go on doing so, or a program could have them flushed at each open. */
+static void begin_cache(struct cache *cache, bool logs)
+{
+	cache->logs = logs;
+	cache->classifies |= demand.classes > 0;
+	links_begin(cache);
+}
+
 /* Returns NULL, or why it cannot be done. */
 static const char *create_cache(struct tracee *tracee, bool logs)
 {
@@ -63,8 +71,7 @@ static const char *create_cache(struct tracee *tracee, bool logs)
 	call_give_back(tracee, &saved);
 	if (!cache)
 		return reason;
-	cache->logs = logs;
-	links_begin(cache);
+	begin_cache(cache, logs);
 	return NULL;
 }
 
@@ -74,12 +81,11 @@ const char *translator_prepare(struct tracee *tracee, bool logs)
 
 	if (!cache)
 		return create_cache(tracee, logs);
-	if (cache_is_full(cache) || cache->logs != logs) {
+	if (cache_is_full(cache) || cache->logs != logs || (demand.classes && !cache->classifies)) {
 		space_hold_others(tracee);
 		links_free(cache);
 		cache_empty(cache);
-		cache->logs = logs;
-		links_begin(cache);
+		begin_cache(cache, logs);
 	}
 	return NULL;
 }

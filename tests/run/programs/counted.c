@@ -325,6 +325,19 @@ static void full_cache(void)
 	printf("%ld\n", growth(open_on(0, INSTRUCTIONS()), run_long_code, count));
 }
 
+static void store(long turns)
+{
+	__asm__ volatile("1: movq $0, %1; dec %0; jnz 1b" : "+r"(turns), "=m"(signals));
+}
+
+/* The loop has been translated before anything asks for its stores. */
+static void late_class(void)
+{
+	printf("%ld\n", growth(open_on(0, INSTRUCTIONS()), store, 1001));
+	printf("%ld\n",
+	       growth(open_on(0, ATTR(.type = PERF_TYPE_RAW, .config = 0x82d0)), store, 1001));
+}
+
 static void take_cache(void)
 {
 	printf("%s before\n", cache_address() ? "a cache" : "none");
@@ -513,6 +526,7 @@ int main(int argc, char **argv)
 		{ "rewrite", rewrite },
 		{ "files", files },
 		{ "full-cache", full_cache },
+		{ "late-class", late_class },
 		{ "take-cache", take_cache },
 		{ "no-room", no_room },
 		{ "gs", gs },
