@@ -20,6 +20,7 @@ struct linux_version {
 	bool has_one_software_pmu;    /* all software events are scheduled together */
 	bool keeps_clock_type;	      /* a clock does not take the type of a PMU of its own */
 	bool lacks_level_number;      /* in a sample's data_src, when there is none */
+	bool keeps_own_ids;	      /* the samples of one software hit do not share theirs */
 	bool joins_dead_groups;	      /* without first refusing them with ENODEV */
 	bool skips_first_period;      /* a tracepoint's event starts as if two periods had ended */
 	bool keeps_old_read_size;     /* the siblings of a leader that has left do */

@@ -43,3 +43,17 @@ TEST(an_unknown_version_is_refused_with_the_known_ones)
 		-EINVAL);
 	assert_contains(perfsim_error(), "5.10, 6.1 and 6.12");
 }
+
+TEST(on_an_older_kernel_each_sample_of_a_software_hit_has_its_own_id)
+{
+	RIG(.linux_version = "6.1");
+
+	struct perf_event_attr *attr =
+		SOFTWARE(PAGE_FAULTS, .sample_period = 1, .sample_type = PERF_SAMPLE_ID);
+	struct perfsim_event *older = open_self(attr);
+	struct perf_event_mmap_page *page = map_pages(older, 1);
+
+	open_self(attr);
+	assert_ok(perfsim_software_event(PERF_COUNT_SW_PAGE_FAULTS, 1, 0));
+	ck_assert_uint_eq(take_record(page, attr).id, id_of(older));
+}

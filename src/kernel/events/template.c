@@ -128,7 +128,7 @@ __attribute__((flatten)) int sample_overflow(struct perfsim_event *event,
 	struct shared_ids own = { 0 }, *ids = cpu->events.shared_ids[cpu->sim.context];
 	struct sample_template template;
 
-	if (!ids || ids->hit != overflow)
+	if (!ids || ids->hit != overflow || event->kernel->sim.version->keeps_own_ids)
 		ids = &own;
 	share_ids(ids, event);
 
