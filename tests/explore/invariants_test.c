@@ -154,6 +154,29 @@ TEST(points_show_what_writers_hold)
 	assert_fails(run_once(visit_unprotected), "unprotected", "hit.list");
 }
 
+static void watch_with_a_filter(void *data)
+{
+	open_ring(data);
+	PERFSIM_EXPECT_OK(perfsim_event_set_filter(event, "context >= 0"));
+	PERFSIM_EXPECT_OK(perfsim_watch_invariants());
+}
+
+static void free_the_filter(void *data UNUSED)
+{
+	struct perfsim_filter *filter = (struct perfsim_filter *)event->filter;
+
+	event->filter = NULL;
+	perfsim_filter_free(filter);
+}
+
+TEST(what_a_hit_has_reached_outlasts_its_read_section)
+{
+	assert_fails(perfsim_explore(SCENARIO(.setup = watch_with_a_filter,
+					      .bodies = { fire, free_the_filter }),
+				     EXHAUSTIVE(.preemptions = 1), &report),
+		     "use-after-free", "the filter of event 1 was freed");
+}
+
 static void nothing(void *data UNUSED)
 {
 }

@@ -20,6 +20,11 @@ struct watched_event {
 	uint64_t reached; /* hits in its account, at the last look */
 	uint64_t due;	  /* hits that the points say were fired at it */
 	bool disturbed;	  /* it has been scheduled in or out, so it may have missed some */
+
+	/* A bit for each actor whose read section has reached it, and what that could find. */
+	uint32_t visitors;
+	uint64_t sections[PERFSIM_MAX_BODIES]; /* how many each had ended by then */
+	const void *reachable[3];
 };
 
 struct watch {
@@ -100,13 +105,49 @@ static void follow_hits(struct watched_event *watched, const struct perfsim_poin
 		watched->disturbed |= point->a == event->id;
 }
 
+/* A hit uses these between its points too, so they must outlast its whole read section. */
+static void follow_visits(struct run *run, struct watched_event *watched,
+			  const struct perfsim_point *point)
+{
+	static const char *const names[] = { "event", "filter of event", "ring of event" };
+	const struct perfsim_event *event = watched->event;
+
+	for (uint32_t left = watched->visitors; left; left &= left - 1) {
+		const int actor = lowest_bit(left);
+
+		if (run->actors[actor].thread->rcu_sections != watched->sections[actor])
+			watched->visitors &= ~(1U << actor);
+	}
+	for (size_t i = 0; watched->visitors && i < ARRAY_SIZE(names); i++) {
+		const struct heap_block *block = heap_find(&run->heap, watched->reachable[i]);
+
+		if (block && block->freed)
+			run_fail(run, "use-after-free",
+				 "the %s %" PRIu64
+				 " was freed inside the read section of a hit that "
+				 "had reached it",
+				 names[i], event->id);
+	}
+	if (point->object == event && strcmp(point->name, "event.visited") == 0) {
+		watched->visitors |= 1U << this_actor->number;
+		watched->sections[this_actor->number] = this_thread.rcu_sections;
+		watched->reachable[0] = event;
+		watched->reachable[1] = event->filter;
+		watched->reachable[2] = event->ring;
+	}
+}
+
 static void at_point(struct watcher *watcher, const struct perfsim_point *point)
 {
 	struct watch *watch = container_of(watcher, struct watch, watcher);
 
 	if (!point->is_yours) {
 		watch_writers(watch->run, &watch->writers, point);
-		for_each_watched(watched, watch) follow_hits(watched, point);
+		for_each_watched(watched, watch)
+		{
+			follow_hits(watched, point);
+			follow_visits(watch->run, watched, point);
+		}
 	}
 	look(watcher, false);
 }
