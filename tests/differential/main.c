@@ -86,6 +86,7 @@ static uint64_t tracepoint_id(const char *name)
 	return id;
 }
 
+/* A sequence that is stuck is not inside stdio, so this handler can use it. */
 static void give_up(int number __attribute__((unused)))
 {
 	errno = ETIMEDOUT;
@@ -108,7 +109,7 @@ static void set_up(int family, bool is_shown)
 	world->tracepoint_ids[EXIT_LSEEK] = tracepoint_id("sys_exit_lseek");
 	world->tracepoint_ids[ENTER_GETPPID] = tracepoint_id("sys_enter_getppid");
 	world->progress.is_renamed = true;
-	signal(SIGALRM, give_up);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = give_up }, NULL);
 	tasks_start();
 }
 

@@ -107,7 +107,8 @@ void sequence_print_smaller(const struct family *family, const struct choice *go
 
 	sequence_make(&sequence, family, &(struct choice){ .seed = choice->seed });
 
-	const uint64_t steps = UINT64_MAX >> (MAX_STEPS - sequence.length) & ~choice->dropped_steps;
+	const uint64_t steps = (sequence.length < MAX_STEPS ? LOW(sequence.length) : UINT64_MAX) &
+			       ~choice->dropped_steps;
 
 	sequence_make(&sequence, family, choice);
 
