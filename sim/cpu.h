@@ -7,6 +7,7 @@
 
 #include "sim/call.h"
 #include "sim/clock.h"
+#include "sim/debug.h"
 #include "sim/error.h"
 #include "sim/irq.h"
 #include "sim/thread.h"
@@ -44,6 +45,7 @@ struct cpu {
 	uint32_t point_depth; /* of points in progress, where the user's code can run */
 	struct cpu_call call;
 	struct irq_queues irqs;
+	const struct debug_register *debug[DEBUG_REGISTERS]; /* NULL while one is free */
 };
 
 void cpu_init(struct cpu *cpu, struct perfsim_machine *machine, int number);

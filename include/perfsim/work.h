@@ -64,6 +64,15 @@ PERFSIM_API int perfsim_run(const struct perfsim_work *work);
 PERFSIM_API int perfsim_page_fault(uint64_t addr, bool major);
 
 /**
+ * The current task, in its current frame, touches @size bytes at @addr. Each breakpoint event that
+ * watches any of them has a hit. @kinds is HW_BREAKPOINT_R, _W or _RW, or else HW_BREAKPOINT_X for
+ * an instruction that starts at @addr. Any context.
+ *
+ * @return 0, -ENXIO or -EINVAL.
+ */
+PERFSIM_API int perfsim_touch(uint64_t addr, size_t size, unsigned int kinds);
+
+/**
  * The rdpmc instruction: read this CPU's @counter, which is a mapped page's index less one.
  * Any context.
  *

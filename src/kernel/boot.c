@@ -6,6 +6,7 @@
 #include "sim/cancel.h"
 #include "sim/frontend.h"
 #include "sim/options.h"
+#include "src/kernel/events/breakpoint.h"
 #include "src/kernel/events/clock.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/events/path.h"
@@ -53,7 +54,7 @@ static int choose_path(struct kernel *kernel)
 /* The order shows in that of inherited events: see place_in_tree(). */
 static int add_pmus(struct kernel *kernel)
 {
-	return pmu_add(kernel, &cpu_clock_pmu) ?: pmu_add(kernel, &task_clock_pmu) ?: pmu_add(kernel, &software_pmu) ?:
+	return pmu_add(kernel, &breakpoint_pmu) ?: pmu_add(kernel, &cpu_clock_pmu) ?: pmu_add(kernel, &task_clock_pmu) ?: pmu_add(kernel, &software_pmu) ?:
 	       pmu_add(kernel, &tracepoint_pmu) ?: hardware_register(&kernel->sim);
 }
 

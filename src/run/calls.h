@@ -60,8 +60,8 @@ long call_share_file(struct tracee *tracee, long fd, int flags, int *own);
 long call_inject_open(struct tracee *tracee, int own, int flags);
 
 /*
- * In supervise.c: stop each other thread that is running and is @wanted, and account for it. It
- * goes on when the stop of @tracee has been handled.
+ * In supervise.c: stop each other thread that is running and is @wanted, if that is not NULL, and
+ * account for it. It goes on when the stop of @tracee has been handled.
  */
 void supervise_hold(struct tracee *tracee,
 		    bool (*wanted)(const struct tracee *other, const struct tracee *tracee));

@@ -146,11 +146,11 @@ void supervise_hold(struct tracee *tracee,
 
 	turns_end_all_waits();
 	LIST_FOREACH(other, &running_tracees, running_node)
-		if (other != tracee && may_run_long(other) && wanted(other, tracee))
+		if (other != tracee && may_run_long(other) && (!wanted || wanted(other, tracee)))
 			interrupt(other);
 	for (other = LIST_FIRST(&running_tracees); other; other = next) {
 		next = LIST_NEXT(other, running_node);
-		if (other != tracee && may_run_long(other) && wanted(other, tracee))
+		if (other != tracee && may_run_long(other) && (!wanted || wanted(other, tracee)))
 			hold(other);
 	}
 	cpus_enter(tracee);
@@ -315,9 +315,10 @@ static void run_until_all_have_ended(void)
 
 int supervise(const struct run_options *options, char **argv)
 {
-	static const struct hook *const tables[] = { affinity_hooks, descriptor_hooks, front_hooks,
-						     signal_hooks,   map_hooks,	       task_hooks,
-						     machine_hooks,  sweep_hooks };
+	static const struct hook *const tables[] = {
+		affinity_hooks, descriptor_hooks, front_hooks, signal_hooks,	map_hooks,
+		task_hooks,	machine_hooks,	  sweep_hooks, breakpoint_hooks
+	};
 
 	/* Where the stack and libraries lie decides which way some loops go. A sandbox may refuse.
 	 */

@@ -79,9 +79,13 @@ struct step {
 	struct perfsim_op op;
 	bool is[CLASSES];
 	bool is_unknown, pushes_flags, pops_flags;
-	bool blocks_traps;   /* the thread has SIGTRAP blocked, but not for this step */
-	siginfo_t held_trap; /* that came meanwhile, if its si_signo is not 0 */
-	bool owes_trap;	     /* the next SIGTRAP has been dealt with */
+};
+
+/* A thread's SIGTRAP, which the supervisor uses too. */
+struct traps {
+	bool are_blocked;   /* by the thread, though not on the host while it runs */
+	siginfo_t held;	    /* one that came meanwhile, if its si_signo is not 0 */
+	bool is_next_taken; /* the next one has been dealt with */
 };
 
 /* A thread's part in the translator. */
@@ -125,6 +129,8 @@ struct tracee {
 
 	enum pace pace;
 	struct step step;
+	struct traps traps;
+	struct watch watches[THREAD_WATCHES];
 	struct translation translation;
 	struct history *history; /* of its branches, or NULL */
 	struct handler handler;

@@ -48,7 +48,7 @@ TEST(attrs_get_the_answers_of_linux)
 		{ MARKS(.aux_output = 1), EOPNOTSUPP },
 		{ MARKS(.aux_sample_size = 64), EINVAL },
 		{ PERFSIM_ATTR(.type = 30000), ENOENT },
-		{ PERFSIM_ATTR(.type = PERF_TYPE_BREAKPOINT), ENOENT },
+		{ PERFSIM_ATTR(.type = PERF_TYPE_BREAKPOINT), EINVAL },
 		{ PERFSIM_ATTR(.type = PERF_TYPE_SOFTWARE, .config = 12), ENOENT },
 		{ PERFSIM_ATTR(.type = PERF_TYPE_TRACEPOINT, .config = 1 << 16 | MARK_ID), EINVAL },
 		{ NULL, EFAULT },

@@ -3,7 +3,7 @@
  */
 #include "sim/linux.h"
 #include "sim/pointer.h"
-#include "src/kernel/events/event.h"
+#include "src/kernel/events/breakpoint.h"
 #include "src/kernel/events/failure.h"
 #include "src/kernel/events/group.h"
 #include "src/kernel/events/mmap.h"
@@ -144,7 +144,7 @@ static int pause_output(const struct perfsim_event *event, bool paused)
 	return 0;
 }
 
-static int modify_attributes(const struct perfsim_event *event, struct perf_event_attr *given)
+static int modify_attributes(struct perfsim_event *event, struct perf_event_attr *given)
 {
 	if (!pointer_is_readable(given, PERF_ATTR_SIZE_VER0) ||
 	    (given->size && given->size <= SIM_PAGE_SIZE &&
@@ -160,8 +160,9 @@ static int modify_attributes(const struct perfsim_event *event, struct perf_even
 	if (copy.attr.type != event->attr.type ||
 	    (!event->pmu->ops.name && !event->kernel->sim.version->keeps_clock_type))
 		return refuse(EINVAL, "an event's type cannot change");
-	return refuse(EOPNOTSUPP,
-		      "only a breakpoint's attr can change, and they are not simulated");
+	if (event->pmu->ops.add != breakpoint_pmu.add)
+		return refuse(EOPNOTSUPP, "only a breakpoint's attr can change");
+	return breakpoint_modify(event, &copy);
 }
 
 static int dispatch(struct perfsim_event *event, uint32_t request, uintptr_t arg)

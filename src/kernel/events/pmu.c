@@ -6,7 +6,7 @@
 #include "sim/local.h"
 #include "sim/options.h"
 #include "sim/profile.h"
-#include "src/kernel/events/event.h"
+#include "src/kernel/events/breakpoint.h"
 
 #include <string.h>
 
@@ -57,6 +57,20 @@ static const struct pmu *find_name(const struct pmu_table *table, const char *na
 	return NULL;
 }
 
+/* A driver of the user's can take the place of ours for breakpoints, which then has no type. */
+static void make_way(const struct pmu_table *table, const struct perfsim_pmu *ops)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		struct perfsim_pmu *own = &table->all[i]->ops;
+
+		if (own->add == breakpoint_pmu.add && own->name &&
+		    (ops->type == own->type || !strcmp(ops->name, own->name))) {
+			own->name = NULL;
+			own->type = UINT32_MAX;
+		}
+	}
+}
+
 int pmu_add_named(struct kernel *kernel, struct perfsim_pmu *ops)
 {
 	if (!ops->name || !*ops->name || strchr(ops->name, '/'))
@@ -65,6 +79,7 @@ int pmu_add_named(struct kernel *kernel, struct perfsim_pmu *ops)
 		return refuse(EINVAL, "a PMU needs event_init, add and del");
 	if (ops->type > INT32_MAX || ops->type == PERF_TYPE_HW_CACHE || ops->counter_bits > 64)
 		return refuse(EINVAL, "the PMU's type or counter width is out of range");
+	make_way(&kernel->pmus, ops);
 	if (find_name(&kernel->pmus, ops->name) ||
 	    (ops->type && has_type(&kernel->pmus, ops->type)))
 		return refuse(EEXIST, "the name or the type of PMU %s is in use", ops->name);

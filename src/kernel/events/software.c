@@ -57,18 +57,23 @@ void software_overflow(struct perfsim_event *event, uint64_t count,
 			break;
 }
 
-void software_list_add(struct perfsim_event *event, struct source source)
+void software_begin(struct perfsim_event *event)
 {
-	const struct path *path = event->kernel->path;
-	struct perfsim_event **list = path->list ? path->list(this_cpu(), source) : source.list;
-
-	if (event->is_sampling && !(source.type == PERF_TYPE_TRACEPOINT &&
+	if (event->is_sampling && !(event->attr.type == PERF_TYPE_TRACEPOINT &&
 				    event->kernel->sim.version->skips_first_period)) {
 		event->hw.last_period = event->hw.sample_period;
 		next_period(&event->hw);
 	}
 	event->hw.stopped = false;
 	barrier();
+}
+
+void software_list_add(struct perfsim_event *event, struct source source)
+{
+	const struct path *path = event->kernel->path;
+	struct perfsim_event **list = path->list ? path->list(this_cpu(), source) : source.list;
+
+	software_begin(event);
 	event->listed_at = list;
 	WRITE_ONCE(event->next_listed, *list);
 	if (*list)

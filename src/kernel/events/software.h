@@ -12,6 +12,9 @@
 
 extern const struct perfsim_pmu software_pmu;
 
+/* Make an event that is being scheduled in ready for its first hit. */
+void software_begin(struct perfsim_event *event);
+
 /* A driver's add and del: on and off this CPU's list for @source. The newest comes first. */
 void software_list_add(struct perfsim_event *event, struct source source);
 void software_list_del(struct perfsim_event *event);

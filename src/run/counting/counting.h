@@ -60,11 +60,32 @@ void steps_begin(struct tracee *tracee, const struct instruction *instruction);
 /* Returns whether the instruction has retired. */
 bool steps_end(struct tracee *tracee, struct stop *stop);
 
-/* Returns whether the signal is the stepping's own, or is held back by it. */
-bool steps_take_signal(struct tracee *tracee, const siginfo_t *info);
+/* ---- traps.c ---- */
 
-/* Send on a signal that was held back. It is due when the thread goes on without a step. */
-void steps_release_signal(struct tracee *tracee);
+/* Around a run of the thread that may end in a trap of ours. */
+void traps_open(struct tracee *tracee);
+void traps_close(struct tracee *tracee, const struct stop *stop);
+
+/* Returns whether the signal is a trap that has been dealt with, or is being held back. */
+bool traps_take_signal(struct tracee *tracee, const siginfo_t *info);
+
+/* Send on a signal that was held back. It is due when the thread goes on with its own mask. */
+void traps_release(struct tracee *tracee);
+
+/* ---- breakpoints.c ---- */
+
+extern const struct hook breakpoint_hooks[];
+
+/* Have the host watch what the thread's CPU does; and note that exec or exit has ended that. */
+void breakpoints_arm(struct tracee *tracee);
+void breakpoints_forget(struct tracee *tracee);
+
+/* The HW_BREAKPOINT_ bits of all that the host is watching for the thread. */
+unsigned int breakpoints_kinds(const struct tracee *tracee);
+
+/* The first returns which of the host's registers made the thread stop, for the second. */
+uint32_t breakpoints_take_trap(const struct tracee *tracee, struct stop *stop);
+void breakpoints_hit(struct tracee *tracee, uint32_t hit);
 
 /* ---- turns.c ---- */
 

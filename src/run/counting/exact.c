@@ -12,6 +12,7 @@
 
 #include <asm/processor-flags.h>
 #include <elf.h>
+#include <linux/hw_breakpoint.h>
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -92,6 +93,13 @@ static bool try_emulating(struct tracee *tracee, const struct instruction *instr
 	return true;
 }
 
+/* A trap on data can come in the middle of what one instruction was translated to. */
+static bool may_translate(const struct tracee *tracee)
+{
+	return run_options.counts == COUNTS_EXACT &&
+	       !(breakpoints_kinds(tracee) & HW_BREAKPOINT_RW);
+}
+
 static enum pace choose_counted_pace(struct tracee *tracee)
 {
 	struct instruction next;
@@ -107,7 +115,7 @@ static enum pace choose_counted_pace(struct tracee *tracee)
 
 		const uint32_t budget = choose_budget(tracee);
 
-		if (run_options.counts == COUNTS_EXACT && translator_enter(tracee, budget))
+		if (may_translate(tracee) && translator_enter(tracee, budget))
 			return PACE_TRANSLATED;
 		translator_fetch(tracee, &next);
 	} while (try_emulating(tracee, &next));
@@ -122,7 +130,7 @@ static enum pace choose_pace(struct tracee *tracee, int signal)
 {
 	if (signal) {
 		tracee->must_enter = false;
-		if (tracee->handler.is_due || exact_is_needed(tracee))
+		if (tracee->handler.is_due || exact_is_needed(tracee) || breakpoints_kinds(tracee))
 			return PACE_TO_HANDLER;
 	} else if (tracee->must_enter || call_will_restart(tracee)) {
 		return PACE_TO_CALL;
@@ -133,12 +141,17 @@ static enum pace choose_pace(struct tracee *tracee, int signal)
 
 enum pace exact_choose_pace(struct tracee *tracee, int signal)
 {
+	breakpoints_arm(tracee);
+
 	const enum pace pace = choose_pace(tracee, signal);
+	const bool runs_on = pace == PACE_FREE || pace == PACE_TRANSLATED;
 
 	if (pace == PACE_FREE && !tracee->usage.knows_time)
 		counts_skip_time(tracee);
-	if (pace != PACE_STEP)
-		steps_release_signal(tracee);
+	if (pace == PACE_STEP || (runs_on && breakpoints_kinds(tracee)))
+		traps_open(tracee);
+	else
+		traps_release(tracee);
 	return pace;
 }
 
@@ -146,7 +159,9 @@ void exact_settle(struct tracee *tracee, struct stop *stop)
 {
 	const enum pace pace = tracee->pace;
 	const struct step *step = &tracee->step;
+	const uint32_t hit = breakpoints_take_trap(tracee, stop);
 
+	traps_close(tracee, stop);
 	tracee->pace = PACE_FREE;
 	if (pace == PACE_TRANSLATED) {
 		const struct tally tally = translator_leave(tracee, stop, branches_retire);
@@ -158,6 +173,7 @@ void exact_settle(struct tracee *tracee, struct stop *stop)
 		if (step->is_unknown && (int64_t)step->op.ip > 0)
 			give_up(tracee, "it runs code that cannot be read or decoded");
 	}
+	breakpoints_hit(tracee, hit);
 }
 
 void exact_abandon(struct tracee *tracee)
@@ -178,14 +194,9 @@ bool exact_take_signal(struct tracee *tracee, const siginfo_t *info)
 	struct instruction next;
 
 	if (!run_is_exact() || info->si_signo != SIGSEGV || info->si_code != SI_KERNEL)
-		return steps_take_signal(tracee, info);
+		return traps_take_signal(tracee, info);
 	translator_fetch(tracee, &next);
 	return next.handling == HANDLE_RDPMC && try_emulating(tracee, &next);
-}
-
-static bool is_any(const struct tracee *other UNUSED, const struct tracee *tracee UNUSED)
-{
-	return true;
 }
 
 static bool is_counted(const struct tracee *other, const struct tracee *tracee UNUSED)
@@ -197,7 +208,7 @@ static bool is_counted(const struct tracee *other, const struct tracee *tracee U
 static void enter_open(struct tracee *tracee)
 {
 	if (tracee->call.args[1])
-		supervise_hold(tracee, is_any);
+		supervise_hold(tracee, NULL);
 }
 
 static bool watches_others(const struct tracee *tracee)
@@ -220,7 +231,7 @@ static void enter_read(struct tracee *tracee)
 static void enter_ioctl(struct tracee *tracee)
 {
 	if (watches_others(tracee))
-		supervise_hold(tracee, is_any);
+		supervise_hold(tracee, NULL);
 }
 
 static void enter_prctl(struct tracee *tracee)
@@ -228,7 +239,7 @@ static void enter_prctl(struct tracee *tracee)
 	const int option = (int)tracee->call.args[0];
 
 	if (option == PR_TASK_PERF_EVENTS_ENABLE || option == PR_TASK_PERF_EVENTS_DISABLE)
-		supervise_hold(tracee, is_any);
+		supervise_hold(tracee, NULL);
 }
 
 /* Returns the address after the next null pointer. */

@@ -13,7 +13,7 @@ extern const struct hook descriptor_hooks[], front_hooks[], signal_hooks[];
 struct demand {
 	int events;
 	int work; /* counters, clocks and faults */
-	int counters, clocks, tracepoints, traces, whole_cpus;
+	int counters, clocks, tracepoints, traces, breakpoints, whole_cpus;
 	int classes; /* counters that may count something other than instructions or cycles */
 	int faults;
 	int switches; /* records or samples of them */

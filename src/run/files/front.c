@@ -18,7 +18,8 @@ static void add_demand(const struct sys_file *file, int step)
 	const bool counts_switches = is_software && attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
 	const bool samples_switches = counts_switches && attr->sample_period;
 	const bool counts_work = is_software ? attr->config <= PERF_COUNT_SW_TASK_CLOCK
-					     : attr->type != PERF_TYPE_TRACEPOINT;
+					     : attr->type != PERF_TYPE_TRACEPOINT &&
+						       attr->type != PERF_TYPE_BREAKPOINT;
 	const bool counts_instructions = attr->type == PERF_TYPE_HARDWARE &&
 					 (uint32_t)attr->config <= PERF_COUNT_HW_INSTRUCTIONS;
 
@@ -28,6 +29,7 @@ static void add_demand(const struct sys_file *file, int step)
 	demand.classes += step * (counts_work && !is_software && !counts_instructions);
 	demand.clocks += step * (counts_work && is_software);
 	demand.tracepoints += step * (attr->type == PERF_TYPE_TRACEPOINT);
+	demand.breakpoints += step * (attr->type == PERF_TYPE_BREAKPOINT);
 	demand.traces += step * machine_is_trace_unit(attr->type);
 	demand.whole_cpus += step * (file->cpu != -1);
 	demand.sleeps += step * (attr->context_switch || counts_switches || file->cpu != -1);

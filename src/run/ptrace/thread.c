@@ -4,6 +4,8 @@
 #include "src/run/ptrace/thread.h"
 
 #include <linux/audit.h>
+#include <linux/hw_breakpoint.h>
+#include <sys/debugreg.h>
 #include <sys/ptrace.h>
 
 bool thread_seize(pid_t pid)
@@ -77,6 +79,53 @@ uint64_t thread_get_mask(pid_t tid)
 void thread_set_mask(pid_t tid, uint64_t mask)
 {
 	ptrace(PTRACE_SETSIGMASK, tid, sizeof(mask), &mask);
+}
+
+static bool set_debug_register(pid_t tid, unsigned int number, uint64_t value)
+{
+	return !ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, u_debugreg[number]), value);
+}
+
+static uint64_t control_bits(struct watch watch)
+{
+	static const uint8_t lengths[] = { [2] = DR_LEN_2, [4] = DR_LEN_4, [8] = DR_LEN_8 };
+
+	if (watch.kinds == HW_BREAKPOINT_X)
+		return DR_RW_EXECUTE;
+	return lengths[watch.length] | (watch.kinds == HW_BREAKPOINT_W ? DR_RW_WRITE : DR_RW_READ);
+}
+
+/*
+ * The host checks a new address against the length that a register last had, even while it is
+ * off. Zero suits every length.
+ */
+bool thread_set_watches(pid_t tid, const struct watch watches[THREAD_WATCHES])
+{
+	uint64_t control = 0;
+	bool is_set = true;
+
+	for (unsigned int i = 0; i < THREAD_WATCHES; i++) {
+		if (!watches[i].kinds)
+			continue;
+		is_set &= set_debug_register(tid, i, 0);
+		control |= 1U << (i * DR_ENABLE_SIZE) |
+			   control_bits(watches[i]) << (DR_CONTROL_SHIFT + i * DR_CONTROL_SIZE);
+	}
+	is_set &= set_debug_register(tid, DR_CONTROL, control);
+	for (unsigned int i = 0; i < THREAD_WATCHES; i++)
+		is_set &= !watches[i].kinds || set_debug_register(tid, i, watches[i].address);
+	return is_set || errno == ESRCH;
+}
+
+uint32_t thread_take_watches_hit(pid_t tid)
+{
+	const long status =
+		ptrace(PTRACE_PEEKUSER, tid, offsetof(struct user, u_debugreg[DR_STATUS]), 0);
+	const uint32_t hit = status == -1 ? 0 : status & ((1U << THREAD_WATCHES) - 1);
+
+	if (hit)
+		set_debug_register(tid, DR_STATUS, 0);
+	return hit;
 }
 
 bool thread_poke(pid_t tid, uint64_t address, uint64_t word)

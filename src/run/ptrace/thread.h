@@ -73,6 +73,19 @@ void thread_set_signal(pid_t tid, const siginfo_t *info);
 uint64_t thread_get_mask(pid_t tid);
 void thread_set_mask(pid_t tid, uint64_t mask);
 
+/* One of its debug registers, which is off if @kinds is 0. */
+#define THREAD_WATCHES 4
+struct watch {
+	uint64_t address;
+	uint8_t length;
+	uint8_t kinds; /* HW_BREAKPOINT_ bits */
+};
+
+bool thread_set_watches(pid_t tid, const struct watch watches[THREAD_WATCHES]);
+
+/* A bit for each that has been hit since the last call. */
+uint32_t thread_take_watches_hit(pid_t tid);
+
 /* Unlike process_vm_writev(), this grows the stack. */
 bool thread_poke(pid_t tid, uint64_t address, uint64_t word);
 

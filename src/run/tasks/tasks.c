@@ -113,6 +113,7 @@ struct tracee *tasks_exec(struct tracee *leader, pid_t former)
 	tracee->usage.sampled_at = 0;
 	tracee->process->is_estimated = false;
 	tracee->handler = (struct handler){ 0 };
+	breakpoints_forget(tracee);
 	space_leave(tracee);
 	tracee->due_trap.si_signo = 0; /* exec removes its event */
 	perfsim_private_unmap_all(&tracee->process->sys);
@@ -137,6 +138,7 @@ void tasks_reap(struct tracee *tracee)
 	const bool is_last = tracee->process->threads == 1;
 
 	exact_abandon(tracee);
+	breakpoints_forget(tracee);
 	space_leave(tracee);
 	call_abandon(tracee);
 	if (tracee->task)

@@ -1,0 +1,115 @@
+/*
+ * Breakpoint events. Before a thread runs, the host's debug registers are set to those of its
+ * simulated CPU. Their traps come here, and the program never sees them.
+ */
+#include "sim/debug.h"
+#include "src/run/counting/counting.h"
+#include "src/run/files/files.h"
+
+#include <linux/hw_breakpoint.h>
+
+static bool are_same(struct watch a, struct watch b)
+{
+	return a.address == b.address && a.length == b.length && a.kinds == b.kinds;
+}
+
+/* The host lets us watch only the program's own addresses. */
+static struct watch watch_of(unsigned int number)
+{
+	const struct debug_register *reg = perfsim_private_debug_register(number);
+
+	if (!reg || (int64_t)reg->address < 0)
+		return (struct watch){ 0 };
+	return (struct watch){ reg->address, reg->length, reg->kinds };
+}
+
+static void stop_translation_at(struct tracee *tracee, struct watch watch, bool is_wanted)
+{
+	if (watch.kinds == HW_BREAKPOINT_X && run_options.counts == COUNTS_EXACT)
+		space_set_stop(tracee, watch.address, is_wanted);
+}
+
+static void set_watch(struct tracee *tracee, unsigned int number, struct watch watch)
+{
+	stop_translation_at(tracee, tracee->watches[number], false);
+	stop_translation_at(tracee, watch, true);
+	tracee->watches[number] = watch;
+}
+
+unsigned int breakpoints_kinds(const struct tracee *tracee)
+{
+	unsigned int kinds = 0;
+
+	for (unsigned int i = 0; i < THREAD_WATCHES; i++)
+		kinds |= tracee->watches[i].kinds;
+	return kinds;
+}
+
+void breakpoints_arm(struct tracee *tracee)
+{
+	bool has_changed = false;
+
+	if (!demand.breakpoints && !breakpoints_kinds(tracee))
+		return;
+	for (unsigned int i = 0; i < THREAD_WATCHES; i++) {
+		const struct watch watch = tracee->task ? watch_of(i) : (struct watch){ 0 };
+
+		if (!are_same(watch, tracee->watches[i])) {
+			set_watch(tracee, i, watch);
+			has_changed = true;
+		}
+	}
+	if (has_changed && !thread_set_watches(tracee->tid, tracee->watches))
+		run_warn("the host has no debug register for a breakpoint of thread %d, which will "
+			 "miss its hits",
+			 tracee->tid);
+}
+
+void breakpoints_forget(struct tracee *tracee)
+{
+	for (unsigned int i = 0; i < THREAD_WATCHES; i++)
+		set_watch(tracee, i, (struct watch){ 0 });
+}
+
+/* A trap that also ends a single step is left for the stepping to take. */
+uint32_t breakpoints_take_trap(const struct tracee *tracee, struct stop *stop)
+{
+	siginfo_t info;
+
+	if (stop->kind != STOP_SIGNAL || stop->status != SIGTRAP || !breakpoints_kinds(tracee) ||
+	    !thread_get_signal(tracee->tid, &info))
+		return 0;
+	if (info.si_code == TRAP_HWBKPT)
+		stop->kind = STOP_INTERRUPT;
+	return thread_take_watches_hit(tracee->tid);
+}
+
+/* The thread may be on another CPU by now, which has its breakpoints in other registers. */
+void breakpoints_hit(struct tracee *tracee, uint32_t hit)
+{
+	uint32_t set = 0;
+
+	if (!hit || !tracee->task)
+		return;
+	for (unsigned int i = 0; i < THREAD_WATCHES; i++)
+		for (unsigned int j = 0; j < THREAD_WATCHES; j++)
+			if ((hit >> i & 1) && are_same(tracee->watches[i], watch_of(j)))
+				set |= 1U << j;
+	place_move(tracee, &tracee->here);
+	tracee->is_placed = false;
+	perfsim_private_debug_trap(set);
+}
+
+/* A thread that is running learns of a new breakpoint only if it is stopped. */
+static void hold_others(struct tracee *tracee)
+{
+	if (demand.breakpoints)
+		supervise_hold(tracee, NULL);
+}
+
+const struct hook breakpoint_hooks[] = {
+	{ SYS_perf_event_open, NULL, hold_others },
+	{ SYS_ioctl, NULL, hold_others },
+	{ SYS_prctl, NULL, hold_others },
+	{ 0 },
+};
