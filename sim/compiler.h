@@ -26,6 +26,13 @@
 #endif
 #endif
 
+/* For a function that can run before ThreadSanitizer has started, or has set its thread up. */
+#if defined(PERFSIM_TSAN) && defined(__clang__)
+#define BEFORE_TSAN __attribute__((disable_sanitizer_instrumentation))
+#else
+#define BEFORE_TSAN __attribute__((no_sanitize("thread")))
+#endif
+
 #define CACHE_LINE 64
 #define SIM_PAGE_SIZE 4096UL /* the simulated machine's, whatever the host's is */
 

@@ -76,6 +76,7 @@ _Static_assert(offsetof(struct urcu_bp_reader, ctr) == 0 &&
 						    unsigned long) &&
 		       __builtin_types_compatible_p(__typeof__(urcu_bp_gp.ctr), unsigned long),
 	       "liburcu's reader no longer starts with its counter");
+/* NOLINTNEXTLINE(misc-redundant-expression): its sides are equal when the assertion holds */
 _Static_assert(URCU_BP_GP_COUNT == 1 && URCU_BP_GP_CTR_NEST_MASK + 1 == URCU_BP_GP_CTR_PHASE,
 	       "liburcu's counter no longer holds the depth below the phase");
 

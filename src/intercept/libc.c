@@ -7,7 +7,7 @@
 
 extern struct libc_symbol *__start_libc_symbols[], *__stop_libc_symbols[];
 
-libc_fn *libc_find(struct libc_symbol *symbol)
+BEFORE_TSAN libc_fn *libc_find(struct libc_symbol *symbol)
 {
 	if (unlikely(!READ_ONCE(symbol->function)))
 		WRITE_ONCE(symbol->function, dlsym(RTLD_NEXT, symbol->name));

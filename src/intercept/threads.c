@@ -64,17 +64,14 @@ static void end_thread(void *data)
 	free(thread);
 }
 
-static void *run_thread(void *data)
+BEFORE_TSAN static void *run_thread(void *data)
 {
 	struct start *start = data;
 	void *(*function)(void *) = start->function;
 	void *argument = start->argument, *result;
 
 	own = start->thread;
-	perfsim_private_lock();
-	own->id = gettid();
-	list_append(&own->node, &threads);
-	perfsim_private_unlock();
+	WRITE_ONCE(own->id, gettid());
 	sem_post(&start->has_id);
 	pthread_cleanup_push(end_thread, own);
 	result = function(argument);
@@ -97,7 +94,9 @@ static int fork_task(struct real_thread **thread)
 	if (task) {
 		guest_get(machine);
 		**thread = (struct real_thread){ .machine = machine, .task = task };
-		CDS_INIT_LIST_HEAD(&(*thread)->node);
+		perfsim_private_lock();
+		list_append(&(*thread)->node, &threads);
+		perfsim_private_unlock();
 	} else {
 		free(*thread);
 		*thread = NULL;
@@ -139,7 +138,7 @@ struct perfsim_task *perfsim_intercept_task(pid_t id)
 	id = id ?: gettid();
 	perfsim_private_lock();
 	cds_list_for_each_entry(thread, &threads, node)
-		if (thread->id == id && thread->machine == machine)
+		if (READ_ONCE(thread->id) == id && thread->machine == machine)
 			task = thread->task;
 	perfsim_private_unlock();
 	guest_unpin(machine);
@@ -172,6 +171,7 @@ static int count_cpus(bool only_online)
 	return count;
 }
 
+BEFORE_TSAN long our_sysconf(int name);
 INTERCEPT(long, sysconf, int name)
 {
 	const bool is_ours = name == _SC_NPROCESSORS_ONLN || name == _SC_NPROCESSORS_CONF;
