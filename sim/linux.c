@@ -57,6 +57,7 @@ static const struct linux_version versions[] = {
 		.polls_only_in = true,
 		.reads_at_exit = true,
 		.flags_executable_maps = true,
+		.modifies_only_parent = true,
 		.ignores_last_connective = true,
 	},
 };

@@ -27,6 +27,7 @@ struct linux_version {
 	bool polls_only_in;	      /* and not POLLRDNORM */
 	bool reads_at_exit;	      /* inherit_stat writes its READ record */
 	bool flags_executable_maps;   /* MMAP2 has MAP_EXECUTABLE in its flags */
+	bool modifies_only_parent;    /* MODIFY_ATTRIBUTES does not reach inherited breakpoints */
 	bool has_plain_filters;	      /* with no .function, CPUS{} or stacktrace */
 	bool ignores_last_connective; /* at the end of a filter */
 };

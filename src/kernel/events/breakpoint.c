@@ -6,6 +6,7 @@
 #include "src/kernel/events/breakpoint.h"
 #include "sim/alloc.h"
 #include "sim/debug.h"
+#include "sim/linux.h"
 #include "sim/profile.h"
 #include "src/kernel/events/group.h"
 #include "src/kernel/events/software.h"
@@ -290,6 +291,8 @@ int breakpoint_modify(struct perfsim_event *event, const union event_attr *wante
 	struct perfsim_event *child;
 	int error = modify_one(event, wanted);
 
+	if (event->kernel->sim.version->modifies_only_parent)
+		return error;
 	cds_list_for_each_entry(child, &event->children, child_node)
 		error = error ?: modify_one(child, wanted);
 	return error;
