@@ -17,7 +17,6 @@
 #define MAX_CPUS 64
 #define PAGE_BYTES 4096
 #define RING_BYTES (2 * (size_t)PAGE_BYTES)
-#define FORMAT_LOST (1 << 4) /* PERF_FORMAT_LOST, since Linux 6.0 */
 
 struct profiler {
 	int count;
@@ -36,12 +35,12 @@ static int open_event(int cpu)
 					.config = PERF_COUNT_SW_PAGE_FAULTS,
 					.sample_period = 1,
 					.sample_type = PERF_SAMPLE_ADDR,
-					.read_format = FORMAT_LOST,
+					.build_id = 1, /* since Linux 5.12 */
 					.wakeup_events = 1 };
 	long fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
 	if (fd < 0 && errno == EINVAL) {
-		attr.read_format = 0;
+		attr.build_id = 0;
 		fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 	}
 	return (int)fd;

@@ -40,7 +40,7 @@ START_TEST(an_interrupted_wait_goes_on)
 
 START_TEST(an_old_kernel_will_do)
 {
-	profile_faults(NULL, "perf_event_open:error=EINVAL:when=1");
+	profile_faults(PERFSIM_OPTIONS(machine_options, .linux_version = "5.10"), NULL);
 }
 
 START_TEST(offline_cpus_are_left_out)
