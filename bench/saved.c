@@ -153,6 +153,10 @@ void results_load(struct results *results, const char *path)
 		take_asked(results, &lines);
 	for (; words == MAX_WORDS; words = next_line(&lines))
 		take_row(results, &lines);
+	/* In version 1, this case called clock_gettime(). */
+	for (size_t i = 0; !has_question && i < results->count; i++)
+		if (strcmp(results->rows[i].name, "sample-host-clock") == 0)
+			snprintf(results->rows[i].name, CELL_SIZE, "sample-monotonic-clock");
 	bench_require(words, "%s: it is cut short, with no 'end' line", path);
 	if (words != 2 || strcmp(lines.words[0], "end") != 0)
 		refuse_line(&lines, "damaged or cut short: a row is a name and three times");
