@@ -29,7 +29,7 @@ static bool names_a_descriptor(const char *path)
  */
 static int write_at_end(const char *path, const char *bytes, size_t size, int flags)
 {
-	const int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | flags);
+	const int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0666);
 	size_t done = 0;
 	int error = 0;
 
@@ -69,6 +69,12 @@ int perfsim_private_write_file(const char *path, const void *bytes, size_t size,
 	if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
 		return output_refuse(path, errno);
 	error = output_open(&out, path, 0666);
+	/* Nothing can be made beside a file in a closed folder, or where a link leads to nothing.
+	 */
+	if (error == (exists ? -EACCES : -ENOENT)) {
+		error = write_at_end(path, bytes, size, O_CREAT | (append ? 0 : O_TRUNC));
+		return error ? output_refuse(path, error) : 0;
+	}
 	if (error)
 		return error;
 	if (exists)

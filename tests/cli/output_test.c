@@ -30,6 +30,13 @@ TEST(counts_still_go_to_pipes_and_descriptors)
 			 "cs\nnext\n");
 }
 
+TEST(counts_still_go_through_a_link_to_nothing)
+{
+	test_enter_scratch_folder();
+	ck_assert_str_eq(test_shell(0, "ln -s rows link; " STAT "-o link demo; cut -d, -f3 rows"),
+			 "cs\n");
+}
+
 TEST(commands_that_append_at_once_lose_no_row)
 {
 	test_enter_scratch_folder();
