@@ -109,11 +109,12 @@ static void enter_write(struct tracee *tracee)
 
 	if (file && sscanf(file->path, "/sys/devices/system/cpu/cpu%d/", cpu) == 1)
 		cpus_clear(tracee, *cpu);
-	program_sets_paranoid |= file && strstr(file->path, "perf_event_paranoid");
+	tracee->call.sets_paranoid = file && strstr(file->path, "perf_event_paranoid");
 }
 
 static void leave_write(struct tracee *tracee)
 {
+	program_sets_paranoid |= tracee->call.sets_paranoid && tracee->call.result > 0;
 	if (tracee->call.plugged_cpu)
 		cpus_refresh(tracee->call.plugged_cpu);
 }

@@ -50,6 +50,7 @@ struct call {
 	bool slept;    /* the machine has seen it go to sleep */
 	uint64_t signal_mask; /* the thread's, while they run */
 	int plugged_cpu;      /* whose online file it writes, or 0 */
+	bool sets_paranoid;   /* it writes perf_event_paranoid */
 	bool reprotects;      /* it gives some mapping another protection */
 };
 

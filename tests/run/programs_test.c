@@ -89,6 +89,13 @@ TEST(a_sweep_of_errors_runs_the_program_once_for_each_call)
 		"1 more descriptor and 0 more mappings stayed open\nTo see it again, inject write:error=EINVAL:when=1");
 }
 
+TEST(a_command_that_a_full_buffer_cuts_in_two_is_taken_whole)
+{
+	stage_enter();
+	test_shell(0, "yes 'run instructions=1000' | head -n 400 >commands; " RUN
+		      "dd if=commands of=/sys/kernel/perfsim bs=4096 conv=notrunc status=none");
+}
+
 #define MAX_STACK "/proc/sys/kernel/perf_event_max_stack"
 
 TEST(the_machines_files_are_there_for_ordinary_tools)

@@ -125,6 +125,7 @@ void perfsim_private_put(struct sys_file *file)
 	if (file->backing)
 		file->front->release(file);
 	free(file->text);
+	free(file->unfinished);
 	free(file);
 }
 

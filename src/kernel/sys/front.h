@@ -59,6 +59,7 @@ struct sys_file {
 	char *text;
 	size_t length;
 	uint64_t position;
+	char *unfinished; /* the start of a line that the last write did not end, or NULL */
 	char path[];
 };
 

@@ -114,18 +114,34 @@ long node_read(const struct sys_call *call, struct sys_file *file, uint64_t addr
 long node_write(const struct sys_call *call, struct sys_file *file, uint64_t address, size_t size,
 		uint64_t position)
 {
-	char text[FS_MAX_WRITE + 1];
+	char whole[2 * FS_MAX_WRITE + 1];
 	size_t length = min_u64(size, FS_MAX_WRITE);
 	struct fs_node node;
 
-	if (!size || copy_from_user(call, text, address, length))
+	if (!size || copy_from_user(call, whole + FS_MAX_WRITE, address, length))
 		return size ? -EFAULT : 0;
 
-	/* A longer text is taken in whole lines, and the writer comes back with the rest. */
-	const char *last_line_end = length < size ? memrchr(text, '\n', length) : NULL;
+	char *text = whole + FS_MAX_WRITE;
+	char *last_line_end = memrchr(text, '\n', length), *rest = NULL;
 
-	length = last_line_end ? (size_t)(last_line_end + 1 - text) : length;
 	text[length] = '\0';
+	/*
+	 * A longer text is taken in whole lines, and the writer comes back with the rest. One that
+	 * just fills a stream's buffer may end anywhere, so its last line waits for the next write.
+	 */
+	if (last_line_end && length < size)
+		length = last_line_end + 1 - text;
+	else if (last_line_end && last_line_end[1] && size == FS_MAX_WRITE &&
+		 !(rest = strdup(last_line_end + 1)))
+		return -ENOMEM;
+	if (last_line_end && size >= FS_MAX_WRITE)
+		last_line_end[1] = '\0';
+
+	char *start = __atomic_exchange_n(&file->unfinished, rest, __ATOMIC_ACQ_REL);
+
+	if (start)
+		text = memcpy(text - strlen(start), start, strlen(start));
+	free(start);
 	return find_node(file, &node) ?: fs_write(&node, text, position) ?: (long)length;
 }
 

@@ -97,18 +97,18 @@ static int define(struct perfsim_machine *machine, char *arguments)
 		sim_free(defined);
 		return error;
 	}
-	error = perfsim_tracepoint_register(machine, defined->tracepoint);
+
+	struct script *script = enter(kernel_of(machine));
+
+	if (script)
+		kernel_leave(kernel_of(machine));
+	error = script ? perfsim_tracepoint_register(machine, defined->tracepoint) : -ENOMEM;
 	if (error < 0) {
 		perfsim_tracepoint_free(defined->tracepoint);
 		sim_free(defined);
 		return error;
 	}
-
-	struct script *script = enter(kernel_of(machine));
-
-	defined->next = script->defined;
-	script->defined = defined;
-	kernel_leave(kernel_of(machine));
+	defined->next = __atomic_exchange_n(&script->defined, defined, __ATOMIC_RELAXED);
 	return 0;
 }
 
