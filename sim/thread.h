@@ -48,6 +48,9 @@ struct thread {
 	bool must_resume;	 /* sim/frontend.h */
 	bool observing;
 	const struct scheduler *scheduler;
+	/* If set, a search calls this before it jumps out of a run that has failed. */
+	void (*unwind)(void *data);
+	void *unwind_data;
 };
 
 extern __thread struct thread this_thread;

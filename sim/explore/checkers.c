@@ -25,8 +25,14 @@ void run_fail(struct run *run, const char *kind, const char *format, ...)
 
 void run_stop_if_failed(const struct run *run)
 {
-	if (run->failed)
-		_longjmp(this_actor->start, 1);
+	void (*unwind)(void *data) = this_thread.unwind;
+
+	if (!run->failed)
+		return;
+	this_thread.unwind = NULL;
+	if (unwind)
+		unwind(this_thread.unwind_data);
+	_longjmp(this_actor->start, 1);
 }
 
 void perfsim_fail(const char *format, ...)

@@ -4,6 +4,7 @@
  * They expect a kernel that fires a tracepoint at each system call, lets time pass, and follows
  * their name and their CPU. Here that is the test's part, and the linker sends those calls our way.
  */
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <perfsim/perfsim.h>
@@ -16,6 +17,8 @@
 
 #define CALL_NS 1000
 
+DIR *__real_opendir(const char *path);
+DIR *__wrap_opendir(const char *path);
 long __real_syscall(long number, ...);
 int __real_prctl(int option, ...);
 long __wrap_syscall(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e);
@@ -28,6 +31,14 @@ static void check(long result)
 		fprintf(stderr, "%s\n", perfsim_error());
 		exit(EXIT_FAILURE);
 	}
+}
+
+/* One program never closes its folder, which is no leak of ours. */
+DIR *__wrap_opendir(const char *path)
+{
+	static DIR *volatile latest;
+
+	return latest = __real_opendir(path);
 }
 
 /* The machine's registers are x86's, whatever the host's are. */

@@ -42,6 +42,6 @@ set_target_properties(intercept-recorded PROPERTIES ENABLE_EXPORTS ON)
 target_include_directories(intercept-recorded PRIVATE linux/abi)
 target_link_libraries(intercept-recorded PRIVATE perfsim::intercept ${CMAKE_DL_LIBS})
 target_link_options(intercept-recorded PRIVATE
-	LINKER:--wrap=syscall,--wrap=prctl,--wrap=sched_setaffinity)
+	LINKER:--wrap=syscall,--wrap=prctl,--wrap=opendir,--wrap=sched_setaffinity)
 add_test(NAME intercept-recorded COMMAND ${CMAKE_CURRENT_LIST_DIR}/recorded.sh ${recorded}
 	-- $<TARGET_FILE:intercept-recorded>)

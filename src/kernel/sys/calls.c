@@ -167,7 +167,16 @@ void perfsim_private_leave(struct sys_call *call)
 	single_step_resume(sweep);
 }
 
-bool perfsim_private_wait(bool (*is_ready)(const void *call), const struct sys_call *call,
+static void abandon_wait(void *data)
+{
+	struct sys_call *call = data;
+
+	call->result = -EINTR;
+	if (call->finish)
+		perfsim_private_leave(call);
+}
+
+bool perfsim_private_wait(bool (*is_ready)(const void *call), struct sys_call *call,
 			  bool has_timeout)
 {
 	if (!this_thread.scheduler)
@@ -176,7 +185,10 @@ bool perfsim_private_wait(bool (*is_ready)(const void *call), const struct sys_c
 	single_step_fn *sweep = single_step_pause();
 
 	library_enter();
+	this_thread.unwind = abandon_wait;
+	this_thread.unwind_data = call;
 	wait_for(is_ready, call, "poll", has_timeout ? 1 : FOR_EVER);
+	this_thread.unwind = NULL;
 	library_leave();
 	single_step_resume(sweep);
 	return true;

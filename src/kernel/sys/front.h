@@ -150,8 +150,8 @@ PERFSIM_API void perfsim_private_leave(struct sys_call *call);
  * In a search or a sweep, let the others run until @is_ready(@call), or until none can if the call
  * @has_timeout. Returns false anywhere else, where the host is to do the waiting.
  */
-PERFSIM_API bool perfsim_private_wait(bool (*is_ready)(const void *call),
-				      const struct sys_call *call, bool has_timeout);
+PERFSIM_API bool perfsim_private_wait(bool (*is_ready)(const void *call), struct sys_call *call,
+				      bool has_timeout);
 
 /* Drop a reference. The last one closes the file. NULL is allowed. */
 PERFSIM_API void perfsim_private_put(struct sys_file *file);
