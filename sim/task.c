@@ -2,6 +2,7 @@
  * Tasks, and the table that finds one by its id. Linux: struct task_struct and kernel/pid.c.
  */
 #include "sim/alloc.h"
+#include "sim/frontend.h"
 #include "sim/machine.h"
 #include "sim/options.h"
 
@@ -174,7 +175,7 @@ void task_install(struct cpu *cpu, struct perfsim_task *next)
 
 	WRITE_ONCE(cpu->current, next);
 	cpu->resched = 0;
-	next->last_cpu = cpu->number;
+	WRITE_ONCE(next->last_cpu, cpu->number);
 	prev->last_time = cpu->clock.now;
 }
 
@@ -234,9 +235,21 @@ int perfsim_task_set_frame(const struct perfsim_frame *frame)
 	return 0;
 }
 
+/* A real thread's task may have borrowed the CPU. Entering the library waits for it to leave. */
 struct perfsim_task *perfsim_current_task(void)
 {
-	return this_thread.cpu ? READ_ONCE(this_thread.cpu->current) : NULL;
+	const bool may_be_lent = frontend && !this_thread.inside;
+
+	if (!this_thread.cpu)
+		return NULL;
+	if (may_be_lent)
+		library_enter();
+
+	struct perfsim_task *task = READ_ONCE(this_thread.cpu->current);
+
+	if (may_be_lent)
+		library_leave();
+	return task;
 }
 
 pid_t perfsim_task_pid(const struct perfsim_task *task)

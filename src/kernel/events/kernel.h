@@ -125,7 +125,8 @@ static inline struct kernel_cpu *this_cpu(void)
 static inline struct kernel_task *kernel_caller(const struct kernel *kernel)
 {
 	const struct cpu *cpu = machine_this_cpu(&kernel->sim);
-	const struct perfsim_task *task = cpu ? cpu->current : frontend_task_on(&kernel->sim);
+	const struct perfsim_task *task =
+		cpu ? perfsim_current_task() : frontend_task_on(&kernel->sim);
 
 	return task ? kernel_task_of(task) : NULL;
 }

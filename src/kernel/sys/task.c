@@ -83,7 +83,14 @@ long sys_clone3(struct sys_call *call)
 /* The threads of a search or a storm are the library's, and stand for CPUs. */
 static bool is_in_own_code(void)
 {
-	return !this_thread.inside && !this_thread.scheduler && !cannot_sleep_reason();
+	if (this_thread.inside || this_thread.scheduler)
+		return false;
+	library_enter(); /* so that the CPU's state is not that of a thread that has borrowed it */
+
+	const bool can_sleep = !cannot_sleep_reason();
+
+	library_leave();
+	return can_sleep;
 }
 
 int perfsim_private_start_thread(struct perfsim_machine *machine, struct perfsim_task **task)
