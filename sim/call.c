@@ -2,6 +2,7 @@
  * Running a function on another CPU, and waiting for it. Linux: smp_call_function_single().
  */
 #include "sim/machine.h"
+#include "sim/tsan.h"
 #include "sim/wait.h"
 
 #include <linux/membarrier.h>
@@ -27,13 +28,16 @@ static bool take(struct cpu *cpu, enum call_state how)
 					   __ATOMIC_SEQ_CST);
 }
 
+/* ThreadSanitizer is told of each hand-over: it sees no atomics inside its own pthread_create(). */
 static void run(struct cpu *cpu)
 {
+	tsan_acquire(&cpu->call);
 	clock_run_until(cpu, cpu->call.time);
 	cpu->call.function(cpu->call.data);
 	cpu_poll(cpu);
 
 	/* Either store hands the CPU back: to an owner that is polling, or to one that waits. */
+	tsan_release(&cpu->call);
 	__atomic_and_fetch(&cpu->pending, ~PENDING_CALL, __ATOMIC_RELEASE);
 	store_release(cpu->call.state, CALL_NONE);
 	wake_waiters();
@@ -143,6 +147,7 @@ void cpu_visit(struct cpu *target, uint64_t time, perfsim_handler_fn *function, 
 	call->time = time;
 	call->function = function;
 	call->data = data;
+	tsan_release(call);
 	/* The bit goes first: whoever runs the call clears it. */
 	__atomic_or_fetch(&target->pending, PENDING_CALL, __ATOMIC_SEQ_CST);
 	__atomic_store_n(&call->state, CALL_POSTED, __ATOMIC_SEQ_CST);
@@ -156,6 +161,7 @@ void cpu_visit(struct cpu *target, uint64_t time, perfsim_handler_fn *function, 
 		else
 			wait_until(is_done_or_free, target, "a call to another CPU");
 	}
+	tsan_acquire(call);
 	lock_release(&call->gate);
 }
 

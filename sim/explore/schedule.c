@@ -3,13 +3,16 @@
  * Linux has no counterpart: this stands for the accidents of timing between real CPUs.
  */
 #include "sim/explore/run.h"
+#include "sim/tsan.h"
 
 #include <string.h>
 
 const char body_begin[] = "body.begin", body_end[] = "body.end";
 
+/* ThreadSanitizer does not see the calls of libc that are made inside an intercepted poll(). */
 void baton_give(struct actor *next)
 {
+	tsan_release(&next->baton);
 	sem_post(&next->baton);
 }
 
@@ -19,6 +22,7 @@ void baton_take(struct actor *self)
 
 	while (sem_wait(&self->baton))
 		continue;
+	tsan_acquire(&self->baton);
 	errno = saved_errno;
 }
 

@@ -43,7 +43,9 @@ static pid_t waiter;
 static void *wait_for_ever(void *unused UNUSED)
 {
 	store_release(waiter, gettid());
-	pause();
+	/* ThreadSanitizer stops seeing the locks of a thread that is cancelled in pause(). */
+	while (!sched_yield())
+		pthread_testcancel();
 	return NULL;
 }
 
