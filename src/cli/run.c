@@ -26,7 +26,7 @@ static int parse_paranoid(const char *text)
 {
 	if (*text != '-')
 		return (int)cli_number("--paranoid", text, 0, INT_MAX);
-	if (strcmp(text, "-1"))
+	if (strcmp(text, "-1") != 0)
 		cli_usage_error("--paranoid needs a level from -1 up, not '%s'", text);
 	return -1;
 }

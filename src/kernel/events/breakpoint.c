@@ -261,7 +261,7 @@ static int retarget(struct perfsim_event *event, const union event_attr *wanted)
 	changed.attr.bp_len = attr->bp_len;
 	changed.attr.bp_type = attr->bp_type;
 	changed.attr.disabled = attr->disabled;
-	if (!error && memcmp(&changed, wanted, sizeof(changed)) != 0)
+	if (!error && memcmp(changed.bytes, wanted->bytes, sizeof(changed)) != 0)
 		error = refuse(EINVAL, "only bp_addr, bp_len, bp_type, disabled and sig_data can "
 				       "change");
 	if (!error && pool.first != pool_of(event, event->attr.bp_type).first)

@@ -5,7 +5,6 @@
 #include "src/kernel/events/event.h"
 #include "sim/alloc.h"
 #include "sim/linux.h"
-#include "src/kernel/events/event.h"
 #include "src/kernel/events/group.h"
 #include "src/kernel/events/mmap.h"
 #include "src/kernel/events/wakeup.h"

@@ -41,7 +41,8 @@ static int check_open(const struct target *target, int flags)
 		return refuse(ENXIO, "an event cannot be opened again");
 	if ((flags & O_TMPFILE) == O_TMPFILE)
 		return S_ISDIR(target->mode) ? -EOPNOTSUPP : -ENOTDIR;
-	if (target->is_link && tree_find(target->machine->machine, target->path, &node))
+	if (target->is_link && target->machine &&
+	    tree_find(target->machine->machine, target->path, &node))
 		return -ENOENT;
 	return fs_open(&node, flags, may_write(target));
 }
