@@ -195,7 +195,7 @@ static inline void event_set_count(struct perfsim_event *event, uint64_t count)
 /* From now on each hit takes an overflow. Those that did not have left no signal pending. */
 static inline void event_leave_fast_path(struct perfsim_event *event)
 {
-	if (event->samples_every_hit &&
+	if (event->is_sampling && event->samples_every_hit &&
 	    READ_ONCE(event->count) != READ_ONCE(event->count_at_signal))
 		WRITE_ONCE(event->pending_signal, POLL_IN);
 	WRITE_ONCE(event->samples_every_hit, false);
