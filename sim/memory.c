@@ -247,3 +247,14 @@ const struct memory_symbol *memory_symbol_at(const struct perfsim_memory *memory
 
 	return region ? &region->span : NULL;
 }
+
+const struct memory_symbol *memory_symbol_after(const struct perfsim_memory *memory,
+						const struct memory_symbol *symbol)
+{
+	const struct index_node *node =
+		symbol	 ? index_next(&container_of(symbol, struct region, span)->by_end)
+		: memory ? index_first(&memory->symbols)
+			 : NULL;
+
+	return node ? &index_entry(node, struct region, by_end)->span : NULL;
+}

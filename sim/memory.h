@@ -10,6 +10,9 @@
 #include <perfsim/memory.h>
 #include <pthread.h>
 
+/* The start of the kernel's text, where a task in kernel mode is until it is told otherwise. */
+#define KERNEL_TEXT 0xffffffff81000000ULL
+
 struct perfsim_memory {
 	struct index readable[PERFSIM_SPACE_USER + 1];
 	struct index symbols, names;
@@ -41,5 +44,9 @@ const struct memory_symbol *memory_symbol_named(const struct perfsim_memory *mem
 
 /* The symbol that covers @address, or NULL. Of aliases, the first that was added. */
 const struct memory_symbol *memory_symbol_at(const struct perfsim_memory *memory, uint64_t address);
+
+/* In order of address: the symbol after @symbol, or the first if that is NULL. Or NULL. */
+const struct memory_symbol *memory_symbol_after(const struct perfsim_memory *memory,
+						const struct memory_symbol *symbol);
 
 #endif

@@ -4,14 +4,14 @@
 #include "sim/alloc.h"
 #include "sim/frontend.h"
 #include "sim/machine.h"
+#include "sim/memory.h"
 #include "sim/options.h"
 
 #include <stdio.h>
 #include <string.h>
 
-/* Where a task is until it is told otherwise: the start of a program's text, or the kernel's. */
+/* Where a task is until it is told otherwise: the start of a program's text. */
 #define USER_TEXT 0x400000ULL
-#define KERNEL_TEXT 0xffffffff81000000ULL
 
 #define INIT_PID 1
 

@@ -2,6 +2,7 @@
  * Making the machine that the options ask for.
  */
 #include "src/run/machine.h"
+#include "src/run/counting/counting.h"
 #include "src/run/files/files.h"
 #include "src/run/tasks/tasks.h"
 
@@ -10,6 +11,7 @@
 
 #define OPEN_TO_ALL (-1)
 #define LINUX_PARANOID 2
+#define FUNCTION_SIZE 0x100
 
 static bool program_sets_paranoid;
 static long pt_type = -1, bts_type = -1;
@@ -82,6 +84,8 @@ void machine_boot(void)
 	}
 	run_check(
 		perfsim_memory_on_user_read(perfsim_machine_memory(run_machine), read_user, NULL));
+	run_check(perfsim_memory_add_symbol(perfsim_machine_memory(run_machine), "do_syscall_64",
+					    in_kernel.ip, FUNCTION_SIZE));
 	run_check(perfsim_task_exit()); /* "main", whose id a real thread may have */
 }
 

@@ -190,6 +190,16 @@ TEST(record_and_report_find_the_hot_function_and_its_caller)
 	ck_assert_double_gt(number_before(text, "[.] hot"), number_before(text, "[.] cold"));
 }
 
+TEST(report_names_kernel_addresses_on_the_machine_and_off_it)
+{
+	enter();
+	test_shell(0, RUN "perf record -e cycles:k -c 5000 -o perf.data ./calls 1");
+	ck_assert_double_eq(
+		number_before(test_shell(0, RUN "perf report --stdio"), "[k] do_syscall_64"), 100);
+	ck_assert_double_eq(
+		number_before(test_shell(0, "perf report -f --stdio"), "[k] do_syscall_64"), 100);
+}
+
 TEST(record_and_script_show_a_system_call)
 {
 	enter();

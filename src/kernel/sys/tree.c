@@ -10,6 +10,7 @@
 #include "src/kernel/sys/errors.h"
 #include "src/kernel/sys/script.h"
 #include "src/kernel/trace/files.h"
+#include "src/kernel/trace/kallsyms.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -46,9 +47,10 @@ static const struct fs_mount proc_mounts[] = {
 	{ 0 },
 };
 
-static const struct fs_mount *const tree[] = { events_mounts, watchdog_mounts, script_mounts,
-					       sched_mounts,  trace_mounts,    proc_mounts,
-					       NULL };
+static const struct fs_mount *const tree[] = { events_mounts,	watchdog_mounts,
+					       script_mounts,	sched_mounts,
+					       trace_mounts,	proc_mounts,
+					       kallsyms_mounts, NULL };
 
 const struct fs_mount *tree_mount_of(const char *path)
 {

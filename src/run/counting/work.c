@@ -11,9 +11,9 @@ enum {
 	CODE_COND = 0x11c4,
 };
 
-/* The first address of the kernel's text. */
+/* Where the time of a system call goes. It is the machine's do_syscall_64(). */
 const struct perfsim_frame in_kernel = { .size = sizeof(in_kernel),
-					 .ip = 0xffffffff81000000,
+					 .ip = 0xffffffff81000100,
 					 .kernel = true };
 
 struct work {
