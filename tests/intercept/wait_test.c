@@ -244,7 +244,8 @@ TEST(select_finds_no_event_writable_and_refuses_a_closed_descriptor)
 {
 	RIG();
 
-	const int unmapped = open_fd(MARKS());
+	/* Linux ignores a number past the end of the process's table, so this one has been open. */
+	const int unmapped = open_fd(MARKS()), closed = dup(unmapped);
 	struct timeval timeout = { 0, 1000 };
 	fd_set set;
 
@@ -253,8 +254,9 @@ TEST(select_finds_no_event_writable_and_refuses_a_closed_descriptor)
 	ck_assert_int_eq(select(unmapped + 1, NULL, &set, NULL, &timeout), 0);
 	ck_assert(!FD_ISSET(unmapped, &set) && !timeout.tv_usec);
 	FD_SET(unmapped, &set);
-	FD_SET(99, &set);
-	assert_errno(select(100, &set, NULL, NULL, NULL), EBADF);
+	FD_SET(closed, &set);
+	ck_assert(!close(closed));
+	assert_errno(select(closed + 1, &set, NULL, NULL, NULL), EBADF);
 }
 
 TEST(an_epoll_watch_can_be_changed_and_removed)
