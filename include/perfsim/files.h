@@ -26,19 +26,34 @@ PERFSIM_API int perfsim_file_walk(struct perfsim_machine *machine, const char *p
 /**
  * Write the file at @path into @buffer, by snprintf()'s rules.
  *
- * @return the length of its whole text, -ENOENT, -EINVAL or -ENOMEM.
+ * Reading trace_pipe or trace_pipe_raw uses up what it gives, and never waits. It takes only as
+ * much as fits, and returns that length, which is 0 if there is nothing. A walk leaves them out.
+ *
+ * @return the length of its whole text, -ENOENT, -EACCES, -EBUSY, -EINVAL or -ENOMEM.
  */
 PERFSIM_API ssize_t perfsim_file_read(struct perfsim_machine *machine, const char *path,
 				      char *buffer, size_t size);
 
 /**
  * Write @text, of at most 4,096 bytes, to the file at @path, as `printf %s TEXT >PATH` would.
- * docs/staging.md lists the files that can be written.
+ * docs/staging.md and docs/tracefs.md list the files that can be written.
  *
  * @return 0, -ENOENT, -EACCES, -E2BIG, or the errno with which the file refuses @text.
  */
 PERFSIM_API int perfsim_file_write(struct perfsim_machine *machine, const char *path,
 				   const char *text);
+
+/** The same as `printf %s TEXT >>PATH`, which adds to a list such as set_event. */
+PERFSIM_API int perfsim_file_append(struct perfsim_machine *machine, const char *path,
+				    const char *text);
+
+/**
+ * Make or remove the folder at @path, which only /sys/kernel/tracing/instances allows.
+ *
+ * @return 0, -EPERM, -EACCES, -EEXIST, -ENOENT, -EBUSY, -EINVAL or -ENOMEM.
+ */
+PERFSIM_API int perfsim_file_mkdir(struct perfsim_machine *machine, const char *path);
+PERFSIM_API int perfsim_file_rmdir(struct perfsim_machine *machine, const char *path);
 
 PERFSIM_END_DECLS
 

@@ -116,7 +116,7 @@ NOINLINE static void wait_in_host(struct sys_call *call)
 
 	pthread_cleanup_push(abandon, call);
 	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
-	call->result = ask_host(call, call->number, call->host_args);
+	call->result = ask_host(call, call->host_number, call->host_args);
 	pthread_setcanceltype(type, NULL);
 	pthread_cleanup_pop(false);
 }
@@ -147,7 +147,7 @@ bool call_try(enum cancellation cancellation, int number,
 		if (cancellation == CANCELLABLE && sys->finish)
 			wait_in_host(sys);
 		else
-			sys->result = ask_host(sys, number, sys->host_args);
+			sys->result = ask_host(sys, sys->host_number, sys->host_args);
 		if (sys->finish)
 			in_kernel(sys, perfsim_private_leave);
 	} while (sys->must_repeat);

@@ -21,9 +21,9 @@ static bool is_ready(const void *data)
 	struct timespec now = at_once;
 	fd_set sets[3];
 
-	if (call->number == SYS_ppoll)
+	if (call->host_number == SYS_ppoll)
 		return REAL(syscall, SYS_ppoll, args[0], args[1], &now, NULL, 0L) != 0;
-	if (call->number != SYS_pselect6)
+	if (call->host_number != SYS_pselect6)
 		return REAL(syscall, SYS_ppoll, &(struct pollfd){ (int)args[0], POLLIN, 0 }, 1L,
 			    &now, NULL, 0L) != 0;
 	if ((uint32_t)args[0] > FD_SETSIZE)
@@ -38,7 +38,7 @@ static bool is_ready(const void *data)
 
 void wait_in_search(struct sys_call *call)
 {
-	const int number = call->number;
+	const int number = call->host_number;
 	const int index = number == SYS_ppoll ? 2 : number == SYS_pselect6 ? 4 : 3;
 	uint64_t *timeout = &call->host_args[index];
 	struct timespec time = { 1, 0 };

@@ -136,6 +136,10 @@ static void ask_machine(struct tracee *tracee)
 	perfsim_private_enter(sys);
 	if (sys->is_answered)
 		call_answer(tracee, sys->result);
+	if (!sys->is_answered && sys->host_number != sys->number) {
+		tracee->call.changed = true;
+		tracee->regs.orig_rax = sys->host_number;
+	}
 	for (int i = 0; !sys->is_answered && i < PERFSIM_SYSCALL_ARGUMENTS; i++)
 		if (sys->host_args[i] != sys->args[i])
 			call_set_argument(tracee, i, sys->host_args[i]);

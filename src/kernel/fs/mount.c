@@ -65,6 +65,8 @@ static int add_entry(const char *name, const struct fs_node *node, void *data)
 	struct text text = text_start(path, sizeof(path));
 
 	text_printf(&text, "%s%s%s", walk->folder, name, fs_is_folder(node) ? "/" : "");
+	if (!fs_is_folder(node) && !fs_has_text(node))
+		return 0;
 	if (text.length >= sizeof(path))
 		return refuse(EINVAL, "the path %.100s... is too long", path);
 	if (strncmp(path, walk->prefix,

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static bool become_fixed_child(struct fs_node *node, const struct fs_kind *row)
 {
@@ -83,7 +84,22 @@ int fs_lookup(struct fs_node *node, const char *path)
 	}
 }
 
-int fs_open(const struct fs_node *node, int flags, bool may_write)
+mode_t fs_mode(const struct fs_node *node)
+{
+	const struct fs_kind *kind = node->kind;
+
+	if (fs_is_folder(node))
+		return S_IFDIR | (kind->mkdir ? 0755 : 0555);
+	return S_IFREG |
+	       (!fs_is_readable(node) ? 0
+		: kind->is_private    ? 0440
+				      : 0444) |
+	       (!fs_is_writable(node) ? 0
+		: kind->is_for_anyone ? 0222
+				      : 0200);
+}
+
+int fs_may_open(const struct fs_node *node, int flags, bool is_privileged)
 {
 	const bool writes = (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
 
@@ -93,28 +109,52 @@ int fs_open(const struct fs_node *node, int flags, bool may_write)
 		return writes || (flags & O_CREAT) ? -EISDIR : 0;
 	if (flags & O_DIRECTORY)
 		return -ENOTDIR;
-	if (writes && !(node->kind->write && (may_write || node->kind->is_for_anyone)))
+	if (node->kind->is_private && !is_privileged && !(flags & O_PATH))
+		return refuse(EACCES, "this file needs CAP_SYS_ADMIN");
+	if (writes && !(fs_is_writable(node) && (is_privileged || node->kind->is_for_anyone)))
 		return refuse(EACCES, "this file can only be read%s",
-			      node->kind->write ? " without CAP_SYS_ADMIN" : "");
+			      fs_is_writable(node) ? " without CAP_SYS_ADMIN" : "");
 	return 0;
+}
+
+static bool is_really_opened(const struct fs_file *file)
+{
+	return !(file->flags & O_PATH);
+}
+
+int fs_open(struct fs_file *file)
+{
+	return file->node.kind->open && is_really_opened(file) ? file->node.kind->open(file) : 0;
+}
+
+void fs_release(struct fs_file *file)
+{
+	if (file->node.kind->release && is_really_opened(file))
+		file->node.kind->release(file);
 }
 
 int fs_read(const struct fs_node *file, struct text *text)
 {
-	if (!file->kind->text)
-		return file->kind->read ? file->kind->read(file, text) : -EISDIR;
+	if (!fs_has_text(file))
+		return fs_is_folder(file) ? -EISDIR : refuse(EINVAL, "this file cannot be read");
+	if (file->kind->read)
+		return file->kind->read(file, text);
 	text_printf(text, "%s", file->kind->text);
 	return 0;
 }
 
 int fs_write(const struct fs_node *file, const char *text, uint64_t position)
 {
-	return fs_open(file, O_WRONLY, true) ?: file->kind->write(file, text, position);
+	return fs_may_open(file, O_WRONLY, true) ?: file->kind->write(file, text, position);
 }
 
-/* A text is made when it is read, so there is never anything to wait for. */
-int fs_poll(const struct fs_node *node UNUSED)
+/* A text is made when it is read, so only a stream has anything to wait for. */
+int fs_poll(struct fs_file *file)
 {
+	const struct fs_stream *stream = file->node.kind->stream;
+
+	if (stream && is_really_opened(file))
+		return stream->is_ready(file) ? POLLIN | POLLRDNORM : 0;
 	return POLLIN | POLLRDNORM | POLLOUT | POLLWRNORM;
 }
 

@@ -21,6 +21,26 @@ struct fs_node {
 	long number, part;
 };
 
+/* One open() of a node. Linux: struct file. */
+struct fs_file {
+	struct fs_node node; /* as it was found then */
+	int flags;	     /* that open() was given */
+	void *state;	     /* the kind's own, from open() until release() */
+	/* NULL, or how a stream says whether it has anything to read. Any context, one at a time.
+	 */
+	void (*show)(struct fs_file *file, bool is_ready);
+};
+
+/* A file whose bytes are used up by being read, such as trace_pipe. */
+struct fs_stream {
+	/* Returns how many bytes it has put in @to, or -EAGAIN if there are none yet. */
+	ssize_t (*take)(struct fs_file *file, char *to, size_t size);
+	/* Whether there are any. It calls show(), and if there are none, again once there are. */
+	bool (*is_ready)(struct fs_file *file);
+	/* NULL, or the same as take() for splice(), which takes only whole pages. */
+	ssize_t (*take_pages)(struct fs_file *file, char *to, size_t size);
+};
+
 /* Gets one child, perhaps under a lock, so it must not call the library. Not 0 ends the list. */
 typedef int fs_child_fn(const char *name, const struct fs_node *child, void *data);
 
@@ -30,6 +50,7 @@ struct fs_kind {
 	bool (*exists)(const struct fs_node *node); /* NULL if it always does */
 	bool is_unlisted;			    /* only a lookup finds it */
 	bool is_for_anyone;			    /* writing it needs no privilege */
+	bool is_private;			    /* reading it needs privilege too */
 	long argument;				    /* for functions that several rows share */
 
 	/* A file has a constant text, or a function that prints it. */
@@ -37,30 +58,61 @@ struct fs_kind {
 	int (*read)(const struct fs_node *node, struct text *text);
 	int (*write)(const struct fs_node *node, const char *text, uint64_t position);
 
+	/* Optional. open() sees flags such as O_TRUNC. A machine's end comes with no release(). */
+	int (*open)(struct fs_file *file);
+	void (*release)(struct fs_file *file);
+	/* In place of write(), for what is not lines of text. Returns how many bytes it took. */
+	ssize_t (*put)(struct fs_file *file, const char *bytes, size_t size);
+	const struct fs_stream *stream; /* in place of read() */
+
 	/* A folder has fixed children, children that come and go, or both. */
 	const struct fs_kind *children;
 	int (*readdir)(const struct fs_node *folder, fs_child_fn *visit, void *data);
 	/* Turn @node into its child @name. Without this, a lookup searches what readdir() gives. */
 	int (*lookup)(struct fs_node *node, const char *name);
+	int (*mkdir)(const struct fs_node *folder, const char *name);
+	int (*rmdir)(const struct fs_node *folder, const char *name);
 };
+
+static inline bool fs_has_text(const struct fs_node *node)
+{
+	return node->kind->text || node->kind->read;
+}
+
+static inline bool fs_is_readable(const struct fs_node *node)
+{
+	return fs_has_text(node) || node->kind->stream;
+}
+
+static inline bool fs_is_writable(const struct fs_node *node)
+{
+	return node->kind->write || node->kind->put;
+}
 
 static inline bool fs_is_folder(const struct fs_node *node)
 {
-	return !node->kind->text && !node->kind->read;
+	return !fs_is_readable(node) && !fs_is_writable(node);
 }
+
+/* Its type and permissions, as stat() gives them. */
+mode_t fs_mode(const struct fs_node *node);
 
 /* Turn @node into what is at the relative @path, which has no dots. Or -ENOENT or -ENOTDIR. */
 int fs_lookup(struct fs_node *node, const char *path);
 int fs_readdir(const struct fs_node *folder, fs_child_fn *visit, void *data);
 
 /* Whether open() with @flags is allowed. Returns 0, -EEXIST, -ENOTDIR, -EISDIR or -EACCES. */
-int fs_open(const struct fs_node *node, int flags, bool may_write);
+int fs_may_open(const struct fs_node *node, int flags, bool is_privileged);
+
+/* Open @file, whose node and flags are allowed. Returns 0 or an errno. */
+int fs_open(struct fs_file *file);
+void fs_release(struct fs_file *file);
 
 int fs_read(const struct fs_node *file, struct text *text);
 int fs_write(const struct fs_node *file, const char *text, uint64_t position);
 
-/* What poll() says of @node. */
-int fs_poll(const struct fs_node *node);
+/* What poll() says of @file. */
+int fs_poll(struct fs_file *file);
 
 /* For a readdir(): give @count children of @kind, named @prefix and their number. */
 int fs_list_numbered(const struct fs_node *folder, const struct fs_kind *kind, const char *prefix,

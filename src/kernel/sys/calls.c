@@ -10,6 +10,7 @@
 #include "src/kernel/sys/open.h"
 #include "src/kernel/sys/poll.h"
 #include "src/kernel/sys/read_write.h"
+#include "src/kernel/sys/stream.h"
 #include "src/kernel/sys/task.h"
 
 static long sys_vmsplice(struct sys_call *call UNUSED, struct sys_file *file UNUSED)
@@ -56,7 +57,7 @@ static const struct rule {
 	[SYS_sendfile] = { .always = sys_sendfile },
 	[SYS_tee] = { .always = sys_sendfile },
 	[SYS_splice] = { .always = sys_splice },
-	[SYS_copy_file_range] = { .always = sys_splice },
+	[SYS_copy_file_range] = { .always = sys_copy_file_range },
 
 	[SYS_mmap] = { .always = sys_mmap },
 	[SYS_munmap] = { .always = sys_munmap },
@@ -145,6 +146,7 @@ void perfsim_private_enter(struct sys_call *call)
 	single_step_fn *sweep = single_step_pause();
 	long result = PASS;
 
+	call->host_number = call->number;
 	memcpy(call->host_args, call->args, sizeof(call->args));
 	if (rule->on_path)
 		result = path_apply(call, rule->form, rule->on_path);

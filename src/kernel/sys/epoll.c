@@ -57,10 +57,13 @@ void epoll_forget(struct sys_file *file)
 	forget(file, NULL, false);
 }
 
-/* A file or folder never changes its mind, so one that is of no interest must not wake the host. */
+/* A text or folder never changes its mind, so one that is of no interest must not wake the host. */
 static long tell_host(struct sys_call *call, int set, int operation, const struct watch *watch)
 {
-	const bool wakes = watch->file->event || (file_poll(watch->file) & watch->asked.events);
+	const bool wakes = watch->file->event ||
+			   ((file_can_wait(watch->file) ? EPOLLIN | EPOLLRDNORM
+							: (uint32_t)file_poll(watch->file)) &
+			    watch->asked.events);
 	const struct epoll_event ours = { .events = (wakes ? EPOLLIN : 0) |
 						    (watch->asked.events & MODE_BITS),
 					  .data.u64 = watch->tag };
@@ -103,7 +106,7 @@ static long control(struct sys_call *call, struct sys_file *file)
 	if (operation != EPOLL_CTL_DEL &&
 	    copy_from_user(call, &watch.asked, call->args[3], sizeof(watch.asked)))
 		return -EFAULT;
-	if (S_ISDIR(file->mode) || file->magic == TRACEFS_MAGIC)
+	if (S_ISDIR(file->mode) || (file->magic == TRACEFS_MAGIC && !file_can_wait(file)))
 		return refuse(EPERM, "the file cannot be waited for");
 	if (operation != EPOLL_CTL_DEL)
 		return set_watch(call, operation, &watch);

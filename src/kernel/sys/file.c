@@ -66,6 +66,29 @@ static void show(void *data, bool is_ready)
 	file->is_shown = is_ready;
 }
 
+static void show_stream(struct fs_file *file, bool is_ready)
+{
+	show(container_of(file, struct open_node, file)->owner, is_ready);
+}
+
+int file_open_node(struct sys_file *file, const struct fs_node *node, int flags)
+{
+	struct open_node *opened = malloc(sizeof(*opened));
+
+	if (!opened)
+		return refuse(ENOMEM, "out of memory");
+	*opened =
+		(struct open_node){ { .node = *node, .flags = flags, .show = show_stream }, file };
+
+	const int error = fs_open(&opened->file);
+
+	if (error)
+		free(opened);
+	else
+		file->opened = opened;
+	return error;
+}
+
 long file_install(struct sys_call *call, struct sys_file *file, bool close_on_exec)
 {
 	const long fd = call->front->install(call, file, close_on_exec);
@@ -76,7 +99,10 @@ long file_install(struct sys_call *call, struct sys_file *file, bool close_on_ex
 	if (fd >= 0 && !file->event) {
 		__atomic_add_fetch(&kernel_of(file->machine->machine)->open_nodes, 1,
 				   __ATOMIC_RELAXED);
-		show(file, true);
+		if (file_can_wait(file))
+			fs_poll(&file->opened->file);
+		else
+			show(file, true);
 	}
 	return fd;
 }
@@ -111,6 +137,8 @@ static bool close_on_machine(const struct sys_file *file)
 	else if (file->is_installed)
 		__atomic_sub_fetch(&kernel_of(file->machine->machine)->open_nodes, 1,
 				   __ATOMIC_RELAXED);
+	if (file->opened)
+		fs_release(&file->opened->file);
 	file_unpin(file);
 	return !error;
 }
@@ -124,6 +152,7 @@ void perfsim_private_put(struct sys_file *file)
 		return;
 	if (file->backing)
 		file->front->release(file);
+	free(file->opened);
 	free(file->text);
 	free(file->unfinished);
 	free(file);

@@ -4,12 +4,28 @@
 #ifndef KERNEL_SYS_FILE_H
 #define KERNEL_SYS_FILE_H
 
+#include "src/kernel/fs/node.h"
 #include "src/kernel/sys/call.h"
 #include "src/kernel/sys/errors.h"
+
+/* What a file or folder has that an event does not. */
+struct open_node {
+	struct fs_file file;
+	struct sys_file *owner;
+};
 
 /* A file with one reference and no descriptor, on the pinned @machine; or NULL. */
 struct sys_file *file_create(const struct sys_call *call, struct sys_machine *machine,
 			     const char *path);
+
+/* Open @node as @file, with all of open()'s @flags. Returns 0 or an errno. */
+int file_open_node(struct sys_file *file, const struct fs_node *node, int flags);
+
+/* Whether what poll() says of @file can change. */
+static inline bool file_can_wait(const struct sys_file *file)
+{
+	return file->event || file->opened->file.node.kind->stream;
+}
 
 /* Give the caller a descriptor for @file. Returns it, or an errno. */
 long file_install(struct sys_call *call, struct sys_file *file, bool close_on_exec);

@@ -56,6 +56,7 @@ struct sys_file {
 	int signal, async_fd;
 
 	/* A file or folder, with its text or its listing as of the last read from the start. */
+	struct open_node *opened;
 	char *text;
 	size_t length;
 	uint64_t position;
@@ -91,6 +92,7 @@ struct sys_call {
 	/* perfsim_private_enter() gives the result, or says what the host is to be asked. */
 	bool is_answered;
 	long result;
+	int host_number;
 	uint64_t host_args[PERFSIM_SYSCALL_ARGUMENTS];
 	void (*finish)(struct sys_call *call); /* or NULL: then the host's result stands */
 	void *saved;			       /* for finish() */
@@ -140,7 +142,7 @@ struct sys_front {
 	bool (*signal)(struct f_owner_ex owner, const siginfo_t *info);
 };
 
-/* A call begins. Unless it is answered, the host makes it with host_args. */
+/* A call begins. Unless it is answered, the host makes the call host_number with host_args. */
 PERFSIM_API void perfsim_private_enter(struct sys_call *call);
 
 /* The host has given the result, which this may change. It is due if there is a finish(). */

@@ -1,10 +1,11 @@
 /*
  * A machine's file or folder, once it is open. Linux: fs/seq_file.c and fs/readdir.c.
  *
- * An open file keeps only its path, and finds its node at each use, so it needs no hold on it.
+ * An open text finds its node by its path at each use, so it needs no hold on it.
  * A read from the start makes the whole text, and later reads go on through that copy.
  */
 #include "src/kernel/sys/node.h"
+#include "src/kernel/sys/stream.h"
 #include "src/kernel/sys/tree.h"
 
 #include <dirent.h>
@@ -106,13 +107,27 @@ static int print_file(const struct sys_file *file UNUSED, const struct fs_node *
 long node_read(const struct sys_call *call, struct sys_file *file, uint64_t address, size_t size,
 	       uint64_t position)
 {
+	if (file_can_wait(file))
+		return stream_read(call, file, address, size);
 	if (S_ISDIR(file->mode))
 		return refuse(EISDIR, "a folder is read with getdents64()");
 	return size ? copy_text(call, file, print_file, address, size, position) : 0;
 }
 
-long node_write(const struct sys_call *call, struct sys_file *file, uint64_t address, size_t size,
-		uint64_t position)
+/* A file that takes bytes says how many, and the writer comes back with the rest. */
+static long put_bytes(const struct sys_call *call, struct fs_file *file, uint64_t address,
+		      size_t size)
+{
+	char bytes[FS_MAX_WRITE + 1];
+	const size_t length = min_u64(size, FS_MAX_WRITE);
+
+	bytes[length] = '\0';
+	return copy_from_user(call, bytes, address, length)
+		       ?: file->node.kind->put(file, bytes, length);
+}
+
+static long write_lines(const struct sys_call *call, struct sys_file *file, uint64_t address,
+			size_t size, uint64_t position)
 {
 	char whole[2 * FS_MAX_WRITE + 1];
 	size_t length = min_u64(size, FS_MAX_WRITE);
@@ -145,11 +160,19 @@ long node_write(const struct sys_call *call, struct sys_file *file, uint64_t add
 	return find_node(file, &node) ?: fs_write(&node, text, position) ?: (long)length;
 }
 
+long node_write(const struct sys_call *call, struct sys_file *file, uint64_t address, size_t size,
+		uint64_t position)
+{
+	if (file->opened->file.node.kind->put)
+		return put_bytes(call, &file->opened->file, address, size);
+	return write_lines(call, file, address, size, position);
+}
+
 int node_poll(const struct sys_file *file)
 {
 	struct fs_node node;
 
-	return find_node(file, &node) ?: fs_poll(&node);
+	return (file_can_wait(file) ? 0 : find_node(file, &node)) ?: fs_poll(&file->opened->file);
 }
 
 struct listing {

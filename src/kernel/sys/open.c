@@ -1,7 +1,7 @@
 /*
  * The calls that name a file. Linux: fs/open.c, fs/stat.c and fs/statfs.c.
  *
- * Each checks its flags, then the path, and then what is there. Nothing can be made or removed.
+ * Each checks its flags, then the path, and then what is there. No file can be made or removed.
  */
 #include "src/kernel/sys/open.h"
 #include "src/kernel/events/access.h"
@@ -25,16 +25,14 @@
 #define LARGE_FILE 0x8000
 #endif
 
-static bool may_write(const struct target *target)
+static bool is_privileged(const struct target *target)
 {
-	return (target->mode & S_IWOTH) ||
-	       (target->machine && access_is_administrator(target->machine->machine));
+	return target->machine && access_is_administrator(target->machine->machine);
 }
 
-static int check_open(const struct target *target, int flags)
+static int check_open(const struct target *target, int flags, struct fs_node *node)
 {
-	struct fs_node node = target->node;
-
+	*node = target->node;
 	if (target->error)
 		return target->has_folder && (flags & O_CREAT) ? -EACCES : target->error;
 	if (!(target->mode & S_IFMT))
@@ -42,14 +40,15 @@ static int check_open(const struct target *target, int flags)
 	if ((flags & O_TMPFILE) == O_TMPFILE)
 		return S_ISDIR(target->mode) ? -EOPNOTSUPP : -ENOTDIR;
 	if (target->is_link && target->machine &&
-	    tree_find(target->machine->machine, target->path, &node))
+	    tree_find(target->machine->machine, target->path, node))
 		return -ENOENT;
-	return fs_open(&node, flags, may_write(target));
+	return fs_may_open(node, flags, is_privileged(target));
 }
 
 long sys_open(struct sys_call *call, const struct target *target, const uint64_t *rest)
 {
 	int flags = (int)rest[0];
+	struct fs_node node;
 
 	if (flags & O_PATH)
 		flags &= O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
@@ -61,7 +60,7 @@ long sys_open(struct sys_call *call, const struct target *target, const uint64_t
 	long result = (target->machine && target->path
 			       ? inject_into(target->machine->machine, FAILING_OPEN, target->path)
 			       : 0)
-			      ?: check_open(target, flags);
+			      ?: check_open(target, flags, &node);
 
 	if (result)
 		return caller_has_spare_fd(call) ? result : -EMFILE;
@@ -73,7 +72,11 @@ long sys_open(struct sys_call *call, const struct target *target, const uint64_t
 	file->flags = (flags & ~SPENT_FLAGS) | (flags & O_PATH ? 0 : LARGE_FILE);
 	file->mode = target->mode;
 	file->magic = target->magic;
-	result = file_install(call, file, flags & O_CLOEXEC);
+	/* Linux finds a descriptor first, so that an open() which fails for want of one clears
+	 * nothing. */
+	if ((flags & O_TRUNC) && node.kind->open && !caller_has_spare_fd(call))
+		result = -EMFILE;
+	result = result ?: file_open_node(file, &node, flags) ?: file_install(call, file, flags & O_CLOEXEC);
 	file_put(file);
 	return result;
 }
@@ -167,7 +170,9 @@ long sys_statfs(struct sys_call *call, const struct target *target, const uint64
 long sys_faccessat2(struct sys_call *call UNUSED, const struct target *target, const uint64_t *rest)
 {
 	const uint32_t wanted = (uint32_t)rest[0];
-	const uint32_t allowed = (target->mode >> 6 & S_IRWXO) & ~(may_write(target) ? 0 : W_OK);
+	const uint32_t allowed =
+		target->mode >> (is_privileged(target) || !(target->mode & S_IFMT) ? 6 : 0) &
+		S_IRWXO;
 
 	if (wanted & ~S_IRWXO)
 		return refuse(EINVAL, "the mode is unknown");
@@ -250,11 +255,15 @@ long sys_listxattr(struct sys_call *call UNUSED, const struct target *target,
 long sys_mkdir(struct sys_call *call UNUSED, const struct target *target,
 	       const uint64_t *rest UNUSED)
 {
-	return target->has_folder ? -EPERM : target->error ?: -EEXIST;
+	if (!target->has_folder)
+		return target->error ?: -EEXIST;
+	return tree_change_folder(target->machine->machine, target->path, TREE_MKDIR);
 }
 
 long sys_unlinkat(struct sys_call *call UNUSED, const struct target *target, const uint64_t *rest)
 {
+	if (!target->error && S_ISDIR(target->mode) && (rest[0] & AT_REMOVEDIR) && !target->is_link)
+		return tree_change_folder(target->machine->machine, target->path, TREE_RMDIR);
 	if (target->error || S_ISDIR(target->mode) == !!(rest[0] & AT_REMOVEDIR))
 		return target->error ?: -EPERM;
 	return S_ISDIR(target->mode) ? -EISDIR : -ENOTDIR;

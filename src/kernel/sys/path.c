@@ -92,10 +92,7 @@ static bool describe_node(struct target *target, char *path)
 	target->error = result;
 	target->path = path;
 	target->magic = tree_mount_of(path)->magic;
-	target->mode = fs_is_folder(node) ? S_IFDIR | 0555
-					  : S_IFREG | (node->kind->is_for_anyone ? 0666
-						       : node->kind->write	 ? 0644
-										 : 0444);
+	target->mode = fs_mode(node);
 	if (result == -ENOENT) {
 		*last_slash = '\0';
 		target->has_folder = !check_folder(machine, path);

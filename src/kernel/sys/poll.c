@@ -91,13 +91,17 @@ static uint64_t entry_address(const struct sys_call *call, const struct waited *
 	return call->args[0] + waited->index * sizeof(struct pollfd);
 }
 
-/* A file or folder never changes its mind, so one that is of no interest must not wake the host. */
+/* A text or folder never changes its mind, so one that is of no interest must not wake the host. */
 static short host_events(const struct waited *waited)
 {
 	if (waited->file->event)
 		return (waited->events & POLLIN) && !(waited->events & (POLLOUT | POLLWRNORM))
 			       ? waited->events
 			       : POLLIN;
+	if (file_can_wait(waited->file)) {
+		file_poll(waited->file); /* which shows it as it is now */
+		return waited->events & (POLLIN | POLLRDNORM) ? POLLIN : 0;
+	}
 	return file_poll(waited->file) & (waited->events | ALWAYS_REPORTED) ? POLLIN : 0;
 }
 
@@ -263,7 +267,9 @@ static long prepare_select(struct sys_call *call, size_t count)
 	for (; list->file; list++) {
 		if (list->events & 1 << 1)
 			put_bit(call, 1, list->index, false);
-		if (!list->file->event && (list->events & (1 << 0 | 1 << 1)))
+		if (!list->file->event && file_can_wait(list->file))
+			file_poll(list->file); /* which shows it as it is now */
+		if (!file_can_wait(list->file) && (list->events & (1 << 0 | 1 << 1)))
 			call->host_args[4] = call->front->lend(call, &at_once, sizeof(at_once));
 	}
 	call->finish = finish_select;

@@ -4,8 +4,10 @@
 #include "src/kernel/sys/read_write.h"
 #include "src/kernel/sys/event.h"
 #include "src/kernel/sys/node.h"
+#include "src/kernel/sys/stream.h"
 
 #include <linux/magic.h>
+#include <poll.h>
 #include <sys/uio.h>
 
 static int check_mode(const struct sys_file *file, bool writes)
@@ -94,22 +96,28 @@ long sys_transfer(struct sys_call *call, struct sys_file *file, unsigned int for
 
 	if (has_offset && offset > INT64_MAX)
 		return refuse(EINVAL, "the offset is negative");
-	if (has_offset && file->event)
-		return refuse(ESPIPE, "an event has no offsets");
+	if (has_offset && file_can_wait(file))
+		return refuse(ESPIPE, "an event or a stream has no offsets");
 
 	const int error =
 		check_mode(file, form & WRITES)
-			?: file->event
+			?: file->event || call->is_repeat
 			   ? 0
 			   : file_should_fail(file, form & WRITES ? FAILING_WRITE : FAILING_READ);
 
 	if (error)
 		return error;
-	if (form & PIECES)
-		return transfer_pieces(call, file, form, position);
-	if (!is_user_range(call->args[1], call->args[2]))
+	if (!(form & PIECES) && !is_user_range(call->args[1], call->args[2]))
 		return refuse(EFAULT, "the buffer is not in user memory");
-	return transfer_piece(call, file, form & WRITES, &whole, position);
+
+	const long result = form & PIECES
+				    ? transfer_pieces(call, file, form, position)
+				    : transfer_piece(call, file, form & WRITES, &whole, position);
+
+	if (result == -EAGAIN && !file->event && file_can_wait(file) &&
+	    !(READ_ONCE(file->flags) & O_NONBLOCK))
+		return stream_wait(call, (int)call->args[0], POLLIN);
+	return result;
 }
 
 long sys_lseek(struct sys_call *call, struct sys_file *file)
@@ -117,8 +125,8 @@ long sys_lseek(struct sys_call *call, struct sys_file *file)
 	const uint32_t whence = (uint32_t)call->args[2];
 	uint64_t position = call->args[1];
 
-	if (file->event && whence <= SEEK_HOLE)
-		return refuse(ESPIPE, "an event has no offsets");
+	if (file_can_wait(file) && whence <= SEEK_HOLE)
+		return refuse(ESPIPE, "an event or a stream has no offsets");
 	if (whence == SEEK_CUR)
 		position += READ_ONCE(file->position);
 	else if (whence == SEEK_END)
@@ -163,7 +171,7 @@ long sys_sendfile(struct sys_call *call)
 	return refuse_copy(call, call->args[0], call->args[1]);
 }
 
-long sys_splice(struct sys_call *call)
+long sys_copy_file_range(struct sys_call *call)
 {
 	return refuse_copy(call, call->args[0], call->args[2]);
 }

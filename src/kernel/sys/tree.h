@@ -12,4 +12,12 @@ const struct fs_mount *tree_mount_of(const char *path);
 /* As fs_find(), for any such path. */
 int tree_find(struct perfsim_machine *machine, const char *path, struct fs_node *node);
 
+enum tree_change {
+	TREE_MKDIR,
+	TREE_RMDIR,
+};
+
+/* Make or remove the folder at such a path. Returns 0, -EPERM, or the errno of the one above it. */
+int tree_change_folder(struct perfsim_machine *machine, const char *path, enum tree_change change);
+
 #endif

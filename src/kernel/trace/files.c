@@ -7,6 +7,7 @@
 #include "src/kernel/trace/files.h"
 #include "src/kernel/trace/format.h"
 #include "src/kernel/trace/registry.h"
+#include "src/kernel/trace/tracefs/error_log.h"
 
 #include <linux/magic.h>
 #include <string.h>
@@ -179,6 +180,8 @@ static const struct fs_kind tracefs = {
 	.children =
 		(const struct fs_kind[]){
 			{ "available_events", .read = print_names },
+			{ "error_log", .is_private = true, .read = error_log_print,
+			  .open = error_log_open, .put = error_log_put },
 			{ "printk_formats", .text = "" },
 			{ "saved_cmdlines", .text = "" },
 			{ "events", .children = in_events, .readdir = list_systems,
@@ -187,8 +190,13 @@ static const struct fs_kind tracefs = {
 		},
 };
 
+static const struct fs_kind debugfs = {
+	.children = (const struct fs_kind[]){ { .name = "tracing" }, { 0 } },
+};
+
 const struct fs_mount trace_mounts[] = {
 	{ TRACEFS_PATH, TRACEFS_MAGIC, &tracefs, .share = FS_HIDES_HOST },
-	{ "/sys/kernel/debug/tracing", TRACEFS_MAGIC, &tracefs, .is_unlisted = true },
+	{ DEBUGFS_PATH, DEBUGFS_MAGIC, &debugfs, .is_unlisted = true },
+	{ DEBUGFS_PATH "/tracing", TRACEFS_MAGIC, &tracefs, .is_unlisted = true },
 	{ 0 },
 };

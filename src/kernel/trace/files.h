@@ -6,6 +6,7 @@
 
 #include "src/kernel/fs/mount.h"
 
+#define DEBUGFS_PATH "/sys/kernel/debug"
 #define TRACEFS_PATH "/sys/kernel/tracing"
 
 extern const struct fs_mount trace_mounts[];

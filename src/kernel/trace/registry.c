@@ -9,6 +9,7 @@
 #include "src/kernel/trace/module.h"
 #include "src/kernel/trace/perf.h"
 #include "src/kernel/trace/probe.h"
+#include "src/kernel/trace/tracefs/error_log.h"
 #include "src/kernel/trace/tracepoint.h"
 
 /* Each tracepoint fires from an address of its own, in the simulated kernel's text. */
@@ -358,6 +359,7 @@ void registry_free(struct kernel *kernel)
 		probes_free(call);
 		remove_call(kernel, call);
 	}
+	tracing_free(registry);
 	modules_free(registry);
 	kprobes_free(registry);
 	if (registry->table != &no_calls)

@@ -99,6 +99,7 @@ struct registry {
 	uint64_t last_kprobe;
 	struct perf_hooks hooks;
 	struct syscall_order at_entry, at_exit;
+	struct tracing *tracing; /* tracefs/instance.h; NULL until tracefs is first written */
 };
 
 /* Returns 0 or -ENOMEM. */
