@@ -63,6 +63,18 @@ void irq_run(struct cpu *cpu, enum perfsim_context context, perfsim_handler_fn *
 	cpu_set_flags(cpu, flags);
 }
 
+static void call_handler(void *data)
+{
+	const struct irq_work *work = data;
+	struct cpu *cpu = this_thread.cpu;
+	const struct irq_tracer *tracer = load_acquire(cpu->machine->irq_tracer);
+
+	if (unlikely(tracer))
+		tracer->handle(cpu, work->handler, work->data);
+	else
+		work->handler(work->data);
+}
+
 static void push(struct cpu *cpu, enum perfsim_context context, struct irq_work *work)
 {
 	struct irq_work **newest = &cpu->irqs.newest[context];
@@ -111,7 +123,7 @@ static void run_queue(void *data)
 		next = work->next;
 		/* From here it can be queued again, by its own handler too. */
 		__atomic_add_fetch(&work->state, WORK_RUNNING - WORK_QUEUED, __ATOMIC_ACQ_REL);
-		run_balanced(cpu, work->handler, work->data);
+		run_balanced(cpu, call_handler, work);
 		__atomic_sub_fetch(&work->state, WORK_RUNNING, __ATOMIC_RELEASE);
 	}
 }
@@ -176,9 +188,14 @@ int irq_raise(struct cpu *cpu, enum perfsim_context context, perfsim_handler_fn 
 		handler(data);
 		return 0;
 	}
+
+	const struct irq_tracer *tracer = load_acquire(cpu->machine->irq_tracer);
+
+	if (unlikely(tracer) && context == PERFSIM_SOFTIRQ)
+		tracer->softirq_raised(cpu);
 	if (!allows(cpu, context))
 		return wait_in_line(cpu, context, handler, data);
-	irq_run(cpu, context, handler, data);
+	irq_run(cpu, context, call_handler, &(struct irq_work){ .handler = handler, .data = data });
 	cpu_poll(cpu);
 	return 0;
 }

@@ -36,6 +36,13 @@ struct irq_queues {
 	struct irq_work spare[PERFSIM_MAX_WAITING_HANDLERS]; /* for handlers that bring none */
 };
 
+/* What the layer above does at interrupts, on a machine that traces them. */
+struct irq_tracer {
+	/* Call @handler, in the context that @cpu has entered for it. */
+	void (*handle)(struct cpu *cpu, perfsim_handler_fn *handler, void *data);
+	void (*softirq_raised)(struct cpu *cpu);
+};
+
 /**
  * Queue @work for @context on @cpu. Any thread and context. It runs when that CPU next polls with
  * the context allowed.

@@ -34,6 +34,8 @@ struct perfsim_machine {
 	/* Call @function with @task current on some CPU. Returns 0 or an errno. */
 	int (*visit_task)(struct perfsim_task *task, perfsim_handler_fn *function, void *data);
 
+	const struct irq_tracer *irq_tracer; /* or NULL */
+
 	/* What decides whether a forked child can go on using the machine. */
 	struct cds_list_head node;
 	uint32_t calls;	 /* sleeping calls in progress */

@@ -52,7 +52,7 @@ struct perfsim_task *task_init_idle(struct perfsim_machine *machine, int cpu)
 		(struct perfsim_task *)(machine->tasks.idle_tasks + cpu * machine->tasks.task_size);
 
 	task_init(task, machine);
-	task->cpu = task->last_cpu = cpu;
+	task->cpu = task->last_cpu = task->queue = (int16_t)cpu;
 	task->in_kernel = true;
 	task->process = task;
 	task->live_threads = 1;
@@ -100,6 +100,8 @@ int task_create(const struct perfsim_task *parent, const struct perfsim_task_opt
 	task->pid = options->thread ? parent->pid : tid;
 	task->process = options->thread ? parent->process : task;
 	task->parent = options->thread ? parent->parent : parent->process;
+	task->queue = parent->queue;
+	task->prio_offset = parent->prio_offset;
 	task_rename(task, options->comm ?: parent->comm);
 	*created = task;
 	return 0;
@@ -128,6 +130,7 @@ void task_retire(struct perfsim_task *task)
 {
 	index_remove(&task->machine->tasks.live, &task->node);
 	task->process->live_threads--;
+	task->state = task->tid == task->pid ? TASK_ZOMBIE : TASK_DEAD;
 	WRITE_ONCE(task->exited, true);
 }
 
@@ -176,6 +179,8 @@ void task_install(struct cpu *cpu, struct perfsim_task *next)
 	WRITE_ONCE(cpu->current, next);
 	cpu->resched = 0;
 	WRITE_ONCE(next->last_cpu, cpu->number);
+	next->queue = (int16_t)cpu->number;
+	next->state = TASK_RUNNABLE;
 	prev->last_time = cpu->clock.now;
 }
 

@@ -19,6 +19,16 @@ struct recorded_stack {
 	const struct perfsim_frame *user_frame; /* NULL if it has none */
 };
 
+/* Why a task is not running, in the bits that sched_switch has for it. */
+enum task_state {
+	TASK_RUNNABLE = 0,
+	TASK_SLEEPING = 0x01,
+	TASK_UNINTERRUPTIBLE = 0x02,
+	TASK_STOPPED = 0x04,
+	TASK_DEAD = 0x10,
+	TASK_ZOMBIE = 0x20,
+};
+
 struct perfsim_task {
 	pid_t pid, tid; /* in the order that records have them */
 	uint32_t migrate_depth;
@@ -32,6 +42,10 @@ struct perfsim_task {
 	int cpu;	    /* that it is running on, or -1; a CPU takes it with task_claim() */
 	int last_cpu;	    /* or -1 if it has never run */
 	uint64_t last_time; /* on that CPU's clock, when it left */
+	int16_t queue;	    /* the CPU that it was last to run on. Linux: task_cpu(). */
+	uint8_t state;	    /* enum task_state */
+	int8_t prio_offset; /* from the usual priority, as its nice value is. Only traces show it.
+			     */
 	bool exited;
 
 	bool in_kernel;

@@ -119,6 +119,21 @@ PERFSIM_API int perfsim_tracepoint_register_as(struct perfsim_machine *machine,
 					       struct perfsim_tracepoint *tracepoint, int id);
 
 /**
+ * Register the tracepoints that @machine then fires by itself, with the layouts of Linux 6.12:
+ *
+ *     sched   sched_switch, sched_waking, sched_wakeup, sched_wakeup_new, sched_migrate_task,
+ *             sched_stat_runtime, sched_process_fork, sched_process_exec, sched_process_exit
+ *     irq     irq_handler_entry, irq_handler_exit, softirq_raise, softirq_entry, softirq_exit
+ *     nmi     nmi_handler
+ *
+ * They get the lowest free ids; perfsim_tracepoint_find() gives each one's. The arguments that a
+ * probe gets are the record. A failure registers none. May sleep.
+ *
+ * @return 0, -EEXIST if another tracepoint has one of their names, -ENOSPC or -ENOMEM.
+ */
+PERFSIM_API int perfsim_kernel_tracepoints_register(struct perfsim_machine *machine);
+
+/**
  * Undo one registration. May sleep.
  *
  * @return 0, -ENOENT, or -EBUSY for the last one while an event or a probe uses the tracepoint, or

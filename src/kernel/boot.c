@@ -19,6 +19,7 @@
 #include "src/kernel/sched/switch.h"
 #include "src/kernel/sched/task.h"
 #include "src/kernel/sched/thread.h"
+#include "src/kernel/sched/trace.h"
 #include "src/kernel/sys/errors.h"
 #include "src/kernel/sys/script.h"
 #include "src/kernel/trace/hit.h"
@@ -78,6 +79,7 @@ static void free_kernel(struct kernel *kernel)
 	error_rules_free(kernel);
 	sim_free(kernel->path_data);
 	kernel_free(kernel);
+	sched_trace_free(kernel->sched_trace);
 	playback_free(kernel->playback);
 	machine_destroy(&kernel->sim);
 }

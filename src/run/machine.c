@@ -78,6 +78,7 @@ void machine_boot(void)
 {
 	run_check(create(&run_options, &run_machine));
 	run_check(perfsim_syscalls_register(run_machine));
+	run_check(perfsim_kernel_tracepoints_register(run_machine));
 	if (run_options.intel) {
 		pt_type = run_check(perfsim_trace_unit_add(run_machine, PERFSIM_INTEL_PT));
 		bts_type = run_check(perfsim_trace_unit_add(run_machine, PERFSIM_INTEL_BTS));

@@ -30,6 +30,7 @@ struct kernel {
 	/* Take the current task's events off @cpu, which is about to run @next. */
 	void (*switch_out)(struct kernel_cpu *cpu, const struct perfsim_task *next);
 	struct registry *registry;
+	struct sched_trace *sched_trace; /* or NULL */
 	struct oprofile *oprofile;
 	struct playback *playback; /* or NULL */
 	int settings[SETTING_COUNT];

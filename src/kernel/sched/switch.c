@@ -7,6 +7,7 @@
 #include "src/kernel/events/sideband.h"
 #include "src/kernel/events/software.h"
 #include "src/kernel/events/trade.h"
+#include "src/kernel/sched/trace.h"
 
 /* They come off whether or not @next is gated. */
 void switch_events_out(struct kernel_cpu *cpu, const struct perfsim_task *next)
@@ -21,6 +22,10 @@ void kernel_switch(struct kernel_cpu *cpu, struct perfsim_task *next, bool preem
 	const bool migrated = next->last_cpu >= 0 && next->last_cpu != cpu->sim.number;
 
 	point(cpu->sim.machine, "task.switch", next, prev->tid, next->tid);
+	if (!preempted && prev->state == TASK_RUNNABLE && !task_is_idle(prev))
+		prev->state = TASK_SLEEPING;
+	if (sched_is_traced(cpu))
+		sched_trace_switch(cpu, next, preempted);
 	software_raise_in_kernel(cpu, PERF_COUNT_SW_CONTEXT_SWITCHES);
 	if (kernel_task_of(prev)->cgroup != kernel_task_of(next)->cgroup)
 		software_raise_in_kernel(cpu, PERF_COUNT_SW_CGROUP_SWITCHES);
@@ -96,6 +101,8 @@ static int migrate(struct cpu *from, struct cpu *to)
 		return error;
 	task_release(from->idle, from->number);
 	switch_to_claimed(kernel_cpu_of(from), from->idle, true, to->number);
+	if (sched_is_traced(kernel_cpu_of(from)))
+		sched_trace_enqueue(kernel_cpu_of(from), task, to->number);
 	cpu_move_to(to);
 	switch_to_claimed(kernel_cpu_of(to), task, true, -1);
 	return 0;

@@ -11,6 +11,7 @@
 #include "src/kernel/events/inherit.h"
 #include "src/kernel/events/sideband.h"
 #include "src/kernel/sched/thread.h"
+#include "src/kernel/sched/trace.h"
 
 #include <string.h>
 #include <sys/prctl.h>
@@ -109,6 +110,8 @@ static int fork_task(struct kernel_cpu *cpu, struct kernel_task *parent, const v
 	task_publish(child);
 	point(child->machine, "task.fork", child, parent->sim.tid, child->tid);
 	sideband_fork(cpu, child);
+	if (sched_is_traced(cpu))
+		sched_trace_fork(cpu, child);
 	return 0;
 }
 
@@ -148,6 +151,8 @@ static int exit_task(struct kernel_cpu *cpu, struct kernel_task *task, const voi
 	cds_list_for_each_entry_safe(event, next, &task->owned, owner_node)
 		list_remove(&event->owner_node);
 	events_exit(cpu, task);
+	if (sched_is_traced(cpu))
+		sched_trace_exit(cpu);
 	task_retire(&task->sim);
 	return perfsim_task_block(NULL);
 }
@@ -175,10 +180,13 @@ static int exec_task(struct kernel_cpu *cpu, struct kernel_task *task, const voi
 		return refuse(EINVAL, "exec needs a path");
 
 	const char *slash = strrchr(path, '/');
+	const pid_t old_tid = task->sim.tid;
 
 	task_become_leader(&task->sim);
 	events_exec(cpu, task);
 	rename_task(cpu, &task->sim, slash ? slash + 1 : path, PERF_RECORD_MISC_COMM_EXEC);
+	if (sched_is_traced(cpu))
+		sched_trace_exec(cpu, path, old_tid);
 	return 0;
 }
 

@@ -102,7 +102,7 @@ ALWAYS_INLINE void hit_events(const struct variant *variant, struct hit *hit)
 	const struct source source = tracepoint_source(cpu, hit->call, hit->slot);
 	struct perfsim_event *event = VARY(variant, first_event, variant, cpu, source);
 
-	if (!event && !variant->always_builds)
+	if (!event && !variant->always_builds && !hit->target)
 		return;
 	hit->record = VARY(variant, buffer, variant, cpu);
 	if (unlikely(gate_drops_hit(variant, cpu) || hit->size > PERFSIM_MAX_RECORD_SIZE ||
@@ -112,6 +112,7 @@ ALWAYS_INLINE void hit_events(const struct variant *variant, struct hit *hit)
 		return;
 	}
 
+	/* Linux runs BPF programs between the record and the events, and they can end the hit. */
 	build_record(variant, hit);
 	while (event) {
 		if (event_wants(variant, hit, event) && software_count(variant, event, hit->count))
@@ -120,6 +121,9 @@ ALWAYS_INLINE void hit_events(const struct variant *variant, struct hit *hit)
 		if (likely(!event)) /* so that a hit with one event does not pay to set up a loop */
 			break;
 	}
+	if (unlikely(hit->target))
+		tracepoint_count_for(hit->target, hit->call, hit->record, padded_size(hit->size),
+				     hit->count);
 	recursion_put(variant, cpu);
 }
 

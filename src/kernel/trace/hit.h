@@ -17,7 +17,7 @@ struct hit {
 	uint64_t count;	  /* what it adds to each event, and the period of its samples */
 	const struct perfsim_frame
 		*frame; /* what its samples show; NULL for the tracepoint's own */
-	/* The task that it is about, if not the current one. No tracepoint here has one. */
+	/* NULL, or a task that is not running and whose events count it too, as at its wakeup. */
 	struct perfsim_task *target;
 
 	/* Found on the way. */

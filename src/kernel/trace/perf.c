@@ -7,6 +7,7 @@
 #include "sim/linux.h"
 #include "src/kernel/events/sample.h"
 #include "src/kernel/events/software.h"
+#include "src/kernel/filter/filter.h"
 #include "src/kernel/trace/hit.h"
 #include "src/kernel/trace/probe.h"
 #include "src/kernel/trace/registry.h"
@@ -94,6 +95,34 @@ void tracepoint_overflow(struct perfsim_event *event, const void *record, uint32
 					     .raw_size = size };
 
 	software_sample(this_cpu(), event, count, &overflow);
+}
+
+/* Linux takes only events that are bound to this CPU, and does not ask whether they are enabled. */
+void tracepoint_count_for(const struct perfsim_task *target, const struct trace_call *call,
+			  const void *record, uint32_t size, uint64_t count)
+{
+	struct kernel_cpu *cpu = this_cpu();
+	struct event_context *context = load_acquire(kernel_task_of(target)->context);
+	const uint8_t flags = spin_lock_irqsave(&context->lock);
+	struct perfsim_event *event;
+
+	cds_list_for_each_entry(event, &context->events, context_node) {
+		if (event->hw.data != call || event->hw.cpu != cpu->sim.number ||
+		    event->attr.sigtrap || event->excludes_site || target->gated)
+			continue;
+
+		const struct perfsim_filter *filter = load_acquire(event->filter);
+		struct perfsim_hits *tally = event_tally(event, cpu->sim.number);
+
+		if (filter && !filter_match(filter, record, size, &cpu->filter_env)) {
+			local_add(&tally->filtered, 1);
+			continue;
+		}
+		local_add(&event->count, count);
+		local_add(&tally->counted, 1);
+		local_add(&tally->unsampled, event->is_sampling); /* it is not scheduled in */
+	}
+	spin_unlock_irqrestore(&context->lock, flags);
 }
 
 static int acquire(struct perfsim_event *event)

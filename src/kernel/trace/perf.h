@@ -13,4 +13,8 @@ extern const struct perf_hooks default_perf_hooks;
 void tracepoint_overflow(struct perfsim_event *event, const void *record, uint32_t size,
 			 uint64_t count, const struct perfsim_frame *frame);
 
+/* Count a hit of @call, whose @record is built, for the events of a @target that is not running. */
+void tracepoint_count_for(const struct perfsim_task *target, const struct trace_call *call,
+			  const void *record, uint32_t size, uint64_t count);
+
 #endif

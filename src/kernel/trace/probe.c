@@ -32,6 +32,8 @@ void probe_attach(struct trace_call *call, struct probe *probe)
 	note_change(call);
 	call->probe_count++;
 	__atomic_add_fetch(&call->tracepoint->enabled, 1, __ATOMIC_RELEASE);
+	if (call->watch && call->probe_count == 1)
+		call->watch->changed(call->watch, true);
 }
 
 void probe_detach(struct trace_call *call, const struct probe *probe)
@@ -45,6 +47,8 @@ void probe_detach(struct trace_call *call, const struct probe *probe)
 	else
 		call->last_link = probe->link;
 	note_change(call);
+	if (call->watch && !call->probe_count)
+		call->watch->changed(call->watch, false);
 }
 
 void probes_free(struct trace_call *call)

@@ -33,6 +33,11 @@ struct probe {
 	struct probe **link; /* that points to it */
 };
 
+/* Told of a tracepoint's first probe, and when the last has gone. Linux: regfunc and unregfunc. */
+struct probe_watch {
+	void (*changed)(struct probe_watch *watch, bool is_probed);
+};
+
 /* A tracepoint, as one machine knows it. */
 struct trace_call {
 	struct probe *probes;	      /* RCU */
@@ -50,6 +55,7 @@ struct trace_call {
 	uint32_t perf_users;
 	void *path_data; /* for a path that keeps state of its own */
 	uint32_t probe_count;
+	struct probe_watch *watch; /* or NULL */
 	struct probe **last_link;  /* where the next probe goes */
 	struct index added_probes; /* those of perfsim_probe_add() */
 	struct probe file_probe;   /* tracefs's; it has a function while enabled */
