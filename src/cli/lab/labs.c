@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static const struct lab labs[] = {
+static const struct lab table[] = {
 	{ .number = 1, .lesson = 2, .title = "A recursion guard and its buffers" },
 	{ .number = 2, .lesson = 4, .title = "A ring writer that survives an NMI" },
 	{ .number = 3, .lesson = 3, .title = "Closing an event under RCU" },
@@ -34,7 +34,7 @@ static const char *file_called(const char *name)
 
 const struct lab *lab_at(size_t index)
 {
-	return index < ARRAY_SIZE(labs) ? &labs[index] : NULL;
+	return index < ARRAY_SIZE(table) ? &table[index] : NULL;
 }
 
 const char *lab_file(const struct lab *lab, const char *extension)
