@@ -6,7 +6,7 @@ cd "${1:-$(dirname "$0")/../..}"
 status=0
 
 # The kernel's folders, a row to a line. "." is src/kernel itself, where booting is.
-rows='filter ring fs
+rows='filter ring ftrace_ring fs
 events
 trace hardware trace_unit oprofile
 sched
