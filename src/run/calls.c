@@ -6,6 +6,7 @@
  */
 #include "src/run/calls.h"
 #include "src/run/files/files.h"
+#include "src/run/nested/nested.h"
 #include "src/run/tasks/tasks.h"
 
 #include <fcntl.h>
@@ -232,7 +233,9 @@ static bool run_to_syscall_stop(struct tracee *tracee, bool *missed_stop)
 		if (stop.kind == STOP_CALL)
 			return true;
 		*missed_stop = true;
-		signal = stop.kind == STOP_SIGNAL ? stop.status : 0;
+		signal = stop.kind == STOP_SIGNAL && !nested_keep_signal(tracee, stop.status)
+				 ? stop.status
+				 : 0;
 	}
 }
 

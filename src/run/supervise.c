@@ -5,6 +5,7 @@
 #include "src/run/files/files.h"
 #include "src/run/job.h"
 #include "src/run/machine.h"
+#include "src/run/nested/nested.h"
 #include "src/run/sweep.h"
 #include "src/run/tasks/tasks.h"
 
@@ -51,6 +52,7 @@ static void resume(struct tracee *tracee, int signal)
 		interrupt(tracee);
 	tracee->skips = how != RESUME_TO_CALL;
 	tracee->owes_exit = false;
+	nested_resume(tracee);
 	thread_resume(tracee->tid, how, signal);
 }
 
@@ -97,7 +99,7 @@ static int at_signal(struct tracee *tracee)
 
 	const bool is_from_event = signals_unwrap(&info);
 
-	if (is_from_event)
+	if (is_from_event && info.si_signo != SIGCHLD)
 		counts_at_event_signal(tracee);
 	if (is_from_event || rings_take_fault(tracee, &info) ||
 	    translator_correct_fault(tracee, &info))
@@ -161,9 +163,13 @@ static void at_stop(struct tracee *tracee, struct stop stop)
 	int deliver = 0;
 
 	if (stop.kind == STOP_EXEC) {
-		tracee = tasks_exec(tracee, thread_other_id(tracee->tid));
+		const pid_t former = thread_other_id(tracee->tid);
+
+		tracee = tasks_exec(tracee, former);
+		nested_exec(tracee, former);
 		tracee->must_enter = !tracee->call.active; /* the first exec has only an exit */
 	}
+	nested_classify(tracee, &stop);
 	if (!settle(tracee, &stop))
 		return;
 
@@ -175,13 +181,24 @@ static void at_stop(struct tracee *tracee, struct stop stop)
 	} else if (stop.kind == STOP_SIGNAL) {
 		deliver = at_signal(tracee);
 	} else if (stop.kind == STOP_FORK) {
-		tasks_fork(tracee, thread_other_id(tracee->tid));
-	}
+		const pid_t child = thread_other_id(tracee->tid);
 
-	if (stop.kind == STOP_JOB)
-		thread_resume(tracee->tid, RESUME_WITH_JOB, 0);
-	else if (!tracee->lost)
+		tasks_fork(tracee, child);
+		nested_fork(tracee, child);
+	} else if (stop.kind == STOP_RELEASED) {
+		deliver = stop.status;
+	}
+	if (tracee->lost)
+		return;
+
+	const bool is_held = nested_hold(tracee, stop, deliver);
+
+	if (is_held || stop.kind == STOP_JOB)
+		cpus_stop(tracee);
+	else
 		resume(tracee, deliver);
+	if (!is_held && stop.kind == STOP_JOB)
+		thread_resume(tracee->tid, RESUME_WITH_JOB, 0);
 	job_note_stop(tracee->tid, stop.kind == STOP_JOB);
 }
 
@@ -221,13 +238,15 @@ static void handle(struct stop stop)
 	struct tracee *tracee = tracee_find(stop.tid);
 
 	if (!tracee) {
-		stops_hold(stop);
+		if (stop.kind != STOP_RELEASED) /* or it has been killed since */
+			stops_hold(stop);
 	} else if (turns_defer(tracee, stop)) {
 		return;
 	} else if (stop.kind != STOP_ENDED) {
 		at_stop(tracee, stop);
 	} else {
 		job_note_end(stop.tid, stop.status);
+		nested_end(stop.tid, stop.status);
 		tasks_reap(tracee);
 	}
 	adopt_strays();
@@ -316,8 +335,9 @@ static void run_until_all_have_ended(void)
 int supervise(const struct run_options *options, char **argv)
 {
 	static const struct hook *const tables[] = {
-		affinity_hooks, descriptor_hooks, front_hooks, signal_hooks,	map_hooks,
-		task_hooks,	machine_hooks,	  sweep_hooks, breakpoint_hooks
+		affinity_hooks,	  descriptor_hooks, front_hooks,   signal_hooks,
+		map_hooks,	  task_hooks,	    machine_hooks, sweep_hooks,
+		breakpoint_hooks, request_hooks,    wait_hooks
 	};
 
 	/* Where the stack and libraries lie decides which way some loops go. A sandbox may refuse.

@@ -20,8 +20,9 @@ struct process {
 	pid_t pid;
 	unsigned int threads;
 	uid_t uid;
-	uint64_t heap_end; /* as brk() last gave it */
-	bool is_estimated; /* its instructions should be counted, but cannot be */
+	uint64_t heap_end;	 /* as brk() last gave it */
+	bool is_estimated;	 /* its instructions should be counted, but cannot be */
+	bool skips_stop_signals; /* its SIGCHLD has SA_NOCLDSTOP */
 };
 
 /* A place in the program, with the arrays that its frame points to. */
@@ -106,6 +107,14 @@ struct handler {
 	bool cut_call;
 };
 
+/* What a thread needs in order to trace another of the program's, or be traced by one. */
+struct nested {
+	pid_t parent; /* the thread that made its process */
+	bool is_job_stopped;
+	bool has_no_child; /* for the wait that it is about to make again */
+	bool is_pausing;   /* in place of that wait */
+};
+
 struct tracee {
 	pid_t tid;
 	struct process *process;
@@ -136,6 +145,7 @@ struct tracee {
 	struct history *history; /* of its branches, or NULL */
 	struct handler handler;
 	struct usage usage;
+	struct nested nested;
 	bool is_placed; /* @here is where the one instruction that it is running began */
 	struct place here, sampled; /* at this stop, and at the last interrupt */
 };

@@ -1,5 +1,5 @@
 /*
- * Sending an event's signals to the program.
+ * Sending the program the signals of an event, or of a thread that it traces.
  *
  * Only the kernel may send a signal with a positive si_code. So ours travel as SI_SIGIO, with the
  * true code wrapped in si_errno, and are unwrapped at each of the three places where one arrives.
@@ -97,6 +97,16 @@ static bool is_signalfd(const struct tracee *tracee, int fd)
 	return strcmp(name, "anon_inode:[signalfd]") == 0;
 }
 
+/* The host has taken the pid for a band, and the status for a descriptor. The user is lost. */
+static void read_as_child(struct signalfd_siginfo *info)
+{
+	const struct tracee *child = tracee_find((pid_t)info->ssi_band);
+
+	info->ssi_pid = info->ssi_band;
+	info->ssi_status = info->ssi_fd;
+	info->ssi_uid = child ? child->process->uid : getuid();
+}
+
 static void leave_read(struct tracee *tracee)
 {
 	const struct call *call = &tracee->call;
@@ -109,7 +119,9 @@ static void leave_read(struct tracee *tracee)
 		if (tracee_read(tracee, at, &info, sizeof(info)) ||
 		    !unwrap(&info.ssi_code, &info.ssi_errno))
 			continue;
-		if (info.ssi_signo == SIGTRAP)
+		if (info.ssi_signo == SIGCHLD)
+			read_as_child(&info);
+		if (info.ssi_signo == SIGTRAP || info.ssi_signo == SIGCHLD)
 			info.ssi_fd = (int32_t)(info.ssi_band = 0);
 		tracee_write(tracee, at, &info, sizeof(info));
 	}

@@ -19,6 +19,7 @@ struct stop {
 		STOP_SIGNAL,	/* a signal is about to be delivered */
 		STOP_FORK,	/* thread_other_id() is the child's */
 		STOP_EXEC,	/* thread_other_id() is the id that it had before */
+		STOP_RELEASED,	/* it is still at a stop, where the program had been holding it */
 		STOP_ENDED,
 	} kind;
 	int status; /* the signal's number; or if it has ended, as waitpid() gives it */

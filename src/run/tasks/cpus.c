@@ -215,6 +215,12 @@ void cpus_sleep(struct tracee *tracee)
 	cpus_enter(tracee);
 }
 
+void cpus_stop(struct tracee *tracee)
+{
+	if (has_cpu(tracee))
+		vacate(tracee->cpu, true);
+}
+
 void cpus_wait_for_tick(struct tracee *tracee)
 {
 	vacate(tracee->cpu, true);

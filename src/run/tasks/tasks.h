@@ -57,6 +57,9 @@ struct tracee *cpus_rival(const struct tracee *tracee);
 /* The call that the current task is returning from has slept. */
 void cpus_sleep(struct tracee *tracee);
 
+/* The current task has been stopped, by a signal or for a tracer. It leaves its CPU. */
+void cpus_stop(struct tracee *tracee);
+
 /* Let the current task sleep until a tick, so that its later ticks fall in the same places. */
 void cpus_wait_for_tick(struct tracee *tracee);
 
