@@ -204,6 +204,7 @@ static void empty_ring(struct ftrace_ring *ring)
 	WRITE_ONCE(ring->commit_number, 0);
 	WRITE_ONCE(ring->head, 0);
 	ring->cursor = (struct page_cursor){ 0 };
+	ring->resets++;
 	ring->changes++;
 }
 

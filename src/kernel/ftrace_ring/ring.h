@@ -105,7 +105,7 @@ struct ftrace_ring {
 	uint64_t read, read_bytes;
 	uint64_t lost, lost_before; /* events: not yet reported, and before the reader's page */
 	uint64_t changes;	    /* reads and resets, which send an iterator back */
-	uint32_t iterators;
+	uint32_t iterators, resets;
 
 	struct ftrace_page *new_pages; /* during a resize */
 };

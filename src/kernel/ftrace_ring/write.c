@@ -178,6 +178,8 @@ void ftrace_take_back(struct ftrace_write write)
 	struct ftrace_ring *ring = write.ring;
 	bool is_gone = false;
 
+	point_if(has_points(ring), "ftrace.discarding", ring, position_offset(ring, write.start),
+		 0);
 	if (READ_ONCE(ring->tail) == write.end) {
 		/* The stamps are this event's. Spoil one, so that no delta counts from it. */
 		WRITE_ONCE(ring->write_stamp, UINT64_MAX);

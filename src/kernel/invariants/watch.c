@@ -35,7 +35,8 @@ struct watch {
 	bool was_protected; /* at the last look */
 	struct writers writers;
 	struct watched_ring *rings;
-	size_t ring_count, event_count;
+	struct watched_pages *pages;
+	size_t ring_count, pages_count, event_count;
 	struct watched_event events[];
 };
 
@@ -89,6 +90,8 @@ static void look(struct watcher *watcher, bool stepped)
 
 	for (size_t i = 0; i < watch->ring_count; i++)
 		watch_ring(watch->run, &watch->rings[i]);
+	for (size_t i = 0; i < watch->pages_count; i++)
+		watch_pages(watch->run, &watch->pages[i]);
 	for_each_watched(watched, watch)
 		look_at_event(watch, watched, stepped && !is_protected && !watch->was_protected);
 	watch->was_protected = is_protected;
@@ -207,6 +210,7 @@ static void release(struct watch *watch)
 	for (size_t i = 0; i < watch->ring_count; i++)
 		sim_free(watch->rings[i].copy);
 	sim_free(watch->rings);
+	sim_free(watch->pages);
 	sim_free(watch);
 }
 
@@ -222,6 +226,8 @@ static void conclude(struct watcher *watcher)
 	for (size_t i = 0; i < watch->ring_count && !watch->rings_changed; i++)
 		if (!watch->rings[i].lapped)
 			account_for_samples(watch, &watch->rings[i]);
+	for (size_t i = 0; i < watch->pages_count; i++)
+		conclude_pages(watch->run, &watch->pages[i]);
 	release(watch);
 }
 
@@ -268,6 +274,26 @@ static int add_events(struct watch *watch, struct kernel *kernel, size_t count)
 			return -ENOMEM;
 	watch->last_event_id = kernel->last_event_id;
 	return 0;
+}
+
+static int add_pages(struct watch *watch, const struct ftrace_buffer *buffer)
+{
+	const size_t before = watch->pages_count, more = buffer->machine->cpu_count;
+	struct watched_pages *pages =
+		sim_grow(watch->pages, before * sizeof(*pages), (before + more) * sizeof(*pages));
+
+	if (!pages)
+		return -ENOMEM;
+	for (size_t cpu = 0; cpu < more; cpu++)
+		pages[before + cpu].ring = &buffer->rings[cpu];
+	watch->pages = pages;
+	watch->pages_count += more;
+	return 0;
+}
+
+int watch_ftrace_buffer(const struct ftrace_buffer *buffer)
+{
+	return add_pages(container_of(this_actor->run->watcher, struct watch, watcher), buffer);
 }
 
 int perfsim_watch_invariants(void)

@@ -7,6 +7,7 @@
 #define KERNEL_INVARIANTS_WATCH_H
 
 #include "sim/explore/run.h"
+#include "src/kernel/ftrace_ring/ring.h"
 
 #include <perfsim/event.h>
 
@@ -27,6 +28,24 @@ struct watched_ring {
 };
 
 void watch_ring(struct run *run, struct watched_ring *ring);
+
+/* pages.c: one CPU's ftrace ring. Its readers are in the kernel, so this looks inside it. */
+struct shown_page {
+	uint64_t number;
+	struct ftrace_page copy; /* with each byte as it was when it was committed */
+};
+
+struct watched_pages {
+	const struct ftrace_ring *ring;
+	uint64_t resets, commit;    /* at the last look */
+	struct shown_page shown[2]; /* commit's page, and the one before */
+};
+
+void watch_pages(struct run *run, struct watched_pages *watched);
+void conclude_pages(struct run *run, const struct watched_pages *watched);
+
+/* watch.c: add @buffer to what this run watches, after perfsim_watch_invariants(). 0 or -ENOMEM. */
+int watch_ftrace_buffer(const struct ftrace_buffer *buffer);
 
 /* writers.c: what the named points say that each writer holds. */
 struct holding {

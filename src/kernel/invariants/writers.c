@@ -15,7 +15,15 @@ static bool overlap(const struct holding *a, const struct holding *b)
 	       (a->start - b->start < b->size || b->start - a->start < a->size);
 }
 
-/* Positions in a ring never repeat, so a reservation need not be given up. */
+/* Positions in ftrace's ring come again after a discard or a reset. In perf's they never do. */
+static void forget_reservations(struct writers *writers, const void *ring, uint64_t from)
+{
+	for (size_t i = 0; i < RECENT_RESERVATIONS; i++)
+		if (writers->reservations[i].object == ring &&
+		    writers->reservations[i].start >= from)
+			writers->reservations[i].object = NULL;
+}
+
 static void reserve(struct run *run, struct writers *writers, const struct holding *wanted)
 {
 	for (size_t i = 0; i < min_u64(writers->reservation_count, RECENT_RESERVATIONS); i++) {
@@ -59,11 +67,12 @@ static void release_buffer(struct writers *writers, const struct perfsim_point *
 			writers->buffers[i].size = 0;
 }
 
-/* These touch what a close frees after a grace period. */
+/* These touch what a close or a resize frees after a grace period. */
 static bool needs_read_section(const char *name)
 {
-	static const char *const names[] = { "hit.probe",     "hit.list",      "record.begun",
-					     "record.filled", "event.visited", "event.counted" };
+	static const char *const names[] = { "hit.probe",	"hit.list",	   "record.begun",
+					     "record.filled",	"event.visited",   "event.counted",
+					     "ftrace.reserved", "ftrace.committed" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (strcmp(name, names[i]) == 0)
@@ -73,10 +82,15 @@ static bool needs_read_section(const char *name)
 
 void watch_writers(struct run *run, struct writers *writers, const struct perfsim_point *point)
 {
-	if (strcmp(point->name, "ring.reserved") == 0)
+	if (strcmp(point->name, "ring.reserved") == 0 ||
+	    strcmp(point->name, "ftrace.reserved") == 0)
 		reserve(run, writers,
 			&(struct holding){ point->object, point->a, point->b, point->cpu,
 					   point->context });
+	else if (strcmp(point->name, "ftrace.discarding") == 0)
+		forget_reservations(writers, point->object, point->a);
+	else if (strcmp(point->name, "ftrace.reset") == 0)
+		forget_reservations(writers, point->object, 0);
 	else if (strcmp(point->name, "record.begun") == 0)
 		take_buffer(run, writers,
 			    &(struct holding){ NULL, (uintptr_t)point->object, point->b, point->cpu,
