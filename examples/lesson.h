@@ -11,15 +11,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct variation {
 	const char *name, *change;
 };
 
+struct lesson;
+
 struct lesson_request {
 	const char *variation, *html; /* or NULL */
 	bool all, brief;	      /* show every point, or only the notes */
 	bool steps_only;
+	const char *parent; /* the page of a course that the HTML is for; then nothing is printed */
+	/* On a terminal, this asks the question and waits. If it is NULL, Enter goes on. */
+	void (*ask)(const struct lesson *lesson, const char *variation);
 };
 
 struct lesson {
@@ -38,6 +44,7 @@ static const char *lesson_variation;
 /* For the lessons themselves. */
 
 #define note(...) perfsim_timeline_note(lesson_timeline, __VA_ARGS__)
+#define mistake(...) perfsim_timeline_mark(lesson_timeline, __VA_ARGS__) /* of the last step */
 #define must(call) lesson_check((call), #call)
 
 static inline int64_t lesson_check(int64_t result, const char *call)
@@ -107,33 +114,58 @@ static inline void print_timeline(void)
 	fputs(text, stdout);
 }
 
+/* Only a person at a terminal is kept waiting: a script gets everything at once. */
+static inline void print_opening(const struct lesson *lesson, const struct lesson_request *request,
+				 const char *title, const char *intro)
+{
+	const bool waits = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+
+	print_wrapped(title);
+	print_wrapped(waits && request->ask ? lesson->framing : intro);
+	if (waits && request->ask) {
+		request->ask(lesson, request->variation);
+	} else if (waits) {
+		puts("Press Enter to see the steps.");
+		for (int key = 0; key != '\n' && key != EOF;)
+			key = getchar();
+	}
+}
+
+static inline void print_lesson(const struct lesson *lesson, const struct lesson_request *request,
+				const char *title, const char *intro)
+{
+	if (!request->steps_only)
+		print_opening(lesson, request, title, intro);
+	print_timeline();
+	if (request->steps_only || request->variation)
+		return;
+	printf("\nNow try 'perfsim lesson %d VARIATION':\n", lesson->number);
+	for (const struct variation *each = lesson->variations; each->name; each++)
+		printf("  %-12s %s\n", each->name, each->change);
+}
+
 /* @request's variation is one of @lesson's. Returns 0 or a negative errno. */
 static inline int lesson_play(const struct lesson *lesson, const struct lesson_request *request)
 {
 	const char *focus = request->all ? NULL : request->brief ? "" : lesson->focus;
-	char title[128], intro[1024];
+	char title[128], page_title[192], intro[1024];
 
 	lesson_variation = request->variation;
 	snprintf(title, sizeof(title), "Lesson %d: %s", lesson->number, lesson->title);
+	snprintf(page_title, sizeof(page_title), lesson_variation ? "%s (%s)" : "%s%s", title,
+		 lesson_variation ?: "");
 	snprintf(intro, sizeof(intro), "%s\n%s: %s", lesson->framing,
 		 lesson_variation ? "In this variation" : "Predict",
 		 lesson_variation ? variation_of(lesson, lesson_variation)->change
 				  : lesson->question);
-	must(perfsim_timeline_create(
-		PERFSIM_OPTIONS(timeline_options, .title = title, .intro = intro, .focus = focus),
-		&lesson_timeline));
+	must(perfsim_timeline_create(PERFSIM_OPTIONS(timeline_options, .title = page_title,
+						     .intro = intro, .focus = focus,
+						     .parent = request->parent,
+						     .tells_mistakes = isatty(STDOUT_FILENO)),
+				     &lesson_timeline));
 	lesson->run();
-
-	if (!request->steps_only) {
-		print_wrapped(title);
-		print_wrapped(intro);
-	}
-	print_timeline();
-	if (!request->steps_only && !lesson_variation) {
-		printf("\nNow try 'perfsim lesson %d VARIATION':\n", lesson->number);
-		for (const struct variation *each = lesson->variations; each->name; each++)
-			printf("  %-12s %s\n", each->name, each->change);
-	}
+	if (!request->parent)
+		print_lesson(lesson, request, title, intro);
 
 	const int error =
 		request->html ? perfsim_timeline_write_html(lesson_timeline, request->html) : 0;

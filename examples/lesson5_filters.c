@@ -5,10 +5,12 @@ PERFSIM_TRACEPOINT(net, packet, NULL, PERFSIM_INT(uint32_t, len), PERFSIM_STRING
 
 static void set_filter(struct perfsim_event *event, int number, const char *filter)
 {
-	if (perfsim_event_set_filter(event, filter) == 0)
+	if (perfsim_event_set_filter(event, filter) == 0) {
 		note("Event %d gets the filter: %s", number, filter);
-	else
-		note("Event %d refuses '%s': %s", number, filter, perfsim_error());
+		return;
+	}
+	note("Event %d refuses '%s': %s", number, filter, perfsim_error());
+	mistake("The tool ignores the error, and carries on as if this filter were set.");
 }
 
 static void receive(uint32_t len, const char *dev)

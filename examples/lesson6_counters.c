@@ -12,18 +12,30 @@ static const struct {
 	{ "cache-misses", PERF_COUNT_HW_CACHE_MISSES },
 };
 
+struct reading {
+	uint64_t count, enabled, running;
+};
+
+static struct reading read_event(struct perfsim_event *event)
+{
+	struct reading read;
+
+	must(perfsim_event_read(event, &read, sizeof(read)));
+	perfsim_pass_point("reader.times", event, read.enabled, read.running);
+	return read;
+}
+
 /* What perf stat does: scale the count by the share of the time for which it had a counter. */
 static void report(struct perfsim_event *event, const char *name, uint64_t truth)
 {
-	struct {
-		uint64_t count, enabled, running;
-	} read;
+	const struct reading read = read_event(event);
+	const uint64_t estimate = read.running ? read.count * read.enabled / read.running : 0;
 
-	must(perfsim_event_read(event, &read, sizeof(read)));
 	note("%s: counted %" PRIu64 " in %" PRIu64 " of %" PRIu64 " ms, so about %" PRIu64
 	     ". The truth is %" PRIu64 ".",
-	     name, read.count, read.running / TICK_NS, read.enabled / TICK_NS,
-	     read.running ? read.count * read.enabled / read.running : 0, truth);
+	     name, read.count, read.running / TICK_NS, read.enabled / TICK_NS, estimate, truth);
+	if (estimate != truth)
+		mistake("The estimate is wrong: the work changed while this event had no counter.");
 }
 
 static void run(void)
@@ -55,6 +67,9 @@ static void run(void)
 		truth[0] += 6000;
 		truth[1] += 1000;
 		truth[2] += misses;
+		for (int i = 0; i < 3; i++)
+			read_event(
+				events[i]); /* so that the page shows the two times as they grow */
 	}
 	for (int i = 0; i < 3; i++)
 		report(events[i], kinds[i].name, truth[i]);

@@ -8,6 +8,27 @@ static struct perfsim_aux_buffer buffer;
 static struct perfsim_aux_reader *reader;
 static struct perfsim_aux_audit *audit;
 
+static void tell_verdict(const struct perfsim_aux_chunk *chunk,
+			 const struct perfsim_aux_verdict *verdict)
+{
+	char why[96] = "";
+
+	if (verdict->overwritten)
+		snprintf(why, sizeof(why),
+			 " (%" PRIu64 " overwritten, %" PRIu64 " left in the area)",
+			 verdict->overwritten, verdict->missed);
+	note("The tool's guess, \"%s\", is %s. Bytes: %" PRIu64 " new, %" PRIu64
+	     " repeated, %" PRIu64 " not trace, %" PRIu64 " missed%s.",
+	     chunk->wrapped ? "wrapped" : "not wrapped",
+	     chunk->wrapped == verdict->wrapped ? "right" : "wrong", verdict->fresh,
+	     verdict->repeated, verdict->unwritten + verdict->padding,
+	     verdict->overwritten + verdict->missed, why);
+	if (chunk->wrapped != verdict->wrapped)
+		mistake("The area has %s, so the snapshot %s.",
+			verdict->wrapped ? "wrapped" : "not wrapped",
+			verdict->wrapped ? "leaves trace behind" : "starts with zeros");
+}
+
 static void trace_and_snapshot(int branches)
 {
 	const struct perfsim_op loop = {
@@ -30,11 +51,7 @@ static void trace_and_snapshot(int branches)
 	/* No tool can do this on real hardware. */
 	must(perfsim_event_aux_truth(event, &truth));
 	must(perfsim_aux_judge(audit, &truth, &chunk, &verdict));
-	note("The tool's guess, \"%s\", is %s. Bytes: %" PRIu64 " new, %" PRIu64
-	     " repeated, %" PRIu64 " not trace, %" PRIu64 " missed.",
-	     chunk.wrapped ? "wrapped" : "not wrapped",
-	     chunk.wrapped == verdict.wrapped ? "right" : "wrong", verdict.fresh, verdict.repeated,
-	     verdict.unwritten + verdict.padding, verdict.missed);
+	tell_verdict(&chunk, &verdict);
 }
 
 static void run(void)

@@ -21,6 +21,9 @@ PERFSIM_BEGIN_DECLS
 /** The size of a note, with its terminator. A longer one is cut, and ends in "...". */
 #define PERFSIM_NOTE_SIZE 200
 
+/** The most calls of perfsim_timeline_mark() that a timeline keeps. It ignores later ones. */
+#define PERFSIM_MAX_MARKS 64
+
 /** The functions that return nothing do nothing with a NULL one, so a test may have none. */
 struct perfsim_timeline;
 
@@ -34,7 +37,9 @@ struct perfsim_timeline_options {
 	 * shows all. Notes are always shown, and the page's state follows every point.
 	 */
 	const char *focus;
-	uint32_t max_steps; /**< later steps are only counted; 0 means 10,000 */
+	uint32_t max_steps;  /**< later steps are only counted; 0 means 10,000 */
+	const char *parent;  /**< the name of a file beside the page, to which it links back */
+	bool tells_mistakes; /**< in the text too, each on a line under its step */
 };
 
 /** @options may be NULL. Call it outside any search. @return 0, -EINVAL, -E2BIG or -ENOMEM. */
@@ -55,9 +60,16 @@ PERFSIM_API void perfsim_timeline_observe(const struct perfsim_point *point, voi
 PERFSIM_API void perfsim_timeline_note(struct perfsim_timeline *timeline, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/**
+ * Mark the last step of this thread's CPU and context as a mistake, and say why. The text is cut
+ * as a note's is. Any thread or context.
+ */
+PERFSIM_API void perfsim_timeline_mark(struct perfsim_timeline *timeline, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
 /* The rest may be called while no thread is adding a step. */
 
-/** Forget every step and the failure, as a sweep's set-up must before each run. */
+/** Forget every step, mark and failure, as a sweep's set-up must before each run. */
 PERFSIM_API void perfsim_timeline_clear(struct perfsim_timeline *timeline);
 
 /** End the timeline with the failure in @report, or with none if it has none. It is never cut. */

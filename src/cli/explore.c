@@ -150,8 +150,10 @@ static struct perfsim_timeline *timeline_for(const struct perfsim_fault *fault)
 	snprintf(title, sizeof(title), "The fault %s", fault->name);
 	snprintf(intro, sizeof(intro), "The mistake: %s\nThe scenario: %s\nThe mend: %s",
 		 fault->mistake, fault->scenario, fault->mend);
-	cli_check(perfsim_timeline_create(
-		PERFSIM_OPTIONS(timeline_options, .title = title, .intro = intro), &timeline));
+	cli_check(perfsim_timeline_create(PERFSIM_OPTIONS(timeline_options, .title = title,
+							  .intro = intro,
+							  .tells_mistakes = isatty(STDOUT_FILENO)),
+					  &timeline));
 	return timeline;
 }
 

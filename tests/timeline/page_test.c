@@ -306,9 +306,11 @@ static const char *marked_by(const char *command)
 static void mark_mistakes_and_nothing_else(void)
 {
 	ck_assert_str_eq(marked_by("lesson 2"), "");
-	ck_assert_str_eq(marked_by("lesson 2 two-buffers"), "record.begun,record.begun");
+	ck_assert_str_eq(marked_by("lesson 2 two-buffers"),
+			 "record.begun,record.begun,sample.written,sample.written");
 	ck_assert_str_eq(marked_by("lesson 3"), "");
-	ck_assert_str_eq(marked_by("lesson 3 no-grace"), "lists.freeing,buffers.freeing,hit.list");
+	ck_assert_str_eq(marked_by("lesson 3 no-grace"),
+			 "probe.removed,lists.freeing,buffers.freeing,hit.list");
 	ck_assert_str_eq(marked_by("lesson 4"), "");
 	ck_assert_str_eq(marked_by("lesson 4 eager"), "ring.published");
 	assert_contains(marked_by("explore --runs 50 unlocked-close"), ",list.added");

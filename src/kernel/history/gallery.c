@@ -2,6 +2,7 @@
  * The table of faults, and searching for one.
  */
 #include "src/kernel/history/gallery.h"
+#include "sim/cancel.h"
 #include "sim/explore/run.h"
 #include "src/kernel/events/kernel.h"
 
@@ -25,6 +26,24 @@ static const struct fault *find(const char *name)
 			return faults[i];
 	error_explain("the gallery has no fault called '%.60s'", name ?: "");
 	return NULL;
+}
+
+void gallery_mark(const char *sentence)
+{
+	const struct cpu *cpu = this_thread.cpu;
+
+	if (!cpu || !cpu->machine->points.observer || this_thread.observing)
+		return;
+
+	const struct perfsim_point point = { .name = "fault.made",
+					     .object = sentence,
+					     .cpu = cpu->number,
+					     .context = cpu->context };
+
+	CANCEL_HELD();
+	this_thread.observing = true;
+	cpu->machine->points.observer(&point, cpu->machine->points.observer_data);
+	this_thread.observing = false;
 }
 
 int gallery_install(struct kernel *kernel)

@@ -37,6 +37,12 @@ extern const struct perfsim_scenario close_against_hit, close_against_open, faul
 /* scenarios_counters.c */
 extern const struct perfsim_scenario switch_against_gate, profile_against_pinned;
 
+/*
+ * Tell the observer that the fault has just left something out, which no other point would show.
+ * A search does not see it, so it adds no schedule.
+ */
+void gallery_mark(const char *sentence);
+
 /* Build into @kernel the fault that its options name, if any. Returns 0 or -EINVAL. */
 int gallery_install(struct kernel *kernel);
 

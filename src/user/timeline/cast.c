@@ -39,11 +39,6 @@ static struct member *member_of(struct cast *cast, enum role role, uint64_t key)
 	}
 }
 
-static bool is_point(const struct timeline_step *step, const char *name)
-{
-	return strcmp(step->name, name) == 0;
-}
-
 static void learn_name(struct cast *cast, const struct timeline_step *step)
 {
 	const struct phrase *phrase = step->phrase;
@@ -60,7 +55,7 @@ static uint32_t number_of(struct cast *cast, const struct timeline_step *step)
 {
 	const enum role role = step->phrase->role;
 
-	if (is_point(step, "buffers.allocated")) {
+	if (step_is(step, "buffers.allocated")) {
 		cast->generation++;
 		cast->numbered[ROLE_BUFFER] = 0;
 	}
@@ -71,9 +66,9 @@ static uint32_t number_of(struct cast *cast, const struct timeline_step *step)
 
 	if (role == ROLE_HANDLE)
 		return member->number;
-	if (is_point(step, "ring.detached") && member->users)
+	if (step_is(step, "ring.detached") && member->users)
 		member->users--;
-	if ((is_point(step, "ring.attached") && !member->users++) || is_point(step, "aux.mapped") ||
+	if ((step_is(step, "ring.attached") && !member->users++) || step_is(step, "aux.mapped") ||
 	    (role == ROLE_BUFFER && member->generation != cast->generation) || !member->number)
 		member->number = ++cast->numbered[role];
 	member->generation = cast->generation;
@@ -120,9 +115,12 @@ int timeline_play(const struct perfsim_timeline *timeline, scene_fn *show, void 
 {
 	const size_t count = min_u64(timeline->passed, timeline->capacity), size = 5 * count + 1;
 	struct cast *cast = sim_alloc(sizeof(*cast) + size * sizeof(*cast->members));
+	struct mistakes *mistakes = cast ? mistakes_create(timeline) : NULL;
 
-	if (!cast)
+	if (!mistakes) {
+		sim_free(cast);
 		return -ENOMEM;
+	}
 	cast->size = size;
 	/* An open uses ids before the point that describes them, so each starts with its first. */
 	for (size_t i = count; i--;)
@@ -131,7 +129,7 @@ int timeline_play(const struct perfsim_timeline *timeline, scene_fn *show, void 
 
 	for (const struct timeline_step *step = timeline->steps; step < timeline->steps + count;
 	     step++) {
-		char subject[PERFSIM_NOTE_SIZE], sentence[SENTENCE_SIZE];
+		char subject[PERFSIM_NOTE_SIZE], sentence[SENTENCE_SIZE], mistake[SENTENCE_SIZE];
 		struct text text = text_start(subject, sizeof(subject));
 
 		if (!step->phrase)
@@ -146,12 +144,15 @@ int timeline_play(const struct perfsim_timeline *timeline, scene_fn *show, void 
 			.number = number_of(cast, step),
 			.subject = subject,
 			.sentence = sentence,
+			.mistake = mistake,
 		};
 
 		text = text_start(sentence, sizeof(sentence));
 		sentence_write(&text, &scene);
+		mistakes_check(mistakes, &scene, mistake, sizeof(mistake));
 		show(&scene, data);
 	}
+	sim_free(mistakes);
 	sim_free(cast);
 	return 0;
 }

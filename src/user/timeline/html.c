@@ -80,6 +80,7 @@ static void put_step(const struct scene *scene, void *out)
 	put_string(out, ",", step->task);
 	put_string(out, ",", scene->subject);
 	put_string(out, ",", scene->sentence);
+	put_string(out, ",", scene->mistake);
 	put(out, "],\n");
 }
 
@@ -91,6 +92,7 @@ static int put_run(struct output *out, const struct perfsim_timeline *timeline)
 	sentence_of_cut(&text, timeline);
 	put_string(out, "{\"title\":", timeline->title);
 	put_string(out, ",\"intro\":", timeline->intro);
+	put_string(out, ",\"parent\":", timeline->parent);
 	put_string(out, ",\"failure\":", timeline->failure);
 	put_string(out, ",\"cut\":", cut);
 	put(out, ",\"steps\":[\n");

@@ -141,12 +141,15 @@ const struct phrase timeline_phrases[] = {
 	{ "run.begin", 0, ROLE_NONE, "A run begins, on a new machine." },
 	{ "body.begin", NOTABLE, ROLE_NONE, "Body {a} of the scenario begins." },
 	{ "body.end", 0, ROLE_NONE, "Body {a} of the scenario ends." },
+	{ "fault.made", 0, ROLE_NONE, "{subject}." }, /* never a step: it marks the one before */
 
 	/* For your reader to pass */
 	{ "reader.tail", NOTABLE, ROLE_HANDLE,
 	  "The reader of event {n} moves the tail to {a}, which frees the space before it." },
 	{ "reader.snapshot", NOTABLE, ROLE_HANDLE,
 	  "The tool takes a snapshot of {b} bytes from the AUX area of event {n}." },
+	{ "reader.times", 0, ROLE_HANDLE,
+	  "The tool reads event {n}: it has been enabled for {a} ns, and running for {b} ns." },
 
 	{ 0 },
 };

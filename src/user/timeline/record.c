@@ -37,7 +37,10 @@ int perfsim_timeline_create(const struct perfsim_timeline_options *given,
 	timeline->title = sim_strdup(options.title ?: "A perfsim timeline");
 	timeline->intro = sim_strdup(options.intro ?: "");
 	timeline->focus = options.focus ? sim_strdup(options.focus) : NULL;
-	if (!timeline->title || !timeline->intro || (options.focus && !timeline->focus)) {
+	timeline->parent = sim_strdup(options.parent ?: "");
+	timeline->tells_mistakes = options.tells_mistakes;
+	if (!timeline->title || !timeline->intro || !timeline->parent ||
+	    (options.focus && !timeline->focus)) {
 		perfsim_timeline_destroy(timeline);
 		return -ENOMEM;
 	}
@@ -52,6 +55,7 @@ void perfsim_timeline_destroy(struct perfsim_timeline *timeline)
 	sim_free(timeline->title);
 	sim_free(timeline->intro);
 	sim_free(timeline->focus);
+	sim_free(timeline->parent);
 	sim_free(timeline);
 }
 
@@ -59,7 +63,8 @@ void perfsim_timeline_clear(struct perfsim_timeline *timeline)
 {
 	if (!timeline)
 		return;
-	timeline->passed = 0;
+	timeline->passed = timeline->mark_count = 0;
+	timeline->late_use = NULL;
 	timeline->failure[0] = '\0';
 }
 
@@ -159,6 +164,10 @@ void perfsim_timeline_observe(const struct perfsim_point *point, void *data)
 
 	if (!point->is_yours && strcmp(point->name, "run.begin") == 0)
 		perfsim_timeline_clear(timeline);
+	if (!point->is_yours && strcmp(point->name, "fault.made") == 0) {
+		perfsim_timeline_mark(timeline, "%s", (const char *)point->object);
+		return;
+	}
 
 	struct timeline_step *step = add_step(timeline, point);
 
@@ -171,29 +180,90 @@ void perfsim_timeline_observe(const struct perfsim_point *point, void *data)
 		describe_object(step);
 }
 
+static enum perfsim_context current_context(void)
+{
+	return perfsim_current_cpu() >= 0 ? perfsim_current_context() : PERFSIM_TASK;
+}
+
+PRINTF(2, 0)
+static void print_note(char text[PERFSIM_NOTE_SIZE], const char *format, va_list arguments)
+{
+	if (vsnprintf(text, PERFSIM_NOTE_SIZE, format, arguments) < PERFSIM_NOTE_SIZE)
+		return;
+
+	char *end = text + PERFSIM_NOTE_SIZE - sizeof("...");
+
+	/* Do not cut a UTF-8 character in two. */
+	while (end > text && (*end & 0xc0) == 0x80)
+		end--;
+	memcpy(end, "...", sizeof("..."));
+}
+
 void perfsim_timeline_note(struct perfsim_timeline *timeline, const char *format, ...)
 {
-	struct perfsim_point point = { .name = note_phrase.point, .cpu = perfsim_current_cpu() };
-	va_list arguments;
-
-	if (point.cpu >= 0)
-		point.context = perfsim_current_context();
-
+	const struct perfsim_point point = { .name = note_phrase.point,
+					     .cpu = perfsim_current_cpu(),
+					     .context = current_context() };
 	struct timeline_step *step = add_step(timeline, &point);
+	va_list arguments;
 
 	if (!step)
 		return;
 	step->phrase = &note_phrase;
 	va_start(arguments, format);
-	if (vsnprintf(step->text, sizeof(step->text), format, arguments) >= PERFSIM_NOTE_SIZE) {
-		char *end = step->text + sizeof(step->text) - sizeof("...");
-
-		/* Do not cut a UTF-8 character in two. */
-		while (end > step->text && (*end & 0xc0) == 0x80)
-			end--;
-		memcpy(end, "...", sizeof("..."));
-	}
+	print_note(step->text, format, arguments);
 	va_end(arguments);
+}
+
+void perfsim_timeline_mark(struct perfsim_timeline *timeline, const char *format, ...)
+{
+	if (!timeline)
+		return;
+
+	const uint64_t index = __atomic_fetch_add(&timeline->mark_count, 1, __ATOMIC_RELAXED);
+	va_list arguments;
+
+	if (index >= PERFSIM_MAX_MARKS)
+		return;
+
+	struct timeline_mark *mark = &timeline->marks[index];
+
+	*mark = (struct timeline_mark){
+		.passed = __atomic_load_n(&timeline->passed, __ATOMIC_RELAXED),
+		.cpu = perfsim_current_cpu(),
+		.context = current_context(),
+	};
+	va_start(arguments, format);
+	print_note(mark->text, format, arguments);
+	va_end(arguments);
+}
+
+/*
+ * Such a message starts with the name of a point, after which its task took no other step. So it
+ * is the newest of that name that no step of its CPU's task follows.
+ */
+static const struct timeline_step *find_late_use(const struct perfsim_timeline *timeline,
+						 const struct perfsim_report *report)
+{
+	const char *verb = strstr(report->message, " touches block #");
+	bool has_gone_on[PERFSIM_MAX_CPUS] = { false };
+
+	if (strcmp(report->kind, "use-after-free") != 0 || !verb ||
+	    timeline->passed > timeline->capacity)
+		return NULL;
+	for (size_t i = timeline->passed; i--;) {
+		const struct timeline_step *step = &timeline->steps[i];
+		const size_t length = strlen(step->name);
+
+		if (!step->phrase || step->cpu < 0 || step->cpu >= PERFSIM_MAX_CPUS ||
+		    has_gone_on[step->cpu])
+			continue;
+		if (report->message + length == verb &&
+		    strncmp(report->message, step->name, length) == 0)
+			return step;
+		has_gone_on[step->cpu] = step->context == PERFSIM_TASK;
+	}
+	return NULL;
 }
 
 void perfsim_timeline_conclude(struct perfsim_timeline *timeline,
@@ -204,6 +274,7 @@ void perfsim_timeline_conclude(struct perfsim_timeline *timeline,
 
 	struct text text = text_start(timeline->failure, sizeof(timeline->failure));
 
+	timeline->late_use = report ? find_late_use(timeline, report) : NULL;
 	if (report && *report->kind)
-		sentence_of_failure(&text, report);
+		sentence_of_failure(&text, report, timeline->late_use);
 }

@@ -71,16 +71,47 @@ void sentence_write(struct text *text, const struct scene *scene)
 	}
 }
 
-/* A report numbers its steps in its own way, so the step of a free would point at a wrong line. */
-void sentence_of_failure(struct text *text, const struct perfsim_report *report)
+static const char *object_of(const struct timeline_step *step)
 {
-	const char *message = report->message;
-	const char *step = strcmp(report->kind, "use-after-free") == 0
-				   ? strstr(message, " after step ")
-				   : NULL;
+	static const char *const of_role[ROLE_COUNT] = {
+		[ROLE_EVENT] = "an event",     [ROLE_HANDLE] = "an event",
+		[ROLE_TASK] = "a task",	       [ROLE_LOCK] = "a lock",
+		[ROLE_RING] = "a ring",	       [ROLE_AUX] = "an AUX area",
+		[ROLE_BUFFER] = "the buffers",
+	};
+
+	if (!step)
+		return "a block of memory";
+	if (step_is(step, "hit.list") || strncmp(step->name, "list", strlen("list")) == 0)
+		return "the lists";
+	if (of_role[step->phrase->role])
+		return of_role[step->phrase->role];
+	return step->phrase->flags & OF_EVENT ? "an event" : "a block of memory";
+}
+
+/* A report has numbers of its own for blocks and for steps, which mean nothing on a timeline. */
+void sentence_of_failure(struct text *text, const struct perfsim_report *report,
+			 const struct timeline_step *late_use)
+{
+	const bool is_of_heap =
+		strcmp(report->kind, "use-after-free") == 0 || strcmp(report->kind, "leak") == 0;
+	const char *rest = report->message, *block = is_of_heap ? strstr(rest, "block #") : NULL;
 
 	text_printf(text, "The run fails (%s): ", report->kind);
-	text_append(text, message, step ? (size_t)(step - message) : strlen(message));
+	if (block) {
+		if (late_use)
+			text_printf(text, "the %s on CPU %d uses ",
+				    timeline_contexts[late_use->context], late_use->cpu);
+		else
+			text_append(text, rest, block - rest);
+		text_printf(text, "%s", object_of(late_use));
+		rest = block + strlen("block #");
+		rest += strspn(rest, "0123456789");
+	}
+
+	const char *step = is_of_heap ? strstr(rest, " after step ") : NULL;
+
+	text_append(text, rest, step ? (size_t)(step - rest) : strlen(rest));
 }
 
 void sentence_of_cut(struct text *text, const struct perfsim_timeline *timeline)

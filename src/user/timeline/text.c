@@ -10,6 +10,7 @@
 
 struct listing {
 	struct text text;
+	bool tells_mistakes;
 	uint32_t lines;
 	uint8_t depths[PERFSIM_MAX_CPUS + 1]; /* the first is for no CPU */
 };
@@ -39,10 +40,11 @@ static void list_step(const struct scene *scene, void *data)
 	struct listing *listing = data;
 	const struct timeline_step *step = scene->step;
 	uint8_t *depth = &listing->depths[step->cpu + 1];
+	const bool is_marked = listing->tells_mistakes && *scene->mistake;
 	char cpu[16] = "-";
 
 	*depth += strcmp(step->name, "irq.enter") == 0;
-	if (scene->shown) {
+	if (scene->shown || is_marked) {
 		if (step->cpu >= 0)
 			snprintf(cpu, sizeof(cpu), "cpu%d", step->cpu);
 		text_printf(&listing->text, "%4u  %-5s %-8s", ++listing->lines, cpu,
@@ -53,6 +55,10 @@ static void list_step(const struct scene *scene, void *data)
 			text_printf(&listing->text, "> ");
 		put_line(&listing->text, scene->sentence);
 	}
+	if (is_marked) {
+		text_printf(&listing->text, "%-20s", "      ^^^ MISTAKE:");
+		put_line(&listing->text, scene->mistake);
+	}
 	*depth -= *depth && strcmp(step->name, "irq.exit") == 0;
 }
 
@@ -61,7 +67,8 @@ ssize_t perfsim_timeline_text(const struct perfsim_timeline *timeline, char *buf
 	if (!timeline)
 		return refuse_null("the timeline");
 
-	struct listing listing = { .text = text_start(buffer, size) };
+	struct listing listing = { .text = text_start(buffer, size),
+				   .tells_mistakes = timeline->tells_mistakes };
 	const int error = timeline_play(timeline, list_step, &listing);
 	const size_t length = listing.text.length;
 

@@ -1,6 +1,7 @@
 /*
  * A timeline keeps each point as it came (record.c). To show them, it gives their objects numbers
- * and names (cast.c), and fills in a sentence for each (phrases.c, sentence.c).
+ * and names (cast.c), fills in a sentence for each (phrases.c, sentence.c), and looks for what
+ * went wrong (mistakes.c).
  */
 #ifndef USER_TIMELINE_TIMELINE_H
 #define USER_TIMELINE_TIMELINE_H
@@ -9,6 +10,7 @@
 
 #include <perfsim/task.h>
 #include <perfsim/timeline.h>
+#include <string.h>
 
 #define SENTENCE_SIZE 640
 
@@ -55,8 +57,19 @@ struct timeline_step {
 	char text[PERFSIM_NOTE_SIZE]; /* a note, or the object's name */
 };
 
+struct timeline_mark {
+	uint64_t passed; /* steps before it */
+	int cpu;
+	enum perfsim_context context;
+	char text[PERFSIM_NOTE_SIZE];
+};
+
 struct perfsim_timeline {
-	char *title, *intro, *focus;
+	char *title, *intro, *focus, *parent;
+	bool tells_mistakes;
+	const struct timeline_step *late_use; /* the step at which a search found freed memory */
+	uint64_t mark_count;		      /* kept or not */
+	struct timeline_mark marks[PERFSIM_MAX_MARKS];
 	char failure[SENTENCE_SIZE]; /* or empty */
 	uint64_t passed;	     /* steps, kept or not */
 	uint32_t capacity;
@@ -66,11 +79,17 @@ struct perfsim_timeline {
 /* A step as it is shown. */
 struct scene {
 	const struct timeline_step *step;
-	bool shown;
+	bool shown;	     /* it is a note, or in focus */
 	uint32_t number;     /* of its object among those of its role, or 0 */
 	const char *subject; /* what its event counts, or its object's name */
 	const char *sentence;
+	const char *mistake; /* what is wrong with it, or empty */
 };
+
+static inline bool step_is(const struct timeline_step *step, const char *name)
+{
+	return strcmp(step->name, name) == 0;
+}
 
 typedef void scene_fn(const struct scene *scene, void *data);
 
@@ -82,10 +101,17 @@ const struct phrase *phrase_of(const char *point);
 /* cast.c: call @show for each step that was kept. Returns 0 or -ENOMEM. */
 int timeline_play(const struct perfsim_timeline *timeline, scene_fn *show, void *data);
 
+/* mistakes.c. Check every scene in turn, and then call sim_free(). */
+struct mistakes *mistakes_create(const struct perfsim_timeline *timeline);
+void mistakes_check(struct mistakes *mistakes, const struct scene *scene, char *buffer,
+		    size_t size);
+
 /* sentence.c */
 extern const char *const timeline_contexts[PERFSIM_NMI + 1];
 void sentence_write(struct text *text, const struct scene *scene);
-void sentence_of_failure(struct text *text, const struct perfsim_report *report);
+/* @late_use is the step that used freed memory, if that is the failure and the step was kept. */
+void sentence_of_failure(struct text *text, const struct perfsim_report *report,
+			 const struct timeline_step *late_use);
 /* Say where @timeline was cut, if it was. */
 void sentence_of_cut(struct text *text, const struct perfsim_timeline *timeline);
 

@@ -7,6 +7,8 @@
 
 static void just_return(struct kernel *kernel UNUSED)
 {
+	gallery_mark(
+		"The filter is refused, and the call returns without releasing the registry lock.");
 }
 
 static void set_hooks(struct kernel *kernel)

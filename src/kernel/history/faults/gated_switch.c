@@ -9,6 +9,9 @@ static void switch_out_unless_next_is_gated(struct kernel_cpu *cpu, const struct
 {
 	if (!next->gated)
 		task_context_out(cpu);
+	else
+		gallery_mark("The next task is gated, so the switch skips perf's work. The last "
+			     "task's events stay on the CPU, and go on counting.");
 }
 
 static void set_hooks(struct kernel *kernel)

@@ -7,6 +7,7 @@
 
 static void await_nobody(struct kernel *kernel UNUSED)
 {
+	gallery_mark("A grace period should come next, but this kernel goes straight on to free.");
 }
 
 static void set_hooks(struct kernel *kernel)

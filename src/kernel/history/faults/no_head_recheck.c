@@ -9,9 +9,15 @@ static bool publish_once(bool points, struct ring *ring)
 {
 	if (READ_ONCE(ring->nest) > 1)
 		return ring_publish(points, ring);
-	ring_show_head(points, ring, READ_ONCE(ring->head));
+
+	const uint64_t head = READ_ONCE(ring->head);
+
+	ring_show_head(points, ring, head);
 	barrier();
 	WRITE_ONCE(ring->nest, 0);
+	if (READ_ONCE(ring->head) != head)
+		gallery_mark("A nested writer has added a record since this head was read. This "
+			     "writer leaves without looking again, so nobody publishes it.");
 	return true;
 }
 

@@ -7,6 +7,8 @@
 
 static void forget_the_refused_counter(struct backend *backend)
 {
+	gallery_mark("OProfile's start has failed. It should now release every counter that it has "
+		     "made, but it keeps them.");
 	for (struct backend_cpu *cpu = backend->cpus; cpu < backend->cpus + backend->cpu_count;
 	     cpu++)
 		for (int i = 0; i < backend->arch.counters; i++)
@@ -20,6 +22,8 @@ static void stop_online_cpus(struct backend *backend)
 	for (int cpu = 0; cpu < backend->cpu_count; cpu++)
 		if (perfsim_cpu_is_online(backend->machine, cpu))
 			backend_stop_cpu(backend, cpu);
+		else
+			gallery_mark("OProfile's stop misses the counters of an offline CPU.");
 }
 
 static void set_hooks(struct kernel *kernel)

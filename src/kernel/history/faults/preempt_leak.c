@@ -8,6 +8,7 @@
 static void drop_and_return(const struct variant *variant, struct kernel_cpu *cpu, uint32_t id)
 {
 	software_count_refusal(variant, cpu, id);
+	gallery_mark("The dropped hit returns early, and never enables preemption again.");
 	hit_read_unlock(variant);
 }
 

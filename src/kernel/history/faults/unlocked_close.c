@@ -7,6 +7,8 @@
 
 static int lock_nothing(struct kernel *kernel UNUSED)
 {
+	gallery_mark("The close should take the registry lock next. It goes on without, so an open "
+		     "can come in half way.");
 	return 0;
 }
 

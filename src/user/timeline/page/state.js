@@ -6,9 +6,9 @@ const RECORDS_KEPT = 12;
 
 const run = JSON.parse(document.getElementById("run").textContent);
 const steps = run.steps.filter(Boolean).map((row, index) => {
-  const [cpu, context, a, b, number, time, shown, notable, name, task, subject, sentence] = row;
+  const [cpu, context, a, b, number, time, shown, notable, name, task, subject, sentence, alert] = row;
   return { index, cpu, context, a: Number(a), b: Number(b), values: `${a}, ${b}`, number, time,
-           shown, notable, name, task, subject, sentence, changes: [] };
+           shown, notable, name, task, subject, sentence, alert, changes: [] };
 });
 if (run.failure)
   steps.push({ index: steps.length, cpu: -1, context: 0, name: "failure", shown: 1, notable: 1,
@@ -58,25 +58,13 @@ function changeList(step, edit) {
 }
 
 function useBuffer(step, holds) {
-  const last = state.buffer.get(step.number);
-  if (last?.user && last.user !== place(step))
-    step.alert = `The ${CONTEXTS[last.context]} was still using buffer ${step.number}. Its record is overwritten.`;
-  else if (holds !== "begun" && last && last.context !== step.context)
-    step.alert = `The ${CONTEXTS[last.context]} has written to buffer ${step.number} in the meantime.`;
-  if (state.memory.get("buffers")?.freed)
-    step.alert = "The buffers have been freed. This is a use after free.";
-  change(step, "buffer", step.number, { user: place(step), context: step.context, holds });
+  change(step, "buffer", step.number, { context: step.context, holds });
   change(step, "guard", place(step), { cpu: step.cpu, buffer: step.number });
 }
 
 const frees = new Map();
-let lastRemoval = -1;
 
-// Only a hit that began before the probe came off can be using them.
 function free(step, key, what) {
-  const reader = things("reader").find(each => each.key !== step.cpu && each.since < lastRemoval);
-  if (reader)
-    step.alert = `${cpuName(reader.key)} is still in a read section from before the probe came off. This invites a use after free.`;
   change(step, "memory", key, { what, freed: true });
   frees.set(place(step), key);
 }
@@ -86,13 +74,7 @@ function finishFree(step) {
   const key = frees.get(place(step));
   if (step.isRemark || !frees.delete(place(step)) || state.memory.get(key).freed)
     return;
-  step.alert = "This CPU has only now finished its free, which took what another CPU allocated in the meantime.";
   change(step, "memory", key, { freed: true });
-}
-
-function useList(step) {
-  if (things("memory").some(({ what, freed }) => freed && what === step.subject))
-    step.alert = "That list has been freed. This is a use after free.";
 }
 
 const EMPTY_RING = { size: 0, head: 0, tail: 0, reserved: 0, lost: 0, records: [] };
@@ -119,13 +101,8 @@ function changeAux(step, fields) {
 }
 
 const effects = {
-  "recursion.acquired": step => change(step, "guard", place(step), { cpu: step.cpu, held: true }),
-  "recursion.released"(step) {
-    const buffer = state.guard.get(place(step))?.buffer;
-    if (buffer)
-      change(step, "buffer", buffer, { user: null });
-    change(step, "guard", place(step), { cpu: step.cpu, held: false });
-  },
+  "recursion.acquired": step => change(step, "guard", place(step), { cpu: step.cpu, held: true, buffer: null }),
+  "recursion.released": step => change(step, "guard", place(step), { cpu: step.cpu, held: false }),
   "record.begun": step => useBuffer(step, "begun"),
   "record.header": step => useBuffer(step, "header"),
   "record.filled": step => useBuffer(step, "record"),
@@ -134,17 +111,8 @@ const effects = {
   "lists.allocated": step => change(step, "memory", step.a, { what: step.subject, freed: false }),
   "lists.freeing": step => free(step, step.a, step.subject),
   "probe.added": step => step.b && change(step, "memory", step.a, { what: step.subject, probe: true }),
-  "probe.removed"(step) {
-    if (!step.b)
-      return;
-    lastRemoval = step.index;
-    change(step, "memory", step.a, { what: step.subject, probe: false });
-  },
-  "hit.list": useList,
-  "list.added"(step) {
-    useList(step);
-    changeList(step, events => [step.a, ...events]);
-  },
+  "probe.removed": step => step.b && change(step, "memory", step.a, { what: step.subject, probe: false }),
+  "list.added": step => changeList(step, events => [step.a, ...events]),
   "list.removing": step => changeList(step, events => events.filter(id => id !== step.a)),
 
   "event.opened": step => changeEvent(step, { count: 0 }),
@@ -169,12 +137,7 @@ const effects = {
   "sample.written": finishRecord,
   "ring.nested": finishRecord,
   "ring.publishing": finishRecord,
-  "ring.published"(step) {
-    const early = ringOf(step).records.find(record => record.writer && isBefore(record, step.a));
-    if (early)
-      step.alert = `The reader can now see the ${CONTEXTS[early.context]}'s record, which is not written yet.`;
-    changeRing(step, { head: step.a, tail: step.b });
-  },
+  "ring.published": step => changeRing(step, { head: step.a, tail: step.b }),
   "ring.lost": step => changeRing(step, { lost: ringOf(step).lost + 1 }),
   "reader.tail"(step) {
     const ring = state.event.get(step.number)?.ring;
@@ -197,10 +160,7 @@ const effects = {
       change(step, "aux", aux, { taken: { start: step.a, size: step.b } });
   },
 
-  "rcu.read_lock"(step) {
-    const { depth, since } = state.reader.get(step.cpu) ?? { depth: 0, since: step.index };
-    change(step, "reader", step.cpu, { depth: depth + 1, since });
-  },
+  "rcu.read_lock": step => change(step, "reader", step.cpu, { depth: (state.reader.get(step.cpu)?.depth ?? 0) + 1 }),
   "rcu.read_unlock"(step) {
     const depth = (state.reader.get(step.cpu)?.depth ?? 1) - 1;
     change(step, "reader", step.cpu, depth ? { depth } : null);
