@@ -33,9 +33,9 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+include(cmake/embed.cmake)
 include(cmake/library.cmake)
 include(cmake/intercept.cmake)
-include(cmake/timeline.cmake)
 
 if(PERFSIM_COMMAND OR PERFSIM_TESTS OR PERFSIM_BENCH)
 	include(cmake/jemalloc.cmake)

@@ -14,12 +14,19 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 
 # The lessons are programs of examples/, here compiled without their main().
 file(GLOB lesson_sources CONFIGURE_DEPENDS examples/lesson*.c)
-set_source_files_properties(${lesson_sources} src/cli/lesson.c PROPERTIES
+file(GLOB course_sources CONFIGURE_DEPENDS src/cli/course/*.c)
+set_source_files_properties(${lesson_sources} ${course_sources} src/cli/lesson.c PROPERTIES
 	COMPILE_DEFINITIONS LESSON_WITHOUT_MAIN)
+file(GLOB course_files CONFIGURE_DEPENDS docs/lessons/*.md docs/glossary.md src/cli/course/page/*)
+perfsim_embed(course_files.inc src/cli/course/lessons.c ${course_files} ${lesson_sources})
+pkg_check_modules(PERFSIM_MD4C IMPORTED_TARGET md4c-html)
+if(NOT PERFSIM_MD4C_FOUND)
+	message(FATAL_ERROR "The command needs md4c: install libmd4c-dev and libmd4c-html0-dev.")
+endif()
 
 add_executable(perfsim_command ${command_sources} ${lesson_sources})
 set_target_properties(perfsim_command PROPERTIES
 	OUTPUT_NAME perfsim INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 target_include_directories(perfsim_command PRIVATE ${PROJECT_SOURCE_DIR} ${PERFSIM_DEPS_INCLUDE_DIRS})
-target_link_libraries(perfsim_command PRIVATE perfsim ${PERFSIM_ZYDIS}
+target_link_libraries(perfsim_command PRIVATE perfsim ${PERFSIM_ZYDIS} PkgConfig::PERFSIM_MD4C
 	$<TARGET_NAME_IF_EXISTS:perfsim_jemalloc>)

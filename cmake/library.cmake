@@ -64,3 +64,5 @@ foreach(library perfsim perfsim_archive perfsim_static)
 	target_link_libraries(${library} PRIVATE
 		PkgConfig::PERFSIM_DEPS Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
+
+perfsim_embed(timeline_page.inc src/user/timeline/html.c src/user/timeline/page/page.html)

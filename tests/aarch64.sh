@@ -23,7 +23,7 @@ if [ ! -d "$root" ]; then
 	touch "$build/apt/status"
 	apt_arm64 update
 	apt_arm64 install -y --download-only --no-install-recommends \
-		liburcu-dev libtraceevent-dev libhwloc-dev libjemalloc-dev check
+		liburcu-dev libtraceevent-dev libhwloc-dev libjemalloc-dev libmd4c-dev libmd4c-html0-dev check
 	for package in "$build"/apt/archives/*.deb; do
 		dpkg-deb -x "$package" "$root.new"
 	done

@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034
 library_packages=(gcc libc6-dev make cmake pkg-config liburcu-dev libtraceevent-dev libhwloc-dev
-	libjemalloc-dev libzydis-dev)
+	libjemalloc-dev libzydis-dev libmd4c-dev libmd4c-html0-dev)
 
 # need_packages NAME...: install those that are missing. It prints only to standard error.
 # On a system without dpkg it names them, and leaves it to CMake to say which is not there.

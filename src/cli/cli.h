@@ -23,6 +23,7 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
+extern const struct command course_command;
 extern const struct command explore_command;
 extern const struct command filter_command;
 extern const struct command lesson_command;

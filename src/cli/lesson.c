@@ -1,20 +1,13 @@
 /*
  * perfsim lesson: list the lessons, or run one. Each is a program of examples/.
  */
-#include "examples/lesson.h"
 #include "src/cli/cli.h"
-
-extern const struct lesson lesson_1, lesson_2, lesson_3, lesson_4, lesson_5, lesson_6, lesson_7,
-	lesson_8;
-
-static const struct lesson *const lessons[] = {
-	&lesson_1, &lesson_2, &lesson_3, &lesson_4, &lesson_5, &lesson_6, &lesson_7, &lesson_8,
-};
+#include "src/cli/course/lessons.h"
 
 static int list_lessons(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(lessons); i++)
-		printf("%d  %s\n", lessons[i]->number, lessons[i]->title);
+	for (size_t i = 0; i < lesson_count(); i++)
+		printf("%d  %s\n", lesson_at(i)->number, lesson_at(i)->title);
 	return EXIT_SUCCESS;
 }
 
@@ -27,7 +20,7 @@ static int run_lesson(int argc, char **argv)
 		{ "brief", no_argument, NULL, 'b' },
 		{ 0 },
 	};
-	struct lesson_request request = { 0 };
+	struct lesson_request request = { .ask = question_ask };
 
 	for (int option; (option = cli_next_option(argc, argv, "", options)) != -1;) {
 		if (option == 'H')
@@ -46,7 +39,7 @@ static int run_lesson(int argc, char **argv)
 		cli_usage_error("give --all or --brief, not both");
 
 	const struct lesson *lesson =
-		lessons[cli_number("a lesson", argv[optind], 1, ARRAY_SIZE(lessons)) - 1];
+		lesson_at(cli_number("a lesson", argv[optind], 1, lesson_count()) - 1);
 
 	request.variation = argv[optind + 1];
 	if (request.variation && !variation_of(lesson, request.variation))
@@ -58,10 +51,11 @@ static int run_lesson(int argc, char **argv)
 
 const struct command lesson_command = {
 	.name = "lesson",
-	.summary = "learn how kernel tracing works, in eight short runs",
+	.summary = "learn how kernel tracing works, in short runs",
 	.help = "Usage: perfsim lesson [OPTION]... [N [VARIATION]]\n"
 		"List the lessons, or run lesson N and tell each step. A lesson ends by listing\n"
-		"its variations, which change or break something.\n\n"
+		"its variations, which change or break something. On a terminal it first asks a\n"
+		"question and waits, and it marks each mistake under the step that makes it.\n\n"
 		"  --html FILE  also write the run as a page to step through\n"
 		"  --all        show every named point, not only those that the lesson is about\n"
 		"  --steps      print only the steps, without the text around them\n"

@@ -2,6 +2,7 @@
 # Hold the lessons' pages and docs/points.md against the product: docs.sh PART BUILD_DIR
 #
 #   outputs      each command on a lesson's page prints what the page shows, and none is left out
+#   questions    each run has a question on its page, and the first has the words of the program's
 #   update       not a test: rewrite those outputs
 #   our-names    each function of ours that a lesson names is defined where it says
 #   linux-names  likewise for Linux's, in the 6.12 source tree at $PERFSIM_LINUX_SOURCE
@@ -34,6 +35,10 @@ with_fresh_outputs() {
 	done <"$1"
 }
 
+variations_of() {
+	perfsim lesson "$1" | sed '1,/^Now try/d' | awk '{print $1}'
+}
+
 check_outputs() {
 	local page number variation
 
@@ -41,9 +46,32 @@ check_outputs() {
 		with_fresh_outputs "$page" | diff -u "$page" -
 	done
 	for number in $(perfsim lesson | cut -d' ' -f1); do
-		for variation in $(perfsim lesson "$number" | sed '1,/^Now try/d' | awk '{print $1}'); do
+		for variation in $(variations_of "$number"); do
 			grep -q "^\$ perfsim lesson $number $variation\b" docs/lessons/"$number"-*.md ||
 				fail "the page of lesson $number does not show '$variation'"
+		done
+	done
+}
+
+# The first paragraph that starts with "Predict:", as one line in lower case.
+question_in() {
+	tr -d '\r' | sed -n '/^Predict:/,$p' | sed '/^$/,$d' | tr '\n' ' ' | tr '[:upper:]' '[:lower:]'
+}
+
+# on_terminal KEYS ARGUMENT...
+on_terminal() {
+	printf '%b' "$1" | script -qec "perfsim lesson ${*:2}" /dev/null
+}
+
+check_questions() {
+	local number variation
+
+	for number in $(perfsim lesson | cut -d' ' -f1); do
+		diff <(perfsim lesson "$number" | question_in) <(on_terminal '\n' "$number" | question_in) ||
+			fail "lesson $number's program (<) and its page (>) ask different questions"
+		for variation in $(variations_of "$number"); do
+			on_terminal 'a\n' "$number" "$variation" | grep 'The steps show why' >/dev/null ||
+				fail "the page of lesson $number has no question on '$variation'"
 		done
 	done
 }
@@ -101,6 +129,7 @@ check_points() {
 
 case $1 in
 outputs) check_outputs ;;
+questions) check_questions ;;
 update)
 	for page in "${pages[@]}"; do
 		fresh=$(with_fresh_outputs "$page")

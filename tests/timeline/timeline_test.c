@@ -369,7 +369,7 @@ TEST(a_page_is_as_readable_as_the_umask_allows)
 
 TEST(commands_refuse_what_they_cannot_do)
 {
-	assert_contains(test_shell(2, "perfsim lesson 9"), "from 1 to 8");
+	assert_contains(test_shell(2, "perfsim lesson 99"), "from 1 to ");
 	assert_contains(test_shell(2, "perfsim lesson 1 nothing"), "no variation 'nothing'");
 	assert_contains(test_shell(2, "perfsim lesson --html a.html"), "give a lesson's number");
 	assert_contains(test_shell(2, "perfsim lesson 1 --all --brief"), "not both");

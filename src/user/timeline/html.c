@@ -11,9 +11,10 @@
 
 #define RUN_MARK "RUN_AS_JSON"
 
-static const unsigned char page[] = {
-#include "timeline_page.inc" /* made by cmake/timeline.cmake */
-	0
+static const struct {
+	const char *name, *text;
+} pages[] = {
+#include "timeline_page.inc" /* made by cmake/embed.cmake */
 };
 
 static void put(struct output *out, const char *text)
@@ -105,7 +106,7 @@ static int put_run(struct output *out, const struct perfsim_timeline *timeline)
 
 int perfsim_timeline_write_html(const struct perfsim_timeline *timeline, const char *path)
 {
-	const char *start = (const char *)page, *mark = strstr(start, RUN_MARK);
+	const char *start = pages[0].text, *mark = strstr(start, RUN_MARK);
 	struct output out;
 	int error = timeline ? output_open(&out, path, 0666) : refuse_null("the timeline");
 

@@ -206,9 +206,9 @@ static void watch_frees(struct mistakes *mistakes, struct watched_cpu *cpu,
 	else if ((step_is(step, "hit.list") || step_is(step, "list.added")) &&
 		 freed_lists_of(mistakes, scene->subject))
 		text_printf(text, "That list has been freed. This is a use after free. ");
-	else if (step == mistakes->timeline->late_use)
-		text_printf(text,
-			    "This step's memory is freed under it. This is a use after free. ");
+	else if (mistakes->timeline->ends_in_late_use &&
+		 step + 1 == mistakes->timeline->steps + mistakes->timeline->passed)
+		text_printf(text, "That memory has been freed. This is a use after free. ");
 }
 
 void mistakes_check(struct mistakes *mistakes, const struct scene *scene, char *buffer, size_t size)

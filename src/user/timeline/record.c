@@ -64,7 +64,7 @@ void perfsim_timeline_clear(struct perfsim_timeline *timeline)
 	if (!timeline)
 		return;
 	timeline->passed = timeline->mark_count = 0;
-	timeline->late_use = NULL;
+	timeline->ends_in_late_use = false;
 	timeline->failure[0] = '\0';
 }
 
@@ -274,7 +274,12 @@ void perfsim_timeline_conclude(struct perfsim_timeline *timeline,
 
 	struct text text = text_start(timeline->failure, sizeof(timeline->failure));
 
-	timeline->late_use = report ? find_late_use(timeline, report) : NULL;
-	if (report && *report->kind)
-		sentence_of_failure(&text, report, timeline->late_use);
+	timeline->ends_in_late_use = false;
+	if (!report || !*report->kind)
+		return;
+
+	const struct timeline_step *late_use = find_late_use(timeline, report);
+
+	timeline->ends_in_late_use = late_use && late_use + 1 == timeline->steps + timeline->passed;
+	sentence_of_failure(&text, report, late_use);
 }

@@ -67,8 +67,8 @@ struct timeline_mark {
 struct perfsim_timeline {
 	char *title, *intro, *focus, *parent;
 	bool tells_mistakes;
-	const struct timeline_step *late_use; /* the step at which a search found freed memory */
-	uint64_t mark_count;		      /* kept or not */
+	bool ends_in_late_use; /* a search found that its last step uses freed memory */
+	uint64_t mark_count;   /* kept or not */
 	struct timeline_mark marks[PERFSIM_MAX_MARKS];
 	char failure[SENTENCE_SIZE]; /* or empty */
 	uint64_t passed;	     /* steps, kept or not */

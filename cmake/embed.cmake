@@ -1,0 +1,35 @@
+# Text files that are compiled into a program.
+
+# The text of FILE, with each "/* include: PATH */" replaced by that file of the project.
+# A page of the manual comes in as a JavaScript string.
+function(perfsim_read_whole variable file)
+	set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+	file(READ ${file} text)
+	string(REGEX MATCHALL "/\\* include: [^ ]+ \\*/" marks "${text}")
+	foreach(mark ${marks})
+		string(REGEX REPLACE ".*: (.+) .*" "\\1" path "${mark}")
+		perfsim_read_whole(part ${PROJECT_SOURCE_DIR}/${path})
+		if(path MATCHES "\\.md$")
+			string(REGEX REPLACE "[\\\"]" "\\\\\\0" part "${part}")
+			string(REPLACE "<" "\\u003c" part "${part}")
+			string(REGEX REPLACE "\r?\n" "\\\\n" part "\"${part}\"")
+		endif()
+		string(REPLACE "${mark}" "${part}" text "${text}")
+	endforeach()
+	set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
+# Write NAME, which the C file SOURCE includes: a row { "its name", "its text" } for each other argument.
+function(perfsim_embed name source)
+	set(rows "")
+	foreach(file ${ARGN})
+		get_filename_component(file ${file} ABSOLUTE)
+		get_filename_component(file_name ${file} NAME)
+		perfsim_read_whole(text ${file})
+		string(HEX "${text}" text)
+		string(REGEX REPLACE "(..)" "\\\\x\\1" text "${text}")
+		string(APPEND rows "{ \"${file_name}\", \"${text}\" },\n")
+	endforeach()
+	file(CONFIGURE OUTPUT generated/${name} CONTENT "${rows}" @ONLY)
+	set_property(SOURCE ${source} APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+endfunction()

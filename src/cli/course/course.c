@@ -1,0 +1,255 @@
+/*
+ * perfsim course: write the lessons, their runs and the labs' tasks as one site.
+ */
+#include "src/cli/cli.h"
+#include "src/cli/course/html.h"
+#include "src/cli/lab/labs.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+typedef void print_fn(FILE *out, const void *data);
+
+struct site {
+	const char *folder;
+	bool is_trial; /* nothing is written: it only looks for files in the way */
+	int files;
+};
+
+static void print_as_it_is(FILE *out, const void *file)
+{
+	fputs(((const struct course_file *)file)->text, out);
+}
+
+static struct page_name name_of_lab(const struct lab *lab)
+{
+	struct page_name page;
+
+	snprintf(page.text, sizeof(page.text), "lab-%d.html", lab->number);
+	return page;
+}
+
+/* Those that go with @lesson, or with NULL, all. */
+static void list_labs(FILE *out, const struct lesson *lesson)
+{
+	const struct lab *lab;
+	bool has_any = false;
+
+	for (size_t i = 0; (lab = lab_at(i)); i++) {
+		if (lesson && lab->lesson != lesson->number)
+			continue;
+		if (!has_any)
+			fputs("<h2 id=\"labs\">Labs</h2>\n<p>In a lab you write the code, and perfsim "
+			      "looks for a way to break it.</p>\n<ul>\n",
+			      out);
+		has_any = true;
+		fprintf(out, "<li><a href=\"%s\">Lab %d: ", name_of_lab(lab).text, lab->number);
+		html_text(out, lab->title);
+		fputs("</a>", out);
+		if (!lesson)
+			fprintf(out, ", after lesson %d", lab->lesson);
+		fputs("</li>\n", out);
+	}
+	if (has_any)
+		fputs("</ul>\n", out);
+}
+
+static void list_runs(FILE *out, const struct lesson *lesson)
+{
+	fprintf(out,
+		"<h2 id=\"variations\">Variations</h2>\n<p>Step through <a href=\"%s\">the lesson's "
+		"own run</a>, or one with a change:</p>\n<ul>\n",
+		name_of_run(lesson->number, NULL).text);
+	for (const struct variation *each = lesson->variations; each->name; each++) {
+		fprintf(out,
+			"<li><a href=\"%s\">%s</a>: ", name_of_run(lesson->number, each->name).text,
+			each->name);
+		html_text(out, each->change);
+		fputs("</li>\n", out);
+	}
+	fputs("</ul>\n", out);
+}
+
+/* Print @page, with what the command knows put in before the heading @before, or at its end. */
+static void print_page(FILE *out, const struct course_file *page, const char *before,
+		       void (*add)(FILE *out, const struct lesson *lesson),
+		       const struct lesson *lesson)
+{
+	const char *text = page->text, *rest = strstr(text, before) ?: strchr(text, '\0');
+	char *title =
+		cli_format("%.*s", (int)strcspn(text + strlen("# "), "\n"), text + strlen("# "));
+
+	html_begin(out, title, NULL);
+	html_markdown(out, text, rest - text);
+	if (add)
+		add(out, lesson);
+	html_markdown(out, rest, strlen(rest));
+	html_end(out);
+	free(title);
+}
+
+static void list_runs_and_labs(FILE *out, const struct lesson *lesson)
+{
+	list_runs(out, lesson);
+	list_labs(out, lesson);
+}
+
+static void print_lesson_page(FILE *out, const void *lesson)
+{
+	print_page(out, lesson_page(lesson), "\n## In the source", list_runs_and_labs, lesson);
+}
+
+static void print_index(FILE *out, const void *page)
+{
+	print_page(out, page, "\n## ", list_labs, NULL);
+}
+
+static void print_glossary(FILE *out, const void *page)
+{
+	print_page(out, page, "", NULL, NULL);
+}
+
+static void print_program(FILE *out, const void *data)
+{
+	const struct course_file *file = data;
+
+	html_begin(out, file->name,
+		   lesson_at(strtoul(file->name + strlen("lesson"), NULL, 10) - 1));
+	fprintf(out, "<h1>examples/%s</h1>\n", file->name);
+	html_listing(out, file->text);
+	html_end(out);
+}
+
+static void print_lab(FILE *out, const void *data)
+{
+	const struct lab *lab = data;
+	char *title = cli_format("Lab %d: %s", lab->number, lab->title);
+
+	html_begin(out, title, lesson_at(lab->lesson - 1));
+	fputs("<h1>", out);
+	html_text(out, title);
+	fputs("</h1>\n", out);
+	html_markdown(out, lab_task(lab), strlen(lab_task(lab)));
+	fprintf(out,
+		"<h2>Do it</h2>\n<p>The first command gives you the files below. Edit the skeleton, "
+		"and run the second until it passes.</p>\n"
+		"<pre><code>perfsim lab %d start my-lab\nperfsim lab %d check my-lab</code></pre>\n",
+		lab->number, lab->number);
+	fputs("<h2>The interface</h2>\n", out);
+	html_listing(out, lab_file(lab, "h"));
+	fputs("<h2>The skeleton</h2>\n", out);
+	html_listing(out, lab_file(lab, "c"));
+	html_end(out);
+	free(title);
+}
+
+/* The path at which to write @name, which the caller frees, or in a trial NULL. */
+static char *claim_path(struct site *site, const char *name)
+{
+	char *path = cli_format("%s/%s", site->folder, name);
+	struct stat status;
+
+	if (!site->is_trial) {
+		site->files++;
+		return path;
+	}
+	if (lstat(path, &status) == 0)
+		cli_fail("%s is in the way, and is not from an earlier course: nothing was written",
+			 path);
+	free(path);
+	return NULL;
+}
+
+static void add_file(struct site *site, const char *name, print_fn *print, const void *data)
+{
+	char *path = claim_path(site, name);
+
+	if (path)
+		cli_write_file(path, false, print, data);
+	free(path);
+}
+
+static void add_run(struct site *site, const struct lesson *lesson, const char *variation)
+{
+	const struct page_name parent = name_of_file(lesson_page(lesson));
+	char *path = claim_path(site, name_of_run(lesson->number, variation).text);
+
+	if (path)
+		cli_check(lesson->play(lesson, &(struct lesson_request){ .variation = variation,
+									 .html = path,
+									 .parent = parent.text }));
+	free(path);
+}
+
+/* The style comes first, since it marks the folder as a course's, and the index comes last. */
+static void add_all(struct site *site)
+{
+	const struct course_file *file;
+	const struct lesson *lesson;
+	const struct lab *lab;
+
+	add_file(site, STYLE_FILE, print_as_it_is, course_file("course.css"));
+	add_file(site, SCRIPT_FILE, print_as_it_is, course_file("course.js"));
+	add_file(site, "glossary.html", print_glossary, course_file("glossary.md"));
+	for (size_t i = 0; (file = course_file_at(i)); i++)
+		if (strncmp(file->name, "lesson", strlen("lesson")) == 0)
+			add_file(site, name_of_file(file).text, print_program, file);
+	for (size_t i = 0; (lab = lab_at(i)); i++)
+		add_file(site, name_of_lab(lab).text, print_lab, lab);
+	for (size_t i = 0; (lesson = lesson_at(i)); i++) {
+		add_run(site, lesson, NULL);
+		for (const struct variation *each = lesson->variations; each->name; each++)
+			add_run(site, lesson, each->name);
+		add_file(site, name_of_file(lesson_page(lesson)).text, print_lesson_page, lesson);
+	}
+	add_file(site, "index.html", print_index, course_file("README.md"));
+}
+
+static void make_folders(const char *folder)
+{
+	char *path = cli_format("%s/", folder);
+
+	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		if (mkdir(path, 0777) != 0 && errno != EEXIST)
+			cli_fail("cannot make the folder %s: %s", path, strerror(errno));
+		*slash = '/';
+	}
+	free(path);
+}
+
+static bool holds_a_course(const char *folder)
+{
+	char *style = cli_format("%s/" STYLE_FILE, folder);
+	const bool exists = access(style, F_OK) == 0;
+
+	free(style);
+	return exists;
+}
+
+static int run_course(int argc, char **argv)
+{
+	cli_next_option(argc, argv, "", (struct option[]){ { 0 } });
+	if (optind + 1 != argc || !*argv[optind] || strcmp(argv[optind], "-") == 0)
+		cli_usage_error("name one folder");
+
+	struct site site = { .folder = argv[optind] };
+
+	make_folders(site.folder);
+	if (!holds_a_course(site.folder))
+		add_all(&(struct site){ .folder = site.folder, .is_trial = true });
+	add_all(&site);
+	printf("Wrote %d files. Open %s/index.html in a browser.\n", site.files, site.folder);
+	return EXIT_SUCCESS;
+}
+
+const struct command course_command = {
+	.name = "course",
+	.summary = "write the lessons as a web site",
+	.help = "Usage: perfsim course DIR\n"
+		"Write the lessons into the folder DIR as one linked site, which needs no server\n"
+		"and no network: an index, and each lesson's text, questions, timelines and labs.\n\n"
+		"DIR is made if it is missing. The files of an earlier course are replaced. If\n"
+		"DIR holds none, and has a file with the name of a page, nothing is written.\n",
+	.run = run_course,
+};
