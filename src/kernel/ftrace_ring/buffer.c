@@ -163,7 +163,10 @@ static int replace_pages(struct ftrace_buffer *buffer, int cpu, uint32_t length)
 			lay_out(ring, ring->new_pages, ring->length, 0);
 		else if (length && !ring->pages)
 			WRITE_ONCE(ring->length, length);
-		ring->changes += ring->new_pages && !has_failed;
+		if (ring->new_pages && !has_failed) {
+			ring->changes++;
+			point(buffer->machine, "ftrace.sized", ring, ring_cpu(ring), ring->length);
+		}
 		ring->new_pages = NULL;
 		ring_allow(ring, RING_IS_PAUSED | (ring->pages ? RING_HAS_NO_PAGES : 0));
 		spin_unlock_irqrestore(&ring->lock, flags);

@@ -32,7 +32,7 @@ static void pad_page(struct ftrace_ring *ring, uint64_t *tail)
 	if (rest <= FTRACE_WORD || !local_try_cmpxchg(&ring->tail, &expected, *tail + rest))
 		return;
 	make_padding(page_entry(&ring->pages[position_page(*tail)], at), rest, 0);
-	point_if(has_points(ring), "ftrace.padded", ring, position_number(ring, *tail), rest);
+	point_if(has_points(ring), "ftrace.padded", ring, position_offset(ring, *tail), rest);
 	*tail += rest;
 }
 

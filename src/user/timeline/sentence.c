@@ -4,7 +4,7 @@
  *     a, b, a+b      the point's values          n         its object's number
  *     subject        as in struct scene          context   where it was passed
  *     name, task     the point's, the CPU's      state     b, as an event's state
- *     object         " with object n", if any
+ *     object         " with object n", if any    place     a, as a byte of one of ftrace's pages
  *
  * After a, b or n, ":first|second" chooses words by the value, and the last serves for the rest.
  */
@@ -54,6 +54,9 @@ static const char *fill(struct text *text, const char *field, const struct scene
 		text_printf(text, "%s", step->name);
 	else if (is_word(field, "task"))
 		text_printf(text, "%s", step->task);
+	else if (is_word(field, "place"))
+		text_printf(text, "byte %" PRIu64 " of page %" PRIu64, step->a % PERFSIM_PAGE_SIZE,
+			    step->a / PERFSIM_PAGE_SIZE);
 	else if (is_word(field, "object") && scene->number)
 		text_printf(text, " with object %u", scene->number);
 	else if (!is_word(field, "object"))

@@ -33,6 +33,7 @@ enum role {
 	ROLE_HANDLE, /* an event that may be gone */
 	ROLE_BUFFER,
 	ROLE_RING,
+	ROLE_PAGES, /* ftrace's ring */
 	ROLE_AUX,
 	ROLE_OTHER,
 	ROLE_COUNT,

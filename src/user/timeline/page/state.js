@@ -28,7 +28,7 @@ const cpuName = cpu => cpu < 0 ? "No CPU" : `CPU ${cpu}`;
 
 // A table of things for each kind. A thing is replaced and never changed, so old ones can be kept.
 const state = Object.fromEntries(
-  ["guard", "buffer", "memory", "list", "event", "ring", "aux", "reader", "grace", "lock"]
+  ["guard", "buffer", "memory", "list", "event", "ring", "pages", "aux", "reader", "grace", "lock"]
     .map(kind => [kind, new Map()]));
 const things = kind => [...state[kind].values()];
 
@@ -96,6 +96,21 @@ function finishRecord(step) {
 const isBefore = (record, position) =>
   record.start < 0 ? position <= record.start : record.end <= position;
 
+// ftrace's ring. `held` is the number of the reader's page, and `overwritten` of the last that was lost.
+const EMPTY_PAGES = { length: "?", tail: 0, commit: 0, read: 0, held: -1, overwritten: -1, overrun: 0, dropped: 0, entries: [] };
+const pagesOf = step => state.pages.get(step.number) ?? { ...EMPTY_PAGES, cpu: step.cpu };
+const changePages = (step, fields) => change(step, "pages", step.number, { ...pagesOf(step), ...fields });
+
+// Padding is an entry with no context.
+function addEntry(step, fields) {
+  const { entries, tail } = pagesOf(step), end = step.a + step.b;
+  changePages(step, { cpu: step.cpu, tail: Math.max(tail, end),
+                      entries: [...entries.slice(1 - 4 * RECORDS_KEPT), { start: step.a, end, ...fields }] });
+}
+
+const editEntries = (step, edit) => changePages(step, { entries: pagesOf(step).entries.flatMap(edit) });
+const finishEntry = step => editEntries(step, entry => entry.writer === place(step) ? { ...entry, writer: null } : entry);
+
 function changeAux(step, fields) {
   change(step, "aux", step.number, { length: 0, head: 0, written: 0, ...state.aux.get(step.number), ...fields });
 }
@@ -144,6 +159,24 @@ const effects = {
     if (ring)
       change(step, "ring", ring, { tail: step.a });
   },
+
+  "ftrace.sized": step => changePages(step, { cpu: step.a, length: step.b }),
+  "ftrace.reset": step => changePages(step, { ...EMPTY_PAGES, cpu: step.a, length: step.b }),
+  "ftrace.reserved": step => addEntry(step, { context: step.context, writer: place(step) }),
+  "ftrace.padded": step => addEntry(step, {}),
+  "ftrace.nested": finishEntry,
+  "ftrace.committing": finishEntry,
+  "ftrace.committed": step => changePages(step, { commit: step.a }),
+  "ftrace.discarded"(step) {
+    editEntries(step, ({ start, end, ...rest }) => start !== step.a ? { start, end, ...rest } : step.b ? [] : { start, end });
+    if (step.b)
+      changePages(step, { tail: step.a });
+  },
+  "ftrace.moved": step => changePages(step, { tail: Math.max(pagesOf(step).tail, step.a * 4096) }),
+  "ftrace.overwritten": step => changePages(step, { overwritten: step.a, overrun: pagesOf(step).overrun + step.b }),
+  "ftrace.dropped": step => changePages(step, { dropped: pagesOf(step).dropped + 1 }),
+  "ftrace.swapped": step => changePages(step, { held: step.a }),
+  "ftrace.consumed": step => changePages(step, { read: step.a }),
 
   "aux.mapped"(step) {
     changeAux(step, { length: step.b });
