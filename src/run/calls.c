@@ -5,6 +5,7 @@
  * The entry stop comes before seccomp, so a filter sees only the call that we leave in place.
  */
 #include "src/run/calls.h"
+#include "src/run/call_trace.h"
 #include "src/run/files/files.h"
 #include "src/run/nested/nested.h"
 #include "src/run/tasks/tasks.h"
@@ -153,7 +154,8 @@ void call_enter(struct tracee *tracee, bool native)
 	begin(tracee, native);
 	guard_other_abis(tracee);
 	if (native)
-		perfsim_syscall_enter(call->number, call->args);
+		call_trace_enter(tracee);
+	wakeups_at_entry(tracee);
 	for (const struct hook *hook = hooks_of(call); is_hook(hook) && !call->answered; hook++)
 		if (hook->enter)
 			hook->enter(tracee);
@@ -190,6 +192,7 @@ static void tell_machine(struct call *call)
 
 void call_abandon(struct tracee *tracee)
 {
+	call_trace_end(tracee);
 	tracee->call.result = -EINTR;
 	if (tracee->call.sys.finish)
 		tell_machine(&tracee->call);
@@ -212,8 +215,9 @@ void call_leave(struct tracee *tracee)
 	if (call->injected)
 		thread_set_mask(tracee->tid, call->signal_mask);
 	tracee->here.regs[PERF_REG_X86_AX] = call->result;
+	wakeups_at_exit(tracee);
 	if (call->native)
-		perfsim_syscall_exit(call->number, call->result);
+		call_trace_exit(tracee);
 	call->active = false;
 }
 

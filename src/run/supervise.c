@@ -1,11 +1,13 @@
 /*
  * The supervisor's loop: take a stop, account for what the thread did, act on it, and resume it.
  */
+#include "src/run/call_trace.h"
 #include "src/run/counting/counting.h"
 #include "src/run/files/files.h"
 #include "src/run/job.h"
 #include "src/run/machine.h"
 #include "src/run/nested/nested.h"
+#include "src/run/seccomp.h"
 #include "src/run/sweep.h"
 #include "src/run/tasks/tasks.h"
 
@@ -96,6 +98,8 @@ static int at_signal(struct tracee *tracee)
 	tracee->interrupted = false; /* if it is still pending, it comes before any call */
 	if (!thread_get_signal(tracee->tid, &info) || exact_take_signal(tracee, &info))
 		return 0;
+
+	call_trace_signal(tracee, info.si_signo);
 
 	const bool is_from_event = signals_unwrap(&info);
 
@@ -193,10 +197,12 @@ static void at_stop(struct tracee *tracee, struct stop stop)
 
 	const bool is_held = nested_hold(tracee, stop, deliver);
 
-	if (is_held || stop.kind == STOP_JOB)
-		cpus_stop(tracee);
-	else
+	if (is_held || stop.kind == STOP_JOB) {
+		call_trace_signal(tracee, SIGSTOP);
+		cpus_stop(tracee, is_held ? TASK_TRACED : TASK_STOPPED);
+	} else {
 		resume(tracee, deliver);
+	}
 	if (!is_held && stop.kind == STOP_JOB)
 		thread_resume(tracee->tid, RESUME_WITH_JOB, 0);
 	job_note_stop(tracee->tid, stop.kind == STOP_JOB);
@@ -255,13 +261,15 @@ static void handle(struct stop stop)
 
 static bool needs_ticks(void)
 {
-	return demand.work && run_options.counts != COUNTS_FIXED;
+	return (demand.work || perfsim_private_traces_runtime()) &&
+	       run_options.counts != COUNTS_FIXED;
 }
 
 /* Otherwise a thread's switch out would be written, and stamped, only when it woke. */
 static bool watches_sleepers(void)
 {
-	return demand.switches && run_options.counts != COUNTS_FIXED && cpus_may_have_sleepers();
+	return (demand.switches || cpus_are_traced()) && run_options.counts != COUNTS_FIXED &&
+	       cpus_may_have_sleepers();
 }
 
 /* A thread whose instructions are counted stops by itself, wherever an interrupt is due. */
@@ -337,7 +345,7 @@ int supervise(const struct run_options *options, char **argv)
 	static const struct hook *const tables[] = {
 		affinity_hooks,	  descriptor_hooks, front_hooks,   signal_hooks,
 		map_hooks,	  task_hooks,	    machine_hooks, sweep_hooks,
-		breakpoint_hooks, request_hooks,    wait_hooks
+		breakpoint_hooks, seccomp_hooks,    request_hooks, wait_hooks
 	};
 
 	/* Where the stack and libraries lie decides which way some loops go. A sandbox may refuse.

@@ -147,6 +147,18 @@ void tracee_read_file(const struct tracee *tracee, const char *name, char *to, s
 		close(fd);
 }
 
+uint64_t tracee_status(const struct tracee *tracee, const char *name, int base)
+{
+	char status[8192], label[PROC_PATH_SIZE];
+	const int length = snprintf(label, sizeof(label), "\n%s:", name);
+
+	tracee_read_file(tracee, "status", status, sizeof(status));
+
+	const char *line = strstr(status, label);
+
+	return line ? strtoull(line + length, NULL, base) : 0;
+}
+
 void tracee_name_of_fd(const struct tracee *tracee, int fd, char name[PROC_PATH_SIZE])
 {
 	char path[PROC_PATH_SIZE];

@@ -55,10 +55,37 @@ struct call {
 	bool reprotects;      /* it gives some mapping another protection */
 };
 
+/* The call that a thread is in, as Linux's tracepoints would see it. */
+struct traced_call {
+	int number;
+	uint64_t stack;
+	bool owes_exit; /* with @result, unless the call is made again with no signal between */
+	long result;
+};
+
+/* What a sleeper can be waiting for. */
+enum wake_kind {
+	WAKE_DATA,
+	WAKE_ROOM,
+	WAKE_FUTEX,
+	WAKE_CHILD,
+	WAKE_SIGNAL,
+	WAKE_KINDS
+};
+
+/* Whom a thread may have woken, and who may have woken it. The times are only for comparing. */
+struct waking {
+	unsigned int gives;		 /* a bit for each kind of wait that its call can end */
+	uint64_t gave_until[WAKE_KINDS]; /* the end of its last call that could end each */
+	uint64_t unwoken_at;		 /* when it was last known to be waiting still */
+};
+
 /* What /proc said at the last stop, and how much has been simulated. */
 struct usage {
 	int fd; /* of the thread's schedstat */
 	uint64_t ns, slices;
+	uint64_t preemptions; /* by the host, while knows_preemptions */
+	bool knows_preemptions;
 	uint64_t minor_faults, major_faults;
 	bool knows_time, knows_faults;
 	bool is_repeat; /* its next call is its last one again, with nothing run between */
@@ -123,6 +150,8 @@ struct tracee {
 
 	struct user_regs_struct regs; /* at this stop, or the last */
 	struct call call;
+	struct traced_call traced;
+	struct seccomp_filter *seccomp; /* the newest that the program has installed, or NULL */
 	bool in_user_mode; /* it was last resumed there, and has not been seen to stop */
 	bool interrupted;  /* an interrupt has been sent that no stop has accounted for */
 	bool skips;	/* it was resumed in such a way that the host will not make its next call */
@@ -136,6 +165,8 @@ struct tracee {
 	int cpu;	     /* the last that it was on, or -1 */
 	uint64_t turn;	     /* when that was, in stops */
 	uint64_t since_tick; /* and how long after a tick it left */
+	bool is_asleep;	     /* on the machine */
+	struct waking waking;
 
 	enum pace pace;
 	struct step step;
@@ -182,6 +213,9 @@ int tracee_open(const struct tracee *tracee, int flags, const char *format, ...)
 
 /* The start of the file /proc/TID/@name as a string, which is empty if there is no such file. */
 void tracee_read_file(const struct tracee *tracee, const char *name, char *to, size_t size);
+
+/* The number, in @base, on the line @name of its file "status"; or 0. */
+uint64_t tracee_status(const struct tracee *tracee, const char *name, int base);
 
 /* What the host calls the thread's descriptor @fd, or an empty string. */
 void tracee_name_of_fd(const struct tracee *tracee, int fd, char name[PROC_PATH_SIZE]);

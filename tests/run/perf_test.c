@@ -209,6 +209,29 @@ TEST(record_and_script_show_a_system_call)
 	assert_contains(test_shell(0, RUN "perf script -i perf.data"), "option: 0x0000001f");
 }
 
+/* A column of the line of @task in the table of perf sched latency. */
+static double latency_column(const char *text, const char *task, int column)
+{
+	const char *at = line_with(text, task);
+
+	while (column--)
+		at = strchr(at, '|') + 1;
+	return strtod(at, NULL);
+}
+
+TEST(sched_shows_how_long_each_task_ran_and_slept)
+{
+	enter();
+	test_shell(0, RUN "perf sched record -o perf.data sh -c 'sleep 0.1; ./hot'");
+
+	const char *text = test_shell(0, RUN "perf sched -i perf.data latency");
+
+	ck_assert_double_ge(latency_column(text, "hot:", 1), 150);
+	ck_assert_double_lt(latency_column(text, "sleep:", 1), 90);
+	ck_assert_double_ge(latency_column(text, "sleep:", 2), 1);
+	ck_assert_msg(!strstr(text, "INFO:"), "perf found gaps: %.1000s", text);
+}
+
 TEST(a_hybrid_machine_counts_on_the_kind_of_core_that_runs)
 {
 	enter();

@@ -6,6 +6,7 @@
 #include "sim/cancel.h"
 #include "sim/machine.h"
 #include "sim/options.h"
+#include "src/kernel/sched/trace.h"
 
 #include <perfsim/schedule.h>
 #include <stdlib.h>
@@ -22,7 +23,8 @@ struct entry {
 struct seat {
 	struct entry *running;
 	uint64_t slice_end;
-	struct index queue; /* of the jobs that are bound to this CPU */
+	uint64_t woke_until; /* the first time that wake_sleepers() has not covered */
+	struct index queue;  /* of the jobs that are bound to this CPU */
 };
 
 struct schedule {
@@ -101,12 +103,37 @@ static int seat_job(struct schedule *schedule, struct seat *seat, struct entry *
 	return error;
 }
 
+/* A trace shows how long a job waited for a CPU, if it is woken when its sleep ends. */
+static void wake_ready(const struct index *queue, uint64_t from, uint64_t to)
+{
+	for (const struct index_node *node = index_from(queue, from); node && node->key <= to;
+	     node = index_next(node)) {
+		const struct perfsim_job *job = index_entry(node, struct entry, node)->job;
+
+		if (job->task->state != TASK_RUNNABLE)
+			sched_trace_enqueue(this_cpu(), job->task,
+					    job->bound ? job->cpu : job->task->queue);
+	}
+}
+
+/* Wake those whose sleep has ended since this CPU last looked. */
+static void wake_sleepers(const struct schedule *schedule, struct seat *seat, uint64_t now)
+{
+	library_enter();
+	wake_ready(&schedule->queue, seat->woke_until, now);
+	wake_ready(&seat->queue, seat->woke_until, now);
+	seat->woke_until = now + 1;
+	library_leave();
+}
+
 static int after_turn(struct schedule *schedule, struct seat *seat, int cpu, int outcome)
 {
 	const uint64_t now = perfsim_now();
 	struct entry *entry = seat->running, *next = first_for(schedule, cpu);
 
 	schedule->end = max_u64(schedule->end, now);
+	if (sched_is_traced(this_cpu()))
+		wake_sleepers(schedule, seat, now);
 	if (next && next->ready_at > now)
 		next = NULL;
 

@@ -84,6 +84,7 @@ struct fork_request {
 	struct perfsim_task_options options;
 	struct perfsim_task **child; /* set even if inheriting fails, for the caller to free */
 	bool is_trial;
+	int cpu; /* that it is to start on, or -1 for its parent's */
 };
 
 static int fork_task(struct kernel_cpu *cpu, struct kernel_task *parent, const void *argument)
@@ -96,6 +97,8 @@ static int fork_task(struct kernel_cpu *cpu, struct kernel_task *parent, const v
 		return error;
 	*request->child = child;
 	child->last_time = cpu->sim.clock.now;
+	if (request->cpu >= 0)
+		child->queue = (int16_t)request->cpu;
 	kernel_task_init(kernel_task_of(child), parent);
 
 	uint64_t *last_id = &kernel_of(child->machine)->last_event_id, id_before = *last_id;
@@ -115,15 +118,16 @@ static int fork_task(struct kernel_cpu *cpu, struct kernel_task *parent, const v
 	return 0;
 }
 
-int perfsim_task_fork(const struct perfsim_task_options *options, struct perfsim_task **child)
+int task_fork(const char *call, const struct perfsim_task_options *options, int cpu,
+	      struct perfsim_task **child)
 {
 	if (!child)
 		return refuse_null("the place for the child");
 
 	struct perfsim_task *created = NULL;
-	struct fork_request request = { .child = &created };
+	struct fork_request request = { .child = &created, .cpu = cpu };
 	const int error = options_copy(&request.options, sizeof(request.options), options)
-				  ?: as_current(__func__, true, fork_task, &request);
+				  ?: as_current(call, true, fork_task, &request);
 
 	if (error)
 		sim_free(created);
@@ -132,18 +136,23 @@ int perfsim_task_fork(const struct perfsim_task_options *options, struct perfsim
 	return error;
 }
 
+int perfsim_task_fork(const struct perfsim_task_options *options, struct perfsim_task **child)
+{
+	return task_fork(__func__, options, -1, child);
+}
+
 int task_check_fork(bool thread)
 {
 	struct perfsim_task *created = NULL;
 	const int error =
 		as_current(__func__, true, fork_task,
-			   &(struct fork_request){ { .thread = thread }, &created, true });
+			   &(struct fork_request){ { .thread = thread }, &created, true, -1 });
 
 	sim_free(created);
 	return error;
 }
 
-static int exit_task(struct kernel_cpu *cpu, struct kernel_task *task, const void *unused UNUSED)
+static int end_task(struct kernel_cpu *cpu, struct kernel_task *task, const void *unused UNUSED)
 {
 	struct perfsim_event *event, *next;
 
@@ -154,7 +163,17 @@ static int exit_task(struct kernel_cpu *cpu, struct kernel_task *task, const voi
 	if (sched_is_traced(cpu))
 		sched_trace_exit(cpu);
 	task_retire(&task->sim);
-	return perfsim_task_block(NULL);
+	return 0;
+}
+
+static int exit_task(struct kernel_cpu *cpu, struct kernel_task *task, const void *unused)
+{
+	return end_task(cpu, task, unused) ?: perfsim_task_block(NULL);
+}
+
+int task_end(void)
+{
+	return as_current(__func__, false, end_task, NULL);
 }
 
 int perfsim_task_exit(void)
@@ -174,6 +193,19 @@ static void rename_task(struct kernel_cpu *cpu, struct perfsim_task *task, const
 	sideband_comm(cpu, task, misc);
 }
 
+static int begin_exec(struct kernel_cpu *cpu, struct kernel_task *task, const void *comm)
+{
+	task_become_leader(&task->sim);
+	events_exec(cpu, task);
+	rename_task(cpu, &task->sim, comm, PERF_RECORD_MISC_COMM_EXEC);
+	return 0;
+}
+
+int task_begin_exec(const char *comm)
+{
+	return as_current(__func__, false, begin_exec, comm);
+}
+
 static int exec_task(struct kernel_cpu *cpu, struct kernel_task *task, const void *path)
 {
 	if (!path)
@@ -182,9 +214,7 @@ static int exec_task(struct kernel_cpu *cpu, struct kernel_task *task, const voi
 	const char *slash = strrchr(path, '/');
 	const pid_t old_tid = task->sim.tid;
 
-	task_become_leader(&task->sim);
-	events_exec(cpu, task);
-	rename_task(cpu, &task->sim, slash ? slash + 1 : path, PERF_RECORD_MISC_COMM_EXEC);
+	begin_exec(cpu, task, slash ? slash + 1 : path);
 	if (sched_is_traced(cpu))
 		sched_trace_exec(cpu, path, old_tid);
 	return 0;

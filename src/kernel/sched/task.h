@@ -9,6 +9,15 @@
 /* Set up the kernel's part of @task, as a child of @parent, which may be NULL. */
 void kernel_task_init(struct kernel_task *task, const struct kernel_task *parent);
 
+/* perfsim_task_fork(), as the public @call, for a child that is to start on @cpu unless it is -1.
+ */
+int task_fork(const char *call, const struct perfsim_task_options *options, int cpu,
+	      struct perfsim_task **child);
+
+/* perfsim_task_exec() short of its tracepoint, and perfsim_task_exit() short of its switch. */
+int task_begin_exec(const char *comm);
+int task_end(void);
+
 /* What perfsim_task_fork() would return now. It makes no task. */
 int task_check_fork(bool thread);
 

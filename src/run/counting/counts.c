@@ -31,12 +31,32 @@ bool counts_use_cpu_time(const struct tracee *tracee)
 		return run_options.counts == COUNTS_CPU_TIME;
 	if (tracee->process->is_estimated)
 		return true;
-	return (demand.clocks || (demand.events && !demand.counters)) && !exact_is_needed(tracee);
+
+	const bool has_clocks = demand.clocks || perfsim_private_traces_runtime();
+
+	return (has_clocks || (demand.events && !demand.counters)) && !exact_is_needed(tracee);
 }
 
 static bool notices_sleep(void)
 {
-	return run_options.counts == COUNTS_CPU_TIME || (run_is_exact() && demand.sleeps);
+	return run_options.counts == COUNTS_CPU_TIME || (run_is_exact() && demand.sleeps) ||
+	       cpus_are_traced();
+}
+
+/*
+ * Returns how many of the last @slices began after the host had preempted the thread. To ask costs
+ * time, so it is done only while a trace would show each of those as a sleep.
+ */
+static uint64_t take_preemptions(struct tracee *tracee, uint64_t slices)
+{
+	struct usage *usage = &tracee->usage;
+	const struct usage before = *usage;
+
+	usage->knows_preemptions = cpus_are_traced();
+	if (usage->knows_preemptions && (slices != 1 || !before.knows_preemptions))
+		usage->preemptions = tracee_status(tracee, "nonvoluntary_ctxt_switches", 10);
+	return before.knows_preemptions ? min_u64(usage->preemptions - before.preemptions, slices)
+					: 0;
 }
 
 /* Returns the CPU time since the last call. @slices gets how often the host has started it. */
@@ -54,10 +74,10 @@ static uint64_t take_cpu_time(struct tracee *tracee, uint64_t *slices)
 		usage->fd = tracee_open(tracee, O_RDONLY, "schedstat");
 	if (pread(usage->fd, text, sizeof(text) - 1, 0) > 0)
 		sscanf(text, "%" SCNu64 " %*u %" SCNu64, &usage->ns, &usage->slices);
-	if (!before.knows_time)
-		return 0;
-	*slices = usage->slices - before.slices;
-	return usage->ns - min_u64(before.ns, usage->ns);
+	if (before.knows_time)
+		*slices = usage->slices - before.slices;
+	*slices -= take_preemptions(tracee, *slices);
+	return before.knows_time ? usage->ns - min_u64(before.ns, usage->ns) : 0;
 }
 
 void counts_skip_time(struct tracee *tracee)

@@ -93,15 +93,32 @@ static void keep_place_of_ticks(const struct tracee *tracee)
 			RUN_TICK_NS));
 }
 
-static void vacate(int cpu, bool asleep)
+bool cpus_are_traced(void)
+{
+	return run_options.counts != COUNTS_FIXED && perfsim_private_traces_schedule();
+}
+
+/* Give the current CPU to @next, or to its idle task, and leave its thread in @state. */
+static void hand_over(int cpu, struct tracee *next, enum task_state state)
+{
+	struct tracee *previous = on_cpu[cpu];
+
+	if (previous) {
+		previous->is_asleep = state != TASK_RUNNABLE;
+		previous->call.slept |= previous->is_asleep;
+		previous->since_tick = perfsim_now() % RUN_TICK_NS;
+	}
+	run_check(perfsim_private_switch(next ? next->task : NULL, state));
+	on_cpu[cpu] = next;
+	if (next)
+		next->is_asleep = false;
+}
+
+static void vacate(int cpu, enum task_state state)
 {
 	go_to(cpu);
-	if (!on_cpu[cpu])
-		return;
-	run_check(asleep ? perfsim_task_block(NULL) : perfsim_task_switch(NULL));
-	on_cpu[cpu]->call.slept |= asleep;
-	on_cpu[cpu]->since_tick = perfsim_now() % RUN_TICK_NS;
-	on_cpu[cpu] = NULL;
+	if (on_cpu[cpu])
+		hand_over(cpu, NULL, state);
 }
 
 static bool is_in_call(int cpu)
@@ -112,7 +129,7 @@ static bool is_in_call(int cpu)
 /* Lower is better: an idle CPU, then the one whose thread has been longest in a system call. */
 static uint64_t cost_of(int cpu)
 {
-	if (!on_cpu[cpu])
+	if (!on_cpu[cpu] || !on_cpu[cpu]->task)
 		return 0;
 	return is_in_call(cpu) ? on_cpu[cpu]->turn : UINT64_MAX;
 }
@@ -126,7 +143,7 @@ static cpu_set_t allowed_cpus(const struct tracee *tracee)
 	return CPU_COUNT(&allowed) ? allowed : online;
 }
 
-static int choose_cpu(const struct tracee *tracee)
+int cpus_choose(const struct tracee *tracee)
 {
 	const cpu_set_t allowed = allowed_cpus(tracee);
 	int best = tracee->cpu >= 0 && CPU_ISSET(tracee->cpu, &allowed) ? tracee->cpu : -1;
@@ -152,22 +169,90 @@ static bool has_cpu(const struct tracee *tracee)
 	return tracee->cpu >= 0 && on_cpu[tracee->cpu] == tracee;
 }
 
+/*
+ * A thread takes a CPU when it stops, and until then the CPU idles. To one who watches whole CPUs,
+ * that would show. So then the thread that has waited longest for it gets it at once.
+ */
+static struct tracee *successor_on(int cpu)
+{
+	struct tracee *each, *best = NULL;
+
+	if (!cpus_are_traced() && !(demand.switches && demand.whole_cpus))
+		return NULL;
+	LIST_FOREACH(each, &tracees, node)
+		if (each->cpu == cpu && each->task && !each->is_asleep && !has_cpu(each) &&
+		    may_stay(each) && (!best || each->turn < best->turn))
+			best = each;
+	return best;
+}
+
+static void give_way(int cpu, enum task_state state)
+{
+	go_to(cpu);
+	hand_over(cpu, successor_on(cpu), state);
+}
+
+enum task_state cpus_state_on_host(const struct tracee *tracee)
+{
+	char text[128], state = 0;
+
+	tracee_read_file(tracee, "stat", text, sizeof(text));
+	sscanf(strrchr(text, ')') ?: "", ") %c", &state);
+	if (state == 'D')
+		return TASK_UNINTERRUPTIBLE;
+	return state == 'S' ? TASK_SLEEPING : TASK_RUNNABLE;
+}
+
+/* One that is in a call is taken to be asleep. Only for a trace is it worth a closer look. */
+static enum task_state state_of_thread_on(int cpu)
+{
+	if (!is_in_call(cpu))
+		return TASK_RUNNABLE;
+	if (!cpus_are_traced())
+		return TASK_SLEEPING;
+	return cpus_state_on_host(on_cpu[cpu])
+		       ?: wakeups_expect_sleep(on_cpu[cpu]) ? TASK_SLEEPING
+							    : TASK_RUNNABLE;
+}
+
+void cpus_wake(struct tracee *sleeper)
+{
+	if (!sleeper->task)
+		return;
+	sleeper->is_asleep = false;
+	sleeper->cpu = cpus_choose(sleeper);
+	perfsim_private_wake(sleeper->task, sleeper->cpu);
+}
+
+/* @sleeper has stopped, so it is awake. If no running thread woke it, the switch to it will. */
+static void find_waker(struct tracee *sleeper)
+{
+	uint64_t best = 0;
+	int waker = -1;
+
+	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++) {
+		const uint64_t claim = on_cpu[cpu] ? wakeups_claim(on_cpu[cpu], sleeper) : 0;
+
+		if (claim > best) {
+			best = claim;
+			waker = cpu;
+		}
+	}
+	if (waker >= 0) {
+		go_to(waker);
+		cpus_wake(sleeper);
+	}
+}
+
 /* Straight from the thread that has it, so that the two can trade contexts. */
 static void take_cpu(struct tracee *tracee)
 {
-	struct tracee *previous = on_cpu[tracee->cpu];
-	const bool is_asleep = is_in_call(tracee->cpu);
-
 	go_to(tracee->cpu);
-	if (previous) {
-		previous->call.slept |= is_asleep;
-		previous->since_tick = perfsim_now() % RUN_TICK_NS;
-	} else {
+	if (!on_cpu[tracee->cpu]) {
 		pass_idle_time();
 		keep_place_of_ticks(tracee);
 	}
-	run_check(is_asleep ? perfsim_task_block(tracee->task) : perfsim_task_switch(tracee->task));
-	on_cpu[tracee->cpu] = tracee;
+	hand_over(tracee->cpu, tracee, state_of_thread_on(tracee->cpu));
 }
 
 void cpus_enter(struct tracee *tracee)
@@ -177,9 +262,11 @@ void cpus_enter(struct tracee *tracee)
 		return;
 	}
 	if (has_cpu(tracee) && !may_stay(tracee))
-		vacate(tracee->cpu, false);
+		give_way(tracee->cpu, TASK_RUNNABLE);
+	if (tracee->is_asleep && cpus_are_traced())
+		find_waker(tracee);
 	if (!has_cpu(tracee)) {
-		tracee->cpu = choose_cpu(tracee);
+		tracee->cpu = cpus_choose(tracee);
 		take_cpu(tracee);
 	}
 	go_to(tracee->cpu);
@@ -189,14 +276,14 @@ void cpus_enter(struct tracee *tracee)
 struct tracee *cpus_rival(const struct tracee *tracee)
 {
 	return !tracee->task || (has_cpu(tracee) && may_stay(tracee)) ? NULL
-								      : on_cpu[choose_cpu(tracee)];
+								      : on_cpu[cpus_choose(tracee)];
 }
 
 void cpus_clear(struct tracee *writer, int cpu)
 {
 	if (!cpu || !CPU_ISSET(cpu, &online))
 		return;
-	vacate(cpu, is_in_call(cpu) && on_cpu[cpu] != writer);
+	vacate(cpu, on_cpu[cpu] == writer ? TASK_RUNNABLE : state_of_thread_on(cpu));
 	CPU_CLR(cpu, &online);
 	cpus_enter(writer);
 }
@@ -211,19 +298,19 @@ void cpus_sleep(struct tracee *tracee)
 {
 	if (tracee->call.slept || !tracee->task)
 		return;
-	vacate(tracee->cpu, true);
+	give_way(tracee->cpu, TASK_SLEEPING);
 	cpus_enter(tracee);
 }
 
-void cpus_stop(struct tracee *tracee)
+void cpus_stop(struct tracee *tracee, enum task_state state)
 {
 	if (has_cpu(tracee))
-		vacate(tracee->cpu, true);
+		give_way(tracee->cpu, state);
 }
 
 void cpus_wait_for_tick(struct tracee *tracee)
 {
-	vacate(tracee->cpu, true);
+	vacate(tracee->cpu, TASK_SLEEPING);
 	pass_idle_time();
 	run_check(perfsim_delay(RUN_TICK_NS - perfsim_now() % RUN_TICK_NS));
 	tracee->since_tick = 0;
@@ -233,30 +320,28 @@ void cpus_wait_for_tick(struct tracee *tracee)
 void cpus_exit(struct tracee *tracee)
 {
 	cpus_enter(tracee);
-	run_check(perfsim_task_exit());
-	on_cpu[tracee->cpu] = NULL;
+	run_check(perfsim_private_exit());
 	tracee->task = NULL;
+	wakeups_at_end(tracee);
+	give_way(tracee->cpu, TASK_DEAD);
 }
 
 void cpus_enter_idle(void)
 {
-	vacate(choose_cpu(&(struct tracee){ .cpu = -1, .affinity = online }), false);
-}
-
-static bool is_asleep_on_host(const struct tracee *tracee)
-{
-	char text[128], state = 0;
-
-	tracee_read_file(tracee, "stat", text, sizeof(text));
-	sscanf(strrchr(text, ')') ?: "", ") %c", &state);
-	return state == 'S' || state == 'D';
+	vacate(cpus_choose(&(struct tracee){ .cpu = -1, .affinity = online }), TASK_RUNNABLE);
 }
 
 void cpus_notice_sleepers(const struct perfsim_task *awake)
 {
-	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++)
-		if (is_in_call(cpu) && on_cpu[cpu]->task != awake && is_asleep_on_host(on_cpu[cpu]))
-			vacate(cpu, true);
+	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++) {
+		if (!is_in_call(cpu) || on_cpu[cpu]->task == awake)
+			continue;
+
+		const enum task_state state = cpus_state_on_host(on_cpu[cpu]);
+
+		if (state != TASK_RUNNABLE)
+			give_way(cpu, state);
+	}
 }
 
 bool cpus_may_have_sleepers(void)

@@ -6,10 +6,14 @@
 #include "src/run/counting/counting.h"
 #include "src/run/files/files.h"
 #include "src/run/machine.h"
+#include "src/run/seccomp.h"
 
+#include <elf.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define INIT_PID 1
@@ -29,16 +33,33 @@ static void set_user(struct tracee *tracee, uid_t uid)
 						       is_privileged ? PERFSIM_CAP_ALL : 0));
 }
 
+/* The eighteenth field of stat counts from the highest priority that a nice value can give. */
+static void read_priority(const struct tracee *tracee)
+{
+	char text[512];
+	int priority;
+
+	tracee_read_file(tracee, "stat", text, sizeof(text));
+	if (tracee->task &&
+	    sscanf(strrchr(text, ')') ?: "",
+		   ") %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d",
+		   &priority) == 1)
+		tracee->task->prio_offset = (int8_t)(priority - NZERO);
+}
+
 /*
  * The machine refuses a fork at its entry. If it changes its mind by the time that the host has
  * made the child, as it may when another thread opens an event, the child runs on unseen.
  */
-static struct tracee *add_child_of_current(pid_t tid, struct process *process)
+static struct tracee *add_child_of_current(pid_t tid, struct process *process, cpu_set_t affinity)
 {
 	struct tracee *child = tracee_add(tid, process);
 
-	perfsim_task_fork(PERFSIM_OPTIONS(task_options, .tid = tid, .thread = process != NULL),
-			  &child->task);
+	child->affinity = affinity;
+	if (cpus_are_traced())
+		child->cpu = cpus_choose(child);
+	perfsim_private_fork(PERFSIM_OPTIONS(task_options, .tid = tid, .thread = process != NULL),
+			     child->cpu, &child->task);
 	stops_release(tid);
 	return child;
 }
@@ -65,10 +86,10 @@ void tasks_adopt(pid_t pid)
 	cpus_enter_idle();
 	run_check(perfsim_task_switch(supervisor));
 
-	struct tracee *child = add_child_of_current(pid, NULL);
+	struct tracee *child = add_child_of_current(pid, NULL, cpus_first_affinity());
 
 	run_check(perfsim_task_block(NULL));
-	child->affinity = cpus_first_affinity();
+	read_priority(child);
 	set_user(child, geteuid());
 }
 
@@ -78,9 +99,10 @@ void tasks_fork(struct tracee *parent, pid_t tid)
 		return;
 
 	const bool is_thread = tgkill(parent->process->pid, tid, 0) == 0;
-	struct tracee *child = add_child_of_current(tid, is_thread ? parent->process : NULL);
+	struct tracee *child =
+		add_child_of_current(tid, is_thread ? parent->process : NULL, parent->affinity);
 
-	child->affinity = parent->affinity;
+	seccomp_share(child, parent->seccomp);
 	child->process->uid = parent->process->uid;
 	child->process->heap_end = parent->process->heap_end;
 	if (!is_thread)
@@ -98,12 +120,25 @@ static void read_name(const struct tracee *tracee, char name[PERFSIM_COMM_SIZE +
 		name[strlen(name) - 1] = '\0'; /* the newline */
 }
 
+/* The path that exec was given lies on the new program's stack. */
+static void read_path(const struct tracee *tracee, char path[PATH_MAX])
+{
+	Elf64_auxv_t vector[64] = { 0 };
+	size_t length = 0;
+
+	tracee_read_file(tracee, "auxv", (char *)vector, sizeof(vector));
+	for (size_t i = 0; i < ARRAY_SIZE(vector); i++)
+		if (vector[i].a_type == AT_EXECFN)
+			length = tracee_read_some(tracee, vector[i].a_un.a_val, path, PATH_MAX - 1);
+	path[length] = '\0';
+}
+
 /* Exec has killed the other threads. The host never reports a leader that is replaced. */
 struct tracee *tasks_exec(struct tracee *leader, pid_t former)
 {
 	struct tracee *tracee = tracee_find(former) ?: leader;
 	const pid_t pid = leader->tid;
-	char name[PERFSIM_COMM_SIZE + 1];
+	char name[PERFSIM_COMM_SIZE + 1], path[PATH_MAX];
 
 	if (tracee != leader) {
 		tasks_reap(leader);
@@ -123,13 +158,18 @@ struct tracee *tasks_exec(struct tracee *leader, pid_t former)
 	if (!tracee->task)
 		return tracee;
 	/* What ran before must not decide when the new program's counters are multiplexed. */
-	if (run_options.counts != COUNTS_CPU_TIME) {
+	if (run_options.counts != COUNTS_CPU_TIME &&
+	    (demand.counters || !perfsim_private_traces_schedule())) {
 		cpus_wait_for_tick(tracee);
 		tracee->usage.instructions = 0;
 	}
 	read_name(tracee, name);
-	run_check(perfsim_task_exec(name));
+	run_check(perfsim_private_begin_exec(name));
 	maps_report_program(tracee);
+	if (perfsim_private_traces_exec()) {
+		read_path(tracee, path);
+		perfsim_private_end_exec(path, former);
+	}
 	return tracee;
 }
 
@@ -145,6 +185,7 @@ void tasks_reap(struct tracee *tracee)
 		cpus_exit(tracee);
 	if (is_last)
 		perfsim_private_unmap_all(&tracee->process->sys);
+	seccomp_share(tracee, NULL);
 	tracee_remove(tracee);
 	if (is_last)
 		descriptors_collect();
@@ -219,6 +260,22 @@ static void leave_setuid(struct tracee *tracee)
 		set_user(tracee, uid);
 }
 
+/* setpriority() can name a group or a user too, and then we look at everybody. */
+static void leave_set_priority(struct tracee *tracee)
+{
+	const struct call *call = &tracee->call;
+	const bool has_kind = call->number == SYS_setpriority;
+	const pid_t tid = (pid_t)call->args[has_kind];
+	const struct tracee *target = tid ? tracee_find(tid) : tracee;
+
+	if (has_kind && (int)call->args[0] != PRIO_PROCESS) {
+		LIST_FOREACH(target, &tracees, node)
+			read_priority(target);
+	} else if (target) {
+		read_priority(target);
+	}
+}
+
 const struct hook task_hooks[] = {
 	{ SYS_exit, enter_exit, NULL },
 	{ SYS_clone, enter_clone, NULL },
@@ -228,5 +285,9 @@ const struct hook task_hooks[] = {
 	{ SYS_setuid, NULL, leave_setuid },
 	{ SYS_setreuid, NULL, leave_setuid },
 	{ SYS_setresuid, NULL, leave_setuid },
+	{ SYS_setpriority, NULL, leave_set_priority },
+	{ SYS_sched_setparam, NULL, leave_set_priority },
+	{ SYS_sched_setscheduler, NULL, leave_set_priority },
+	{ SYS_sched_setattr, NULL, leave_set_priority },
 	{ 0 },
 };

@@ -4,6 +4,7 @@
 #ifndef RUN_TASKS_TASKS_H
 #define RUN_TASKS_TASKS_H
 
+#include "src/kernel/sys/scheduler.h"
 #include "src/run/calls.h"
 
 #include <time.h>
@@ -48,6 +49,18 @@ void cpus_refresh(int cpu);
 /* The machine's CPUs that a child of the supervisor may use. */
 cpu_set_t cpus_first_affinity(void);
 
+/* Whether the scheduler's tracepoints need to know who sleeps, and who wakes whom. */
+bool cpus_are_traced(void);
+
+/* The CPU that @tracee would be given now. */
+int cpus_choose(const struct tracee *tracee);
+
+/* Whether the host has @tracee asleep, and how. One that ptrace has stopped is runnable. */
+enum task_state cpus_state_on_host(const struct tracee *tracee);
+
+/* The current task wakes @sleeper, which then waits for a CPU. */
+void cpus_wake(struct tracee *sleeper);
+
 /* Make @tracee's task the current one, on a CPU that it may use. */
 void cpus_enter(struct tracee *tracee);
 
@@ -58,7 +71,7 @@ struct tracee *cpus_rival(const struct tracee *tracee);
 void cpus_sleep(struct tracee *tracee);
 
 /* The current task has been stopped, by a signal or for a tracer. It leaves its CPU. */
-void cpus_stop(struct tracee *tracee);
+void cpus_stop(struct tracee *tracee, enum task_state state);
 
 /* Let the current task sleep until a tick, so that its later ticks fall in the same places. */
 void cpus_wait_for_tick(struct tracee *tracee);
@@ -77,5 +90,18 @@ bool cpus_may_have_sleepers(void);
 /* Due before an event is used: notice who has gone to sleep, and let the time pass that @cpu,
  * unless it is -1, has spent idle. It leaves on no CPU. */
 void cpus_catch_up(int cpu);
+
+/* ---- wakeups.c ---- */
+
+/* Around a call of the current task; and when that task has exited, before it leaves its CPU. */
+void wakeups_at_entry(struct tracee *tracee);
+void wakeups_at_exit(struct tracee *tracee);
+void wakeups_at_end(const struct tracee *tracee);
+
+/* Whether @tracee is likely to fall asleep in the call that it has entered. */
+bool wakeups_expect_sleep(const struct tracee *tracee);
+
+/* How likely it is that @waker woke @sleeper, which has stopped: 0 if it cannot have. */
+uint64_t wakeups_claim(const struct tracee *waker, const struct tracee *sleeper);
 
 #endif
