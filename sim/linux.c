@@ -18,6 +18,7 @@ static const struct linux_version versions[] = {
 		.branch_type_bits = 20,
 		.aux_action_bits = 3,
 		.software_events = 12,
+		.seq_size = 8156,
 	},
 	{
 		.name = "6.1",
@@ -28,6 +29,7 @@ static const struct linux_version versions[] = {
 		.read_format_bits = 5,
 		.branch_type_bits = 19,
 		.software_events = 12,
+		.seq_size = 4096,
 		.cannot_inherit_sample_read = true,
 		.has_one_software_pmu = true,
 		.keeps_clock_type = true,
@@ -45,6 +47,7 @@ static const struct linux_version versions[] = {
 		.read_format_bits = 5,
 		.branch_type_bits = 18,
 		.software_events = 11,
+		.seq_size = 4096,
 		.cannot_inherit_sample_read = true,
 		.has_one_software_pmu = true,
 		.keeps_clock_type = true,
@@ -59,6 +62,7 @@ static const struct linux_version versions[] = {
 		.flags_executable_maps = true,
 		.modifies_only_parent = true,
 		.ignores_last_connective = true,
+		.has_suffix_at_array_end = true,
 	},
 };
 

@@ -14,6 +14,7 @@ struct linux_version {
 	uint32_t attr_size;
 	uint8_t flag_bits, sample_type_bits, read_format_bits, branch_type_bits, aux_action_bits;
 	uint8_t software_events;
+	uint16_t seq_size; /* what a struct trace_seq holds, and so a filter's report */
 
 	/* What older releases do otherwise. Each is false in the newest. */
 	bool cannot_inherit_sample_read;
@@ -29,7 +30,8 @@ struct linux_version {
 	bool flags_executable_maps;   /* MMAP2 has MAP_EXECUTABLE in its flags */
 	bool modifies_only_parent;    /* MODIFY_ATTRIBUTES does not reach inherited breakpoints */
 	bool has_plain_filters;	      /* with no .function, CPUS{} or stacktrace */
-	bool ignores_last_connective; /* at the end of a filter */
+	bool ignores_last_connective; /* at the end of a filter, which may end anywhere */
+	bool has_suffix_at_array_end; /* "*text" does not look for the end of a name */
 };
 
 /* The release called @name, or with NULL the newest. Returns 0, or -EINVAL. */

@@ -1,7 +1,7 @@
 /*
- * filter-replay DIR reads escaped filters on standard input, one a line, and prints for each the
- * row of cases.tsv, got the way it was got from Linux: by setting the filter on a perf event,
- * firing DIR's records past it, and writing it to the tracepoint's filter file.
+ * filter-replay DIR [LINUX] reads escaped filters on standard input, one a line, and prints for
+ * each the row of cases.tsv, got the way it was got from Linux: by setting the filter on a perf
+ * event, firing DIR's records past it, and writing it to the tracepoint's filter file.
  */
 #include "tests/filter/corpus.h"
 
@@ -146,13 +146,14 @@ static struct perfsim_task *task_for(const struct replay *replay, int index)
 	return task;
 }
 
-static void set_up(struct replay *replay, struct corpus *corpus)
+static void set_up(struct replay *replay, struct corpus *corpus, const char *version)
 {
 	replay->corpus = corpus;
 	snprintf(replay->name, sizeof(replay->name), "%s:%s", corpus->format->system,
 		 corpus->format->name);
-	must(perfsim_machine_create(PERFSIM_OPTIONS(machine_options, .cpus = CORPUS_CPUS),
-				    &replay->machine));
+	must(perfsim_machine_create(
+		PERFSIM_OPTIONS(machine_options, .cpus = CORPUS_CPUS, .linux_version = version),
+		&replay->machine));
 	must(perfsim_tracepoint_define(corpus->format, &replay->tracepoint));
 	must(perfsim_tracepoint_register_as(replay->machine, replay->tracepoint, corpus->id));
 	corpus_declare(corpus, perfsim_machine_memory(replay->machine));
@@ -166,9 +167,9 @@ int main(int argc, char **argv)
 	char *line = NULL;
 	size_t room;
 
-	if (argc != 2)
-		errx(2, "usage: filter-replay DIR < FILTERS");
-	set_up(&replay, corpus_load(argv[1]));
+	if (argc != 2 && argc != 3)
+		errx(2, "usage: filter-replay DIR [LINUX] < FILTERS");
+	set_up(&replay, corpus_load(argv[1]), argv[2]);
 
 	for (long number = 1; getline(&line, &room, stdin) >= 0; number++) {
 		if (!corpus_unescape(line))

@@ -19,7 +19,13 @@ endforeach()
 
 foreach(table cases corners generated)
 	add_test(NAME filter-replay-${table} COMMAND ${here}/replay.sh
-		${PROJECT_SOURCE_DIR}/tests/linux/filters/${table}.tsv
+		${PROJECT_SOURCE_DIR}/tests/linux/filters/${table}.tsv 6.12
+		${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:filter-replay>)
+endforeach()
+
+foreach(version 5.10 6.1)
+	add_test(NAME filter-replay-${version} COMMAND ${here}/replay.sh
+		${PROJECT_SOURCE_DIR}/tests/linux/${version}/filters/cases.tsv ${version}
 		${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:filter-replay>)
 endforeach()
 

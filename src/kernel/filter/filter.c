@@ -59,10 +59,10 @@ static int compile(const struct perfsim_format *format, const char *text,
 		return -ENOMEM;
 	filter->fixed_size = fixed_size;
 	filter->syntax.text = memcpy(filter + 1, text, length);
+	filter->syntax.version = version;
 	filter->syntax.cpus = options.cpus ? options.cpus : DEFAULT_CPUS;
 	parser = (struct filter_parser){ .format = format,
 					 .memory = options.memory,
-					 .version = version,
 					 .pool = &filter->pool,
 					 .syntax = &filter->syntax };
 

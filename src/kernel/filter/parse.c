@@ -52,6 +52,16 @@ static bool is_connective(const char *at)
 	return (at[0] == '&' || at[0] == '|') && at[1] == at[0];
 }
 
+/* Nothing but '!' and spaces follow it. */
+static bool is_last_connective(const char *at)
+{
+	if (!is_connective(at))
+		return false;
+	for (at = filter_skip_spaces(at + 2); *at == '!'; at = filter_skip_spaces(at + 1))
+		continue;
+	return !*at;
+}
+
 /*
  * What a first look at the text allows for. It knows quotes and parentheses but not terms, so a
  * function name or a CPU list with one of those in it can make the real parse overrun these.
@@ -175,9 +185,8 @@ static int parse_connective(struct filter_parser *parser, struct nesting *nestin
 		struct level *level = &nesting->levels[nesting->depth];
 		const char *at = parser->at = filter_skip_spaces(parser->at);
 
-		if (parser->version->ignores_last_connective && is_connective(at) &&
-		    !*filter_skip_spaces(at + 2))
-			at = parser->at = filter_skip_spaces(at + 2);
+		if (parser->syntax->version->ignores_last_connective && is_last_connective(at))
+			at = parser->at = at + strlen(at);
 		if (*at && *at != ')' && !is_connective(at))
 			return fail(parser, EPERM, FAULT_LEFTOVER, at);
 		emit_pending(parser, &level->negate, LOGIC_NOT);

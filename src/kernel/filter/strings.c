@@ -2,6 +2,7 @@
  * The predicates that test a string: where each kind of field keeps its bytes, and where they end.
  * Linux: filter_pred_string(), _strloc(), _strrelloc(), _pchar() and _comm().
  */
+#include "sim/linux.h"
 #include "sim/memory.h"
 #include "src/kernel/filter/name.h"
 #include "src/kernel/filter/tree.h"
@@ -33,6 +34,19 @@ static int test_comm(const struct filter_pred *pred, const uint8_t *record UNUSE
 		     size_t size UNUSED, const struct perfsim_filter_env *env)
 {
 	return env->comm ? match_array(pred, env->comm, FILTER_COMM_SIZE) : match(pred, "", 0);
+}
+
+/* Linux 5.10 takes the last byte of any array for its terminator, to match "*text". */
+static int test_array_end(const struct filter_pred *pred, const uint8_t *record, size_t size UNUSED,
+			  const struct perfsim_filter_env *env UNUSED)
+{
+	return match(pred, (const char *)record + pred->offset, pred->size - 1);
+}
+
+static int test_comm_end(const struct filter_pred *pred, const uint8_t *record UNUSED,
+			 size_t size UNUSED, const struct perfsim_filter_env *env)
+{
+	return env->comm ? match(pred, env->comm, FILTER_COMM_SIZE - 1) : match(pred, "", 0);
 }
 
 static bool match_dynamic(const struct filter_pred *pred, const uint8_t *record, size_t size,
@@ -98,6 +112,11 @@ int filter_bind_string(struct filter_pred *pred, const struct filter_term *term,
 	if (!pattern)
 		return -ENOMEM;
 	pred->pattern = pattern;
+	if (pattern->shape == PATTERN_SUFFIX && filter->syntax.version->has_suffix_at_array_end &&
+	    (kind == FIELD_COMM || (kind == FIELD_ARRAY && term->field.size))) {
+		pred->test = kind == FIELD_COMM ? test_comm_end : test_array_end;
+		return 0;
+	}
 	pred->test = kind == FIELD_POINTER && term->user ? test_user_pointer : tests[kind];
 	return name_bind(pred, &term->field, filter);
 }

@@ -82,6 +82,7 @@ enum filter_logic {
 
 struct filter_syntax {
 	const char *text;
+	const struct linux_version *version;
 	int cpus;
 	struct filter_term *terms;
 	int term_count;
@@ -116,7 +117,6 @@ enum filter_fault {
 struct filter_parser {
 	const struct perfsim_format *format;
 	const struct perfsim_memory *memory;
-	const struct linux_version *version;
 	struct filter_pool *pool;
 	struct filter_syntax *syntax;
 	const char *at;

@@ -154,11 +154,11 @@ static int parse_value(struct filter_parser *parser, struct filter_term *term, b
 	const char first = *parser->at;
 
 	term->value.start = parser->at;
-	if (!first)
+	if (!first && !parser->syntax->version->ignores_last_connective)
 		return fail(parser, FAULT_INCOMPLETE);
 	if (function)
 		return parse_function(parser, term);
-	if (!parser->version->has_plain_filters && !strncmp(parser->at, "CPUS", 4))
+	if (!parser->syntax->version->has_plain_filters && !strncmp(parser->at, "CPUS", 4))
 		return parse_cpus(parser, term);
 	if (first == '"' || first == '\'')
 		return parse_string(parser, term);
@@ -182,10 +182,10 @@ int filter_parse_term(struct filter_parser *parser)
 		return -EPERM;
 	}
 	if (!filter_find_field(parser->format, term->name, &term->field) ||
-	    (term->field.kind == FIELD_STACK && parser->version->has_plain_filters))
+	    (term->field.kind == FIELD_STACK && parser->syntax->version->has_plain_filters))
 		return fail(parser, FAULT_NO_FIELD);
 	term->user = take(parser, ".ustring");
-	function = !parser->version->has_plain_filters && take(parser, ".function");
+	function = !parser->syntax->version->has_plain_filters && take(parser, ".function");
 
 	parser->at = filter_skip_spaces(parser->at);
 	while (!take(parser, operators[term->op]))

@@ -9,9 +9,6 @@
 
 #include <string.h>
 
-/* What a struct trace_seq holds. A piece of text that would fill it is dropped, with the rest. */
-#define SEQ_SIZE 8156
-
 static const char system_usage[] =
 	"### global filter ###\n"
 	"# Use this to set filters for multiple events.\n"
@@ -28,10 +25,15 @@ static bool is_system(const char *name)
 	return !strchr(name, ':');
 }
 
-/* @text, with the caret and the message under it. */
-static char *complaint(const char *text, const struct perfsim_filter_error *error)
+/*
+ * @text, with the caret and the message under it. A piece that would fill Linux's struct trace_seq
+ * is dropped, with the rest.
+ */
+static char *complaint(const struct perfsim_machine *machine, const char *text,
+		       const struct perfsim_filter_error *error)
 {
 	char *shown = sim_alloc(PERFSIM_FILTER_FILE_SIZE);
+	const size_t room = machine->version->seq_size;
 	struct text out;
 	size_t before_message;
 
@@ -41,9 +43,9 @@ static char *complaint(const char *text, const struct perfsim_filter_error *erro
 	text_printf(&out, "%s", text);
 	if (error->caret >= 0)
 		text_printf(&out, "\n%*s^", error->caret, "");
-	before_message = out.length < SEQ_SIZE ? out.length : strlen(text);
+	before_message = out.length < room ? out.length : strlen(text);
 	text_printf(&out, "\n%s%s\n", error->caret >= 0 ? "parse_error: " : "", error->message);
-	if (out.length >= SEQ_SIZE)
+	if (out.length >= room)
 		shown[before_message] = '\0';
 	return shown;
 }
@@ -63,8 +65,8 @@ static int prepare(const struct perfsim_machine *machine, struct trace_call *cal
 
 	if (result && !error.message)
 		return result;
-	file->shown =
-		result ? complaint(text, for_system ? &system_error : &error) : sim_strdup(text);
+	file->shown = result ? complaint(machine, text, for_system ? &system_error : &error)
+			     : sim_strdup(text);
 	return file->shown ? result : -ENOMEM;
 }
 
@@ -82,7 +84,7 @@ static int prepare_all(struct kernel *kernel, const char *name, const char *text
 	}
 	if (taken)
 		return 0;
-	*shown = complaint(text, &system_error);
+	*shown = complaint(&kernel->sim, text, &system_error);
 	return *shown ? refuse(EINVAL, "no tracepoint of %s takes it: %s", name, perfsim_error())
 		      : -ENOMEM;
 }
@@ -185,7 +187,7 @@ ssize_t perfsim_tracefs_read_filter(struct perfsim_machine *machine, const char 
 	if (error)
 		return error;
 	shown = shown_by(kernel->registry, name);
-	if (strlen(shown) + 1 < SEQ_SIZE)
+	if (strlen(shown) + 1 < machine->version->seq_size)
 		text_printf(&out, "%s\n", shown);
 	registry_leave(kernel);
 	return out.length;
