@@ -33,6 +33,7 @@ static const struct wire x86_wires[] = {
 	{ 0x0283, WORK(l1i_misses) },
 	{ 0x01b7, WORK(llc_loads) },
 	{ 0x20d1, WORK(llc_load_misses) },
+	{ 0x01d3, WORK(llc_load_misses) }, /* there is one node, and it serves them all */
 	{ 0x01bb, WORK(llc_stores) },
 	{ 0x04b0, WORK(llc_store_misses) },
 	{ 0x0e08, WORK(dtlb_load_misses) },

@@ -13,4 +13,9 @@ PERFSIM_API bool perfsim_private_is_quiet(const struct perfsim_work *work);
 /* Whether any event holds a counter of this CPU, or its branch trace store. */
 PERFSIM_API bool perfsim_private_is_counting(void);
 
+struct perfsim_event;
+
+/* Whether @event is a core's raw event that only the raw counts of work can move; and its code. */
+PERFSIM_API bool perfsim_private_is_raw_only(const struct perfsim_event *event, uint64_t *code);
+
 #endif

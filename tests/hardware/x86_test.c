@@ -41,6 +41,48 @@ TEST(a_period_cannot_be_changed_to_every_branch)
 	ck_assert_int_eq(perfsim_event_ioctl(steered, PERF_EVENT_IOC_PERIOD, (uintptr_t)&one), 0);
 }
 
+TEST(config1_has_only_the_bits_of_the_register_that_its_event_uses)
+{
+	RIG();
+	ck_assert_int_eq(try_self(RAW(0x01b7, .config1 = 0x3fffff8fff)), 0);
+	ck_assert_int_eq(try_self(RAW(0x01bb, .config1 = 0x1000)), -EINVAL);
+	ck_assert_int_eq(try_self(RAW(0x010001cd, .config1 = 0x10000)), -EINVAL);
+	ck_assert_int_eq(try_self(RAW(0x01c6, .config1 = 0x8)), -EINVAL);
+	ck_assert_int_eq(try_self(RAW(0x00c0, .config1 = UINT64_MAX)), 0);
+}
+
+TEST(a_big_core_has_other_events_for_those_registers)
+{
+	RIG(.profile = PERFSIM_PROFILE_HYBRID);
+	ck_assert_int_eq(try_self(RAW(0x01c6, .config1 = 0x8)), 0);
+	ck_assert_int_eq(try_self(RAW(0x012a, .config1 = 1ULL << 40)), -EINVAL);
+	ck_assert_int_eq(try_self(RAW(0x01b7, .config1 = 1ULL << 40)), 0);
+}
+
+TEST(a_group_has_two_offcore_values_and_one_latency)
+{
+	RIG(.counters = 8);
+	struct perfsim_event *leader = open_self(RAW(0x01b7, .config1 = 1));
+
+	open_sibling(RAW(0x01b7, .config1 = 2), leader);
+	open_sibling(RAW(0x01bb, .config1 = 1), leader);
+	ck_assert_int_eq(try_open(RAW(0x01bb, .config1 = 4), 0, -1, leader, 0), -EINVAL);
+	open_sibling(RAW(0x01cd, .config1 = 4), leader);
+	open_sibling(RAW(0x01cd, .config1 = 4), leader);
+	ck_assert_int_eq(try_open(RAW(0x01cd, .config1 = 8), 0, -1, leader, 0), -EINVAL);
+}
+
+TEST(events_that_need_one_register_take_turns)
+{
+	RIG();
+	struct perfsim_event *first = open_self(RAW(0x01c6, .config1 = 0x11));
+	struct perfsim_event *second = open_self(RAW(0x01c6, .config1 = 0x12));
+
+	RUN(.instructions = 1, .ns = 10 * TICK_NS);
+	ck_assert_uint_eq(read_times(first).running, 5 * TICK_NS);
+	ck_assert_uint_eq(read_times(second).running, 5 * TICK_NS);
+}
+
 TEST(every_page_shows_the_width_of_the_counters)
 {
 	RIG(.no_rdpmc = true);

@@ -49,6 +49,38 @@ TEST(stale_code_never_runs)
 	ck_assert_str_eq(play("", "files"), "1 2 3 \n");
 }
 
+/* The file holds a function that returns 1, and then one that returns 2. */
+TEST(code_that_another_process_rewrites_is_not_run_stale)
+{
+	stage_enter();
+	test_shell(0, "printf '\\270\\1\\0\\0\\0\\303' >code && chmod a+r code && mkfifo go");
+	ck_assert_str_eq(
+		test_shell(0, RUN
+			   "./counted outside <go | { exec 3>go; read -r first; "
+			   "printf '\\270\\2' 1<>code; echo >&3; exec 3>&-; echo $first; cat; }"),
+		"1\n2\n");
+}
+
+TEST(each_kind_of_branch_has_its_raw_event)
+{
+	stage_enter();
+	ck_assert_str_eq(play("", "branch-kinds"), "40000 20000 100000 20000 20000 80000 ");
+	ck_assert_str_eq(play("--machine hybrid taskset -c 0", "branch-kinds"),
+			 "20000 20000 100000 20000 20000 80000 ");
+}
+
+TEST(a_breakpoint_has_every_hit_and_adds_no_instruction)
+{
+	stage_enter();
+	ck_assert_str_eq(play("", "watched"), "102 0\n102 0\n");
+}
+
+TEST(the_trap_of_a_breakpoint_that_has_gone_does_not_reach_the_program)
+{
+	stage_enter();
+	ck_assert_str_eq(play("", "toggled"), "0 of the host's traps\n");
+}
+
 TEST(code_is_translated_again_for_an_event_that_needs_more)
 {
 	stage_enter();
@@ -100,6 +132,13 @@ TEST(cpuid_describes_the_machines_pmu)
 			 "GenuineIntel, 8 counters of 48 bits, 3 fixed\n");
 	ck_assert_str_eq(play("--intel --machine no-pmu", "vendor"),
 			 "GenuineIntel, 0 counters of 0 bits, 0 fixed\n");
+}
+
+TEST(a_process_that_has_loaded_papi_sees_the_machines_cpu)
+{
+	stage_enter();
+	ck_assert_str_eq(play("--counters 5", "papi"),
+			 "GenuineIntel, 5 counters of 48 bits, 0 fixed\n");
 }
 
 TEST(page_faults_are_the_programs_own_and_claim_no_place)

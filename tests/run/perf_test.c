@@ -81,6 +81,24 @@ TEST(list_shows_the_machines_events)
 	assert_contains(text, "syscalls:sys_enter_lseek");
 }
 
+TEST(stat_takes_intels_format_terms_and_names_what_is_not_simulated)
+{
+	enter();
+
+	const char *text = test_shell(
+		0, RUN STAT
+		"-e cpu/event=0xb7,umask=1,offcore_rsp=0x10001,name=offcore/ "
+		"-e cpu/event=0xcd,umask=1,ldlat=4,name=slow/ -e cpu/event=0xcd,umask=1,ldlat=4/ "
+		"-e cpu/event=0xc6,umask=1,frontend=0x11,any=0/ ./calls 1000");
+
+	ck_assert_double_gt(number_before(text, ",offcore"), 0);
+	assert_contains(text, "0,,slow");
+	assert_contains(text, "raw event 0x1c6 is not simulated, and counts 0");
+	assert_contains(text, "raw event 0x1cd is");
+	ck_assert(!strstr(strstr(text, "raw event 0x1cd") + 1, "raw event 0x1cd"));
+	ck_assert(!strstr(text, "raw event 0x1b7"));
+}
+
 TEST(stat_counts_from_cpu_time)
 {
 	enter();
@@ -151,11 +169,11 @@ TEST(intel_pt_and_bts_decode_to_the_calls_that_were_made)
 	ck_assert_str_eq(traced_calls(), CALLS_OF_TWO_ROUNDS CALLS_OF_TWO_ROUNDS);
 }
 
-TEST(a_snapshot_has_the_end_of_a_trace_that_has_wrapped)
+TEST_LOOP(a_snapshot_has_the_end_of_a_trace_that_has_wrapped, 2)
 {
 	enter();
-	test_shell(0, RUN "--intel perf record -e intel_pt//u -Se -m,4 --per-thread -o perf.data "
-			  "./calls 20000");
+	test_shell(0, RUN "--intel perf record -e %s --per-thread -o perf.data ./calls 20000",
+		   _i ? "intel_bts//u -Se -m,64" : "intel_pt//u -Se -m,4");
 
 	const char *text = traced_calls();
 	const size_t round = strlen(CALLS_OF_TWO_ROUNDS), length = strlen(text);

@@ -4,6 +4,7 @@
  */
 #include "sim/alloc.h"
 #include "sim/profile.h"
+#include "sim/work.h"
 #include "src/kernel/events/event.h"
 #include "src/kernel/hardware/driver.h"
 
@@ -97,7 +98,9 @@ static int hardware_event_init(struct perfsim_event *handle)
 	const struct core_pmu *pmu = handle->hw.pmu_data;
 	const struct perfsim_machine_options *options = &pmu->machine->options;
 	const uint32_t type = handle->attr.type;
-	struct counter_request request = { .bits = options->counter_bits, .shortest = 1 };
+	struct counter_request request = { .bits = options->counter_bits,
+					   .shortest = 1,
+					   .is_for_small_core = pmu->small };
 
 	if (type != pmu->type && type != PERF_TYPE_HARDWARE && type != PERF_TYPE_HW_CACHE &&
 	    !(type == PERF_TYPE_RAW && profile_is_arm(options)))
@@ -112,6 +115,15 @@ static int hardware_event_init(struct perfsim_event *handle)
 	return error ?: check_group(pmu, handle, &request) ?:
 	       counters_power_on(pmu->machine, pmu->architecture->interrupt, hardware_interrupt) ?:
 	       attach(pmu, handle, &request);
+}
+
+bool perfsim_private_is_raw_only(const struct perfsim_event *event, uint64_t *code)
+{
+	if (event->pmu->ops.event_init != hardware_event_init ||
+	    event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE)
+		return false;
+	*code = event->hw.config;
+	return counter_source(&event->kernel->sim.options, *code) == SOURCE_RAW_ONLY;
 }
 
 static void hardware_event_destroy(struct perfsim_event *handle)

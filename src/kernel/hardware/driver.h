@@ -20,6 +20,14 @@
 /* The slot of an event that has never had a counter. */
 #define NO_SLOT COUNTER_SLOTS
 
+/* The kinds of register that an x86 event can need beside its counter. */
+enum extra_kind {
+	EXTRA_NONE,
+	EXTRA_OFFCORE,
+	EXTRA_LATENCY,
+	EXTRA_FRONTEND
+};
+
 /* How an event wants to be counted. */
 struct counter_request {
 	uint64_t code;
@@ -32,7 +40,10 @@ struct counter_request {
 	bool precise;	    /* it has no skid, and knows the access */
 	bool shows_next_ip; /* though precise, its sample has the instruction after the event's */
 	bool offers_rdpmc;
+	bool is_for_small_core;
 	enum branch_tracer tracer;
+	enum extra_kind extra_kind;
+	uint64_t extra_value;
 };
 
 /* One event's part in an assignment of counters. */
@@ -109,6 +120,11 @@ void hardware_start(struct perfsim_event *handle);
 void hardware_stop(struct perfsim_event *handle);
 void hardware_read(struct perfsim_event *handle);
 void hardware_interrupt(void *data);
+
+/* extra.c: note the register that a raw event needs, or give -EINVAL; and whether all get theirs.
+ */
+int extra_read(const struct perfsim_event *event, struct counter_request *request);
+bool extra_fit(const struct placing *events, size_t count);
 
 /* branches.c */
 

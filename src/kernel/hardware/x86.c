@@ -160,6 +160,7 @@ static int read_attr(struct perfsim_event *event, struct counter_request *reques
 
 	const int error = check_sampling(options, &event->attr) ?:
 			  hardware_read_code(&x86_architecture, event, request) ?:
+			  (is_generic(&event->attr) ? 0 : extra_read(event, request)) ?:
 			  read_every_branch(event, request) ?: read_precision(event, request) ?:
 			  read_branch_stack(event, request) ?: check_flags(event);
 
@@ -225,7 +226,7 @@ static bool assign(struct placing *events, size_t count)
 {
 	uint32_t taken = 0;
 
-	if (!agree_on_branches(events, count))
+	if (!agree_on_branches(events, count) || !extra_fit(events, count))
 		return false;
 	if (can_stay(events, count))
 		return true;
@@ -259,7 +260,11 @@ static const struct perfsim_pmu_file files[] = {
 	{ "format/cmask", "config:24-31\n" },
 	{ "format/edge", "config:18\n" },
 	{ "format/event", "config:0-7\n" },
+	{ "format/frontend", "config1:0-23\n" },
 	{ "format/inv", "config:23\n" },
+	{ "format/ldlat", "config1:0-15\n" },
+	{ "format/offcore_rsp", "config1:0-63\n" },
+	{ "format/pc", "config:19\n" },
 	{ "format/umask", "config:8-15\n" },
 	{ 0 },
 };
@@ -293,9 +298,14 @@ const struct architecture x86_architecture = {
 		CACHE_CODE(DTLB, READ, MISS) = 0x0e08,
 		CACHE_CODE(DTLB, WRITE, ACCESS) = 0x82d0,
 		CACHE_CODE(DTLB, WRITE, MISS) = 0x0e49,
+		CACHE_CODE(ITLB, READ, ACCESS) = 0x2085,
 		CACHE_CODE(ITLB, READ, MISS) = 0x0e85,
 		CACHE_CODE(BPU, READ, ACCESS) = 0x00c4,
 		CACHE_CODE(BPU, READ, MISS) = 0x00c5,
+		CACHE_CODE(NODE, READ, ACCESS) = 0x01d3,
+		CACHE_CODE(NODE, READ, MISS) = 0x02d3,
+		CACHE_CODE(NODE, WRITE, ACCESS) = 0x04b0,
+		CACHE_CODE(NODE, WRITE, MISS) = 0x02bb,
 		NO_SUCH(L1I, WRITE),
 		NO_SUCH(ITLB, WRITE),
 		NO_SUCH(ITLB, PREFETCH),

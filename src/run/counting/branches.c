@@ -13,6 +13,7 @@
 #define KINDS (PERFSIM_OP_RETURN - PERFSIM_OP_CONDITIONAL + 1)
 
 struct history {
+	uint64_t uncounted[BRANCH_KINDS];
 	uint64_t total;
 	struct ring {
 		uint64_t count;
@@ -24,13 +25,26 @@ struct history {
 
 bool branches_are_wanted(void)
 {
-	return demand.branch_stacks || demand.traces;
+	return demand.branch_stacks || demand.traces || demand.branch_kinds;
+}
+
+uint64_t *branches_uncounted(const struct tracee *tracee)
+{
+	return tracee->history ? tracee->history->uncounted : NULL;
+}
+
+static void count_kinds(uint64_t of[BRANCH_KINDS], const struct perfsim_op *op)
+{
+	const bool is_taken = !(op->flags & PERFSIM_OP_NOT_TAKEN);
+
+	of[is_taken ? BRANCH_TAKEN : BRANCH_NOT_TAKEN]++;
+	of[BRANCH_CONDITIONAL_TAKEN] += is_taken && op->kind == PERFSIM_OP_CONDITIONAL;
+	of[BRANCH_CALL] += op->kind == PERFSIM_OP_CALL || op->kind == PERFSIM_OP_INDIRECT_CALL;
+	of[BRANCH_RETURN] += op->kind == PERFSIM_OP_RETURN;
 }
 
 static void remember(struct tracee *tracee, const struct perfsim_op *op)
 {
-	tracee->history = tracee->history ?: run_allocated(calloc(1, sizeof(*tracee->history)));
-
 	struct ring *ring = &tracee->history->rings[op->kind - PERFSIM_OP_CONDITIONAL];
 
 	ring->latest[ring->count++ % DEPTH] =
@@ -43,12 +57,15 @@ void branches_retire(struct tracee *tracee, const struct perfsim_op *ops, size_t
 {
 	struct perfsim_op last = ops[count - 1];
 
+	tracee->history = tracee->history ?: run_allocated(calloc(1, sizeof(*tracee->history)));
 	if (last.kind == PERFSIM_OP_CONDITIONAL && next != last.target) {
 		last.flags = PERFSIM_OP_NOT_TAKEN;
 	} else if (last.kind != PERFSIM_OP_PLAIN) {
 		last.target = next;
 		remember(tracee, &last);
 	}
+	if (last.kind != PERFSIM_OP_PLAIN)
+		count_kinds(tracee->history->uncounted, &last);
 	if (demand.traces) {
 		perfsim_private_trace(ops, count - 1);
 		perfsim_private_trace(&last, 1);

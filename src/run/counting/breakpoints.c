@@ -71,16 +71,29 @@ void breakpoints_forget(struct tracee *tracee)
 		set_watch(tracee, i, (struct watch){ 0 });
 }
 
-/* A trap that also ends a single step is left for the stepping to take. */
-uint32_t breakpoints_take_trap(const struct tracee *tracee, struct stop *stop)
+/*
+ * A trap that also ends a single step is left for the stepping to take. An interrupt can come
+ * between a hit and its trap, which is then still ours, even if the breakpoint has gone.
+ */
+uint32_t breakpoints_take_trap(struct tracee *tracee, struct stop *stop)
 {
 	siginfo_t info;
 
-	if (stop->kind != STOP_SIGNAL || stop->status != SIGTRAP || !breakpoints_kinds(tracee) ||
+	if (!breakpoints_kinds(tracee) && !tracee->traps.is_next_taken)
+		return 0;
+	if (stop->kind == STOP_INTERRUPT || stop->kind == STOP_JOB) {
+		const uint32_t hit = thread_take_watches_hit(tracee->tid);
+
+		tracee->traps.is_next_taken |= hit != 0;
+		return hit;
+	}
+	if (stop->kind != STOP_SIGNAL || stop->status != SIGTRAP ||
 	    !thread_get_signal(tracee->tid, &info))
 		return 0;
-	if (info.si_code == TRAP_HWBKPT)
+	if (info.si_code == TRAP_HWBKPT) {
 		stop->kind = STOP_INTERRUPT;
+		tracee->traps.is_next_taken = false;
+	}
 	return thread_take_watches_hit(tracee->tid);
 }
 

@@ -29,6 +29,9 @@ extern const struct hook exact_hooks[];
 /* Whether anything is watching the thread's instructions. */
 bool exact_is_needed(const struct tracee *tracee);
 
+/* Whether its cpuid is an Intel's, for which it is translated all the time. */
+bool exact_shows_intel(const struct tracee *tracee);
+
 /* Decide how the thread goes on in user mode, with @signal, and make it ready for that. */
 enum pace exact_choose_pace(struct tracee *tracee, int signal);
 
@@ -40,6 +43,32 @@ void exact_abandon(struct tracee *tracee);
 
 /* Returns whether the signal is of our own making, and is not to be delivered now. */
 bool exact_take_signal(struct tracee *tracee, const siginfo_t *info);
+
+/* ---- codes.c ---- */
+
+/* Those after the first two are known only while blocks are logged. */
+enum branch_kind {
+	BRANCH_ANY,
+	BRANCH_CONDITIONAL,
+	BRANCH_CONDITIONAL_TAKEN,
+	BRANCH_NOT_TAKEN,
+	BRANCH_TAKEN,
+	BRANCH_CALL,
+	BRANCH_RETURN,
+	BRANCH_KINDS,
+};
+
+#define BRANCH_CODES 7
+#define CODE_ITLB_LOADS 0x2085
+
+/* Give each raw event of branches its count, from those @of each kind. */
+void codes_describe(struct perfsim_raw_count raw[BRANCH_CODES], const uint64_t of[BRANCH_KINDS]);
+
+/* Whether a raw event's @config asks where branches went. */
+bool codes_need_log(uint64_t config);
+
+/* Say so, once for each code, if nothing that a program does will move a new @event. */
+void codes_check(const struct perfsim_event *event);
 
 /* ---- work.c ---- */
 
@@ -84,7 +113,7 @@ void breakpoints_forget(struct tracee *tracee);
 unsigned int breakpoints_kinds(const struct tracee *tracee);
 
 /* The first returns which of the host's registers made the thread stop, for the second. */
-uint32_t breakpoints_take_trap(const struct tracee *tracee, struct stop *stop);
+uint32_t breakpoints_take_trap(struct tracee *tracee, struct stop *stop);
 void breakpoints_hit(struct tracee *tracee, uint32_t hit);
 
 /* ---- turns.c ---- */
@@ -107,6 +136,9 @@ bool emulate(struct tracee *tracee, const struct instruction *instruction);
 /* Whether an event needs to know of each branch. */
 bool branches_are_wanted(void);
 retired_fn branches_retire;
+
+/* How many of each kind have retired that work_retire() has not yet counted; or NULL. */
+uint64_t *branches_uncounted(const struct tracee *tracee);
 
 /* Give @place the thread's latest branches. */
 void branches_read(struct place *place, const struct tracee *tracee);

@@ -106,14 +106,16 @@ static struct answer ask_as_intel(uint32_t leaf, uint32_t subleaf, bool is_recen
 
 /* What the program can execute is for the host to say. The CPU's number and PMU are the machine's.
  */
-static void cpuid(struct user_regs_struct *regs)
+static void cpuid(struct tracee *tracee)
 {
+	struct user_regs_struct *regs = &tracee->regs;
 	const struct perfsim_machine_options *options = perfsim_private_options(run_machine);
 	const uint32_t leaf = regs->rax, subleaf = regs->rcx, cpu = perfsim_current_cpu();
 	const bool is_small = profile_is_small_core(options, (int)cpu);
 	struct answer answer =
-		run_options.intel ? ask_as_intel(leaf, subleaf, profile_is_recent_intel(options))
-				  : ask_host(leaf, subleaf);
+		exact_shows_intel(tracee)
+			? ask_as_intel(leaf, subleaf, profile_is_recent_intel(options))
+			: ask_host(leaf, subleaf);
 
 	if (leaf == LEAF_FEATURES)
 		answer.b = (answer.b & ((1U << APIC_ID_SHIFT) - 1)) | cpu << APIC_ID_SHIFT;
@@ -137,6 +139,6 @@ bool emulate(struct tracee *tracee, const struct instruction *instruction)
 {
 	if (instruction->handling != HANDLE_CPUID)
 		return instruction->handling == HANDLE_RDPMC && rdpmc(tracee);
-	cpuid(&tracee->regs);
+	cpuid(tracee);
 	return true;
 }

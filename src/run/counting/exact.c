@@ -18,10 +18,15 @@
 
 #define CS_64_BIT 0x33
 
+bool exact_shows_intel(const struct tracee *tracee)
+{
+	return run_options.intel || space_has_papi(tracee);
+}
+
 bool exact_is_needed(const struct tracee *tracee)
 {
 	return run_is_exact() && tracee->task && !tracee->process->is_estimated &&
-	       (run_options.intel || perfsim_private_is_counting());
+	       (exact_shows_intel(tracee) || perfsim_private_is_counting());
 }
 
 static enum pace give_up(struct tracee *tracee, const char *reason)
@@ -148,7 +153,8 @@ enum pace exact_choose_pace(struct tracee *tracee, int signal)
 
 	if (pace == PACE_FREE && !tracee->usage.knows_time)
 		counts_skip_time(tracee);
-	if (pace == PACE_STEP || (runs_on && breakpoints_kinds(tracee)))
+	if (pace == PACE_STEP ||
+	    (runs_on && (breakpoints_kinds(tracee) || tracee->traps.is_next_taken)))
 		traps_open(tracee);
 	else
 		traps_release(tracee);

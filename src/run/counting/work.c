@@ -5,11 +5,7 @@
 #include "sim/work.h"
 #include "src/run/counting/counting.h"
 
-/* Intel's BR_INST_RETIRED.CONDITIONAL, as it is coded before Ice Lake and since. */
-enum {
-	CODE_CONDITIONAL = 0x01c4,
-	CODE_COND = 0x11c4,
-};
+#include <string.h>
 
 /* Where the time of a system call goes. It is the machine's do_syscall_64(). */
 const struct perfsim_frame in_kernel = { .size = sizeof(in_kernel),
@@ -18,7 +14,7 @@ const struct perfsim_frame in_kernel = { .size = sizeof(in_kernel),
 
 struct work {
 	struct perfsim_work work;
-	struct perfsim_raw_count raw[2];
+	struct perfsim_raw_count raw[BRANCH_CODES + 1];
 };
 
 /* How often something that happens once in @n instructions does so in the thread's next @count. */
@@ -27,16 +23,24 @@ static uint64_t one_in(uint64_t n, const struct tracee *tracee, uint64_t count)
 	return (tracee->usage.instructions % n + count) / n;
 }
 
-static void describe(struct work *to, const struct tracee *tracee, const struct tally *tally)
+/* @logged has the kinds of branch that a tally does not tell apart, or is NULL. */
+static void describe(struct work *to, const struct tracee *tracee, const struct tally *tally,
+		     const uint64_t logged[BRANCH_KINDS])
 {
 	const uint64_t count = tally->of[INSTRUCTIONS];
+	uint64_t kinds[BRANCH_KINDS] = { 0 };
 
-	to->raw[0] = (struct perfsim_raw_count){ CODE_CONDITIONAL, tally->of[CONDITIONALS] };
-	to->raw[1] = (struct perfsim_raw_count){ CODE_COND, tally->of[CONDITIONALS] };
+	if (logged)
+		memcpy(kinds, logged, sizeof(kinds));
+	kinds[BRANCH_CONDITIONAL] = tally->of[CONDITIONALS];
+	kinds[BRANCH_ANY] = tally->of[CONDITIONALS] + tally->of[JUMPS];
+	codes_describe(to->raw, kinds);
+	to->raw[BRANCH_CODES] =
+		(struct perfsim_raw_count){ CODE_ITLB_LOADS, one_in(5000, tracee, count) };
 	to->work = (struct perfsim_work){
 		.size = sizeof(to->work),
 		.instructions = count,
-		.branches = tally->of[CONDITIONALS] + tally->of[JUMPS],
+		.branches = kinds[BRANCH_ANY],
 		.loads = tally->of[LOADS],
 		.stores = tally->of[STORES],
 		.raw = to->raw,
@@ -73,11 +77,18 @@ void work_estimate(struct tracee *tracee, uint64_t ns, const struct perfsim_fram
 				       [CONDITIONALS] = one_in(5, tracee, count),
 				       [LOADS] = one_in(4, tracee, count),
 				       [STORES] = one_in(10, tracee, count) } };
+	const uint64_t kinds[BRANCH_KINDS] = {
+		[BRANCH_CONDITIONAL_TAKEN] = one_in(10, tracee, count),
+		[BRANCH_NOT_TAKEN] = one_in(10, tracee, count),
+		[BRANCH_TAKEN] = one_in(10, tracee, count),
+		[BRANCH_CALL] = one_in(100, tracee, count),
+		[BRANCH_RETURN] = one_in(100, tracee, count),
+	};
 	struct work work;
 
 	if (!ns)
 		return;
-	describe(&work, tracee, &guess);
+	describe(&work, tracee, &guess, kinds);
 	work.work.ns = ns;
 	work.work.frame = frame;
 	run(tracee, &work.work);
@@ -85,9 +96,12 @@ void work_estimate(struct tracee *tracee, uint64_t ns, const struct perfsim_fram
 
 void work_retire(struct tracee *tracee, const struct tally *tally)
 {
+	uint64_t *logged = branches_uncounted(tracee);
 	struct work work;
 
-	describe(&work, tracee, tally);
+	describe(&work, tracee, tally, logged);
+	if (logged)
+		memset(logged, 0, BRANCH_KINDS * sizeof(*logged));
 	if (work.work.instructions)
 		run(tracee, &work.work);
 }
@@ -96,17 +110,24 @@ bool work_is_quiet(const struct tracee *tracee, const struct tally *tally)
 {
 	struct work work;
 
-	describe(&work, tracee, tally);
+	describe(&work, tracee, tally, branches_uncounted(tracee));
 	return perfsim_private_is_quiet(&work.work);
 }
 
-/* At worst, each is a conditional branch that also loads and stores. */
+/* At worst, each is a branch of every kind that also loads and stores. */
 static bool are_surely_quiet(const struct tracee *tracee, uint64_t count)
 {
-	return work_is_quiet(tracee, &(struct tally){ { [INSTRUCTIONS] = count,
-							[CONDITIONALS] = count,
-							[LOADS] = count,
-							[STORES] = count } });
+	const struct tally worst = { { [INSTRUCTIONS] = count,
+				       [CONDITIONALS] = count,
+				       [LOADS] = count,
+				       [STORES] = count } };
+	uint64_t kinds[BRANCH_KINDS];
+	struct work work;
+
+	for (size_t i = 0; i < BRANCH_KINDS; i++)
+		kinds[i] = count;
+	describe(&work, tracee, &worst, kinds);
+	return perfsim_private_is_quiet(&work.work);
 }
 
 uint32_t work_quiet_instructions(const struct tracee *tracee)

@@ -14,7 +14,8 @@ struct demand {
 	int events;
 	int work; /* counters, clocks and faults */
 	int counters, clocks, tracepoints, traces, breakpoints, whole_cpus;
-	int classes; /* counters that may count something other than instructions or cycles */
+	int classes;	  /* counters that may count something other than instructions or cycles */
+	int branch_kinds; /* counters that depend on where branches go */
 	int faults;
 	int switches; /* records or samples of them */
 	int sleeps;   /* anything that depends on them */

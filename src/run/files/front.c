@@ -2,6 +2,7 @@
  * The table by which the machine reaches a traced thread, and what its events ask of the
  * supervisor.
  */
+#include "src/run/counting/counting.h"
 #include "src/run/files/files.h"
 #include "src/run/machine.h"
 #include "src/run/tasks/tasks.h"
@@ -27,6 +28,8 @@ static void add_demand(const struct sys_file *file, int step)
 	demand.work += step * (counts_work || counts_faults);
 	demand.counters += step * (counts_work && !is_software);
 	demand.classes += step * (counts_work && !is_software && !counts_instructions);
+	demand.branch_kinds +=
+		step * (counts_work && attr->type >= PERF_TYPE_RAW && codes_need_log(attr->config));
 	demand.clocks += step * (counts_work && is_software);
 	demand.tracepoints += step * (attr->type == PERF_TYPE_TRACEPOINT);
 	demand.breakpoints += step * (attr->type == PERF_TYPE_BREAKPOINT);
@@ -97,8 +100,10 @@ static long install(struct sys_call *call, struct sys_file *file, bool close_on_
 	const long fd = (gates ? perfsim_event_gate_after_exec(file->event) : 0)
 				?: descriptor_create(tracee_of(call), file, close_on_exec);
 
-	if (fd >= 0 && file->event)
+	if (fd >= 0 && file->event) {
 		add_demand(file, 1);
+		codes_check(file->event);
+	}
 	return fd;
 }
 

@@ -43,12 +43,15 @@ static bool send_to(const struct tracee *tracee, bool thread_only, siginfo_t inf
 	return !syscall(SYS_rt_sigqueueinfo, tracee->tid, info.si_signo, &info);
 }
 
-/* Linux sends the traps newest first, and drops those that find one pending. */
+/*
+ * Linux sends the traps newest first, and drops those that find one pending. One that is pending
+ * for the supervisor must not have that effect, so it goes first.
+ */
 void signals_send_due_trap(struct tracee *tracee)
 {
 	siginfo_t *info = &tracee->due_trap;
 
-	if (!info->si_signo)
+	if (!info->si_signo || tracee->traps.is_next_taken)
 		return;
 
 	const uint32_t is_blocked = thread_get_mask(tracee->tid) >> (SIGTRAP - 1) & 1;

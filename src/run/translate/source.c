@@ -2,6 +2,7 @@
  * Reading the program's code, as the CPU would fetch it.
  */
 #include "src/run/translate/source.h"
+#include "src/run/translate/rewrites.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -44,8 +45,14 @@ static enum code classify(const char *modes, ino_t inode, ino_t program, const c
 		return CODE_HIDDEN;
 	if (modes[1] == 'w' || modes[3] == 's')
 		return CODE_CHANGING;
-	return inode != program && (strstr(line, " (deleted)\n") ||
-				    tfind((void *)inode, &written, compare_inodes))
+	if (!inode || inode == program)
+		return CODE_STABLE;
+
+	const char *path = strchr(line, '/');
+
+	return !path || strstr(path, " (deleted)") ||
+			       tfind((void *)inode, &written, compare_inodes) ||
+			       !rewrites_watch(path, inode)
 		       ? CODE_CHANGING
 		       : CODE_STABLE;
 }
@@ -80,6 +87,7 @@ static void read_regions(struct source *source, const struct tracee *tracee)
 		if (modes[2] != 'x' || sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %*s %*s %" SCNu64,
 					      &region.start, &region.end, &region.inode) != 3)
 			continue;
+		line[strcspn(line, "\n")] = '\0';
 		region.code = classify(modes, region.inode, program, line);
 		source->regions = run_grown(source->regions, source->region_count, sizeof(region));
 		source->regions[source->region_count++] = region;

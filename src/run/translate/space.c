@@ -3,12 +3,15 @@
  */
 #include "src/run/translate/space.h"
 #include "src/run/translate/links.h"
+#include "src/run/translate/rewrites.h"
 #include "src/run/translate/translator.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 struct space *space_of(struct tracee *tracee)
 {
@@ -18,6 +21,11 @@ struct space *space_of(struct tracee *tracee)
 		tracee->translation.space->users = 1;
 	}
 	return tracee->translation.space;
+}
+
+bool space_has_papi(const struct tracee *tracee)
+{
+	return tracee->translation.space && tracee->translation.space->has_papi;
 }
 
 static bool shares_memory(const struct tracee *parent)
@@ -36,6 +44,8 @@ void space_fork(struct tracee *parent, struct tracee *child)
 		child->translation.space = space_of(parent);
 		child->translation.space->users++;
 	}
+	if (space_has_papi(parent))
+		space_of(child)->has_papi = true;
 }
 
 static void drop_cache(struct space *space)
@@ -120,10 +130,24 @@ static void enter_mmap(struct tracee *tracee)
 		enter_range(tracee);
 }
 
+static bool is_papi(const struct tracee *tracee, int fd)
+{
+	char link[PROC_PATH_SIZE], path[PATH_MAX] = "";
+
+	snprintf(link, sizeof(link), "/proc/%d/fd/%d", tracee->tid, fd);
+	return readlink(link, path, sizeof(path) - 1) > 0 && strstr(path, "/libpapi.so");
+}
+
 static void leave_mmap(struct tracee *tracee)
 {
-	if (!sys_is_error(tracee->call.result))
-		remapped(tracee, tracee->call.result, tracee->call.args[1]);
+	const struct call *call = &tracee->call;
+
+	if (sys_is_error(call->result))
+		return;
+	remapped(tracee, call->result, call->args[1]);
+	if ((call->args[2] & PROT_EXEC) && !(call->args[3] & MAP_ANONYMOUS) &&
+	    is_papi(tracee, (int)call->args[4]))
+		space_of(tracee)->has_papi = true;
 }
 
 static void enter_mremap(struct tracee *tracee)
@@ -173,6 +197,12 @@ static void note_written_file(ino_t inode)
 	LIST_FOREACH(tracee, &tracees, node)
 		if (tracee->translation.space && source_has_file(&space_of(tracee)->source, inode))
 			space_code_changed(tracee, 0, UINT64_MAX);
+}
+
+void space_notice_rewrites(void)
+{
+	for (ino_t inode; rewrites_next(&inode);)
+		note_written_file(inode);
 }
 
 static void note_open(struct tracee *tracee, uint64_t flags)

@@ -9,11 +9,15 @@
 
 struct space {
 	unsigned int users;
+	bool has_papi;
 	struct source source;
 	struct cache *cache; /* NULL until it is needed */
 };
 
 struct space *space_of(struct tracee *tracee);
+
+/* Drop the translations of each file that another process has written to. */
+void space_notice_rewrites(void);
 
 /* Get every other thread out of the cache, until its stop is handled. */
 void space_hold_others(struct tracee *tracee);

@@ -79,6 +79,7 @@ const char *translator_prepare(struct tracee *tracee, bool logs)
 {
 	struct cache *cache = space_of(tracee)->cache;
 
+	space_notice_rewrites();
 	if (!cache)
 		return create_cache(tracee, logs);
 	if (cache_is_full(cache) || cache->logs != logs || (demand.classes && !cache->classifies)) {

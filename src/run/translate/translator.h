@@ -56,6 +56,9 @@ extern const struct hook space_hooks[];
 void space_fork(struct tracee *parent, struct tracee *child);
 void space_leave(struct tracee *tracee);
 
+/* Whether it has loaded PAPI, which chooses its raw events by cpuid. */
+bool space_has_papi(const struct tracee *tracee);
+
 /* The supervisor has written to the program's code in this range. Other threads may be running. */
 void space_code_changed(struct tracee *tracee, uint64_t start, uint64_t end);
 

@@ -6,6 +6,7 @@
 #include <cpuid.h>
 #include <err.h>
 #include <fcntl.h>
+#include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <signal.h>
@@ -293,6 +294,107 @@ static void files(void)
 	putchar('\n');
 }
 
+/* The test writes to the file, from outside, when it has seen the first value. */
+static void outside(void)
+{
+	const uint8_t *code =
+		map(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, open("code", O_RDONLY));
+
+	open_on(0, INSTRUCTIONS());
+	do {
+		printf("%d\n", ((function *)code)());
+		fflush(stdout);
+	} while (getchar() != EOF);
+}
+
+/* A turn has a branch that is not taken, a call, a return, a jump, and a taken branch. */
+static void branch_about(long turns)
+{
+	__asm__ volatile(
+		"sub $128, %%rsp; jmp 2f; 1: ret; 2: test %0, %0; jz 4f; call 1b; jmp 3f; nop;"
+		"3: dec %0; jnz 2b; 4: add $128, %%rsp"
+		: "+r"(turns));
+}
+
+static void branch_kinds(void)
+{
+	static const uint64_t codes[] = { 0x01c4, 0x02c4, 0x04c4, 0x08c4, 0x10c4, 0x20c4 };
+
+	for (size_t i = 0; i < sizeof(codes) / sizeof(*codes); i++) {
+		const int fd = open_on(0, ATTR(.type = PERF_TYPE_RAW, .config = codes[i]));
+
+		printf("%ld ", growth(fd, branch_about, 20001));
+		close(fd);
+	}
+}
+
+#define BREAKPOINT(address, kinds, ...)                                                         \
+	ATTR(.type = PERF_TYPE_BREAKPOINT, .bp_type = (kinds), .bp_addr = (uintptr_t)(address), \
+	     .bp_len = sizeof(long), __VA_ARGS__)
+
+static void store_stage(void)
+{
+	stage = 1;
+}
+
+static void store_often(long turns)
+{
+	while (turns--)
+		store_stage();
+}
+
+/* Each line has a breakpoint's hits, and how many instructions it has added. */
+static void watched(void)
+{
+	struct perf_event_attr *const attrs[] = { BREAKPOINT(store_stage, HW_BREAKPOINT_X),
+						  BREAKPOINT(&stage, HW_BREAKPOINT_W) };
+	const int fd = open_on(0, INSTRUCTIONS());
+	const long unwatched = growth(fd, store_often, 101);
+
+	for (int i = 0; i < 2; i++) {
+		const int breakpoint = open_on(0, attrs[i]);
+		const long added = growth(fd, store_often, 101) - unwatched;
+
+		printf("%ld %ld\n", count_of(breakpoint), added);
+		close(breakpoint);
+	}
+}
+
+static volatile long strays;
+
+static void count_trap(int signal __attribute__((unused)), siginfo_t *info,
+		       void *context __attribute__((unused)))
+{
+	strays += info->si_code == TRAP_HWBKPT;
+	signals++;
+}
+
+static void *store_for_ever(void *unused)
+{
+	for (;;)
+		store_stage();
+	return unused;
+}
+
+/* A thread is often stopped between a hit and its trap, to have its breakpoint taken away. */
+static void toggled(void)
+{
+	const int fd =
+		open_on(0, BREAKPOINT(&stage, HW_BREAKPOINT_W, .sample_period = 1, .inherit = 1,
+				      .remove_on_exec = 1, .sigtrap = 1, .disabled = 1));
+	pthread_t thread;
+
+	sigaction(SIGTRAP,
+		  &(struct sigaction){ .sa_sigaction = count_trap, .sa_flags = SA_SIGINFO }, NULL);
+	for (int i = 0; i < 3; i++)
+		pthread_create(&thread, NULL, store_for_ever, NULL);
+	for (int i = 0; i < 300 || !signals; i++) {
+		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+		ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	}
+	printf("%ld of the host's traps\n", strays);
+}
+
 static long cache_address(void)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
@@ -513,6 +615,15 @@ static void trap_actions(void)
 	printf("%ld\n", signals);
 }
 
+static void papi(void)
+{
+	map(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE,
+	    open("libpapi.so.7", O_RDONLY | O_CREAT, 0600));
+	if (fork() == 0)
+		vendor();
+	wait(NULL);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -525,6 +636,11 @@ int main(int argc, char **argv)
 		{ "timer", timer },
 		{ "rewrite", rewrite },
 		{ "files", files },
+		{ "outside", outside },
+		{ "branch-kinds", branch_kinds },
+		{ "watched", watched },
+		{ "toggled", toggled },
+		{ "papi", papi },
 		{ "full-cache", full_cache },
 		{ "late-class", late_class },
 		{ "take-cache", take_cache },
