@@ -1,6 +1,9 @@
 /*
  * kprobes and kretprobes: tracepoints that are made at run time, on the entry or the return of a
  * simulated kernel function. A function is a symbol of the machine's memory (memory.h).
+ *
+ * A probe is defined by a table here, by a line in one of tracefs's files (files.h), or by an event
+ * of the kprobe PMU. The last two ways also define uprobes. docs/probes.md describes them all.
  */
 #ifndef PERFSIM_KPROBE_H
 #define PERFSIM_KPROBE_H
@@ -68,7 +71,8 @@ PERFSIM_API int perfsim_kprobe_add(struct perfsim_machine *machine,
 				   const struct perfsim_kprobe_options *options);
 
 /**
- * Remove the probe @id and its tracepoint. Calls may be in progress. May sleep.
+ * Remove the tracepoint @id and its probes, however they were defined. Calls may be in progress.
+ * May sleep.
  *
  * @return 0, -ENOENT, or -EBUSY while anything uses the tracepoint.
  */
@@ -97,17 +101,23 @@ struct perfsim_call {
 	 */
 	const struct perfsim_frame *from;
 	uint64_t internal[PERFSIM_MAX_KRETPROBES]; /**< the library's */
+	/**
+	 * NULL for a function of the kernel. For one of the user's, the path of the host's file
+	 * that has its code, at @offset. The call then fires uprobes, and is for task context only.
+	 */
+	const char *file;
+	uint64_t offset;
 };
 
 /**
- * Enter a function on this CPU, and fire its kprobes. Any context.
+ * Enter a function on this CPU, and fire its probes. Any context.
  *
- * @return 0, -ENXIO, -EINVAL or -E2BIG.
+ * @return 0, -ENXIO, -EINVAL, -E2BIG, or the errno with which stat() does not find its file.
  */
 PERFSIM_API int perfsim_call_enter(struct perfsim_call *call);
 
 /**
- * Return @result from @call, and fire the kretprobes that saw its entry. The task may have slept
+ * Return @result from @call, and fire the return probes that saw its entry. The task may have slept
  * or migrated meanwhile. Any context.
  *
  * @return as perfsim_call_enter().

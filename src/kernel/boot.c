@@ -22,6 +22,7 @@
 #include "src/kernel/sched/trace.h"
 #include "src/kernel/sys/errors.h"
 #include "src/kernel/sys/script.h"
+#include "src/kernel/trace/dynamic/trace_probe.h"
 #include "src/kernel/trace/hit.h"
 #include "src/kernel/trace/perf.h"
 
@@ -56,7 +57,7 @@ static int choose_path(struct kernel *kernel)
 static int add_pmus(struct kernel *kernel)
 {
 	return pmu_add(kernel, &breakpoint_pmu) ?: pmu_add(kernel, &cpu_clock_pmu) ?: pmu_add(kernel, &task_clock_pmu) ?: pmu_add(kernel, &software_pmu) ?:
-	       pmu_add(kernel, &tracepoint_pmu) ?: hardware_register(&kernel->sim);
+	       pmu_add(kernel, &tracepoint_pmu) ?: probe_pmus_add(kernel) ?: hardware_register(&kernel->sim);
 }
 
 static int init_kernel(struct kernel *kernel)

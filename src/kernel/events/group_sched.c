@@ -6,6 +6,7 @@
 #include "src/kernel/events/aux.h"
 #include "src/kernel/events/overflow.h"
 #include "src/kernel/events/page.h"
+#include "src/kernel/events/probe_types.h"
 #include "src/kernel/events/tick.h"
 #include "src/kernel/events/time.h"
 
@@ -42,7 +43,7 @@ static bool event_sched_in(struct kernel_cpu *cpu, struct perfsim_event *event)
 	}
 	if (event->commit)
 		cpu->events.commit = event->commit;
-	else if (event->attr.type != PERF_TYPE_TRACEPOINT) /* whose page Linux leaves alone here */
+	else if (!type_is_tracing(event->attr.type)) /* whose page Linux leaves alone here */
 		event_write_page(event, cpu->events.now);
 	*counters_held(cpu, event) += !event_is_software(event);
 	if (event->attr.exclusive)

@@ -7,6 +7,7 @@
 #include "sim/options.h"
 #include "sim/profile.h"
 #include "src/kernel/events/breakpoint.h"
+#include "src/kernel/events/probe_types.h"
 
 #include <string.h>
 
@@ -57,13 +58,20 @@ static const struct pmu *find_name(const struct pmu_table *table, const char *na
 	return NULL;
 }
 
-/* A driver of the user's can take the place of ours for breakpoints, which then has no type. */
+/* Ours for probes are the tracepoint PMU under other types. */
+static bool is_for_probes(const struct pmu_table *table, const struct perfsim_pmu *ops)
+{
+	return type_is_probe(ops->type) && ops->add == find_name(table, "tracepoint")->ops.add;
+}
+
+/* A driver of the user's can take the place of ours for breakpoints or probes, which then has no
+ * type. */
 static void make_way(const struct pmu_table *table, const struct perfsim_pmu *ops)
 {
 	for (size_t i = 0; i < table->count; i++) {
 		struct perfsim_pmu *own = &table->all[i]->ops;
 
-		if (own->add == breakpoint_pmu.add && own->name &&
+		if ((own->add == breakpoint_pmu.add || is_for_probes(table, own)) && own->name &&
 		    (ops->type == own->type || !strcmp(ops->name, own->name))) {
 			own->name = NULL;
 			own->type = UINT32_MAX;

@@ -6,6 +6,7 @@
 #include "sim/linux.h"
 #include "src/kernel/events/overflow.h"
 #include "src/kernel/events/path.h"
+#include "src/kernel/events/probe_types.h"
 #include "src/kernel/events/record.h"
 
 /*
@@ -59,7 +60,7 @@ void software_overflow(struct perfsim_event *event, uint64_t count,
 
 void software_begin(struct perfsim_event *event)
 {
-	if (event->is_sampling && !(event->attr.type == PERF_TYPE_TRACEPOINT &&
+	if (event->is_sampling && !(type_is_tracing(event->attr.type) &&
 				    event->kernel->sim.version->skips_first_period)) {
 		event->hw.last_period = event->hw.sample_period;
 		next_period(&event->hw);

@@ -4,6 +4,7 @@
  * Linux: perf_event_open() and perf_fops.
  */
 #include "src/kernel/sys/event.h"
+#include "src/kernel/events/probe_types.h"
 #include "src/kernel/sys/control.h"
 
 #include <linux/magic.h>
@@ -31,6 +32,17 @@ static struct perf_event_attr *copy_attr(const struct sys_call *call, uint64_t a
 	if (size < PERF_ATTR_SIZE_VER0 || size > SIM_PAGE_SIZE)
 		return &page->attr;
 	return copy_from_user(call, page, address, size) ? NULL : &page->attr;
+}
+
+/* A probe's attr points to a name, which must be here too. One that is too long is left so. */
+static void copy_name(const struct sys_call *call, struct perf_event_attr *attr, union page *name)
+{
+	if (!attr || !type_is_probe(attr->type) || !attr->config1)
+		return;
+	name->bytes[SIM_PAGE_SIZE] = '\0';
+	attr->config1 = copy_string_from_user(call, name->bytes, attr->config1, SIM_PAGE_SIZE) < 0
+				? UNREADABLE_NAME
+				: (uintptr_t)name->bytes;
 }
 
 /* With -E2BIG the caller is told the size that Linux knows. Returns @result. */
@@ -74,8 +86,10 @@ static int open_event(const struct sys_call *call, struct sys_file *file,
 	const uint64_t *args = call->args;
 	struct sys_file *group = file_get(call, args[3]);
 	pid_t pid = (pid_t)args[1];
+	union page name;
 	int error;
 
+	copy_name(call, attr, &name);
 	/* The host's cgroups are not the machine's, so no descriptor names one. */
 	if ((args[4] & PERF_FLAG_PID_CGROUP) && pid != -1)
 		pid = NO_CGROUP;

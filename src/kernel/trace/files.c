@@ -5,6 +5,7 @@
  * system's folder that of the system's first.
  */
 #include "src/kernel/trace/files.h"
+#include "src/kernel/trace/dynamic/files.h"
 #include "src/kernel/trace/format.h"
 #include "src/kernel/trace/registry.h"
 #include "src/kernel/trace/tracefs/error_log.h"
@@ -182,6 +183,7 @@ static const struct fs_kind tracefs = {
 			{ "available_events", .read = print_names },
 			{ "error_log", .is_private = true, .read = error_log_print,
 			  .open = error_log_open, .put = error_log_put },
+			PROBE_FILES,
 			{ "printk_formats", .text = "" },
 			{ "saved_cmdlines", .text = "" },
 			{ "events", .children = in_events, .readdir = list_systems,

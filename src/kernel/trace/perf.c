@@ -8,6 +8,7 @@
 #include "src/kernel/events/sample.h"
 #include "src/kernel/events/software.h"
 #include "src/kernel/filter/filter.h"
+#include "src/kernel/trace/dynamic/trace_probe.h"
 #include "src/kernel/trace/hit.h"
 #include "src/kernel/trace/probe.h"
 #include "src/kernel/trace/registry.h"
@@ -125,16 +126,13 @@ void tracepoint_count_for(const struct perfsim_task *target, const struct trace_
 	spin_unlock_irqrestore(&context->lock, flags);
 }
 
-static int acquire(struct perfsim_event *event)
+int tracepoint_acquire(struct perfsim_event *event, struct trace_call *call)
 {
 	struct kernel *kernel = event->kernel;
-	struct trace_call *call = registry_find_id(kernel->registry, event->attr.config);
-
-	if (!call)
-		return refuse(EINVAL, "no tracepoint has the id %llu", event->attr.config);
-
 	int error = check_access(event, call);
 
+	if (!error && !call->perf_users)
+		error = uprobes_admit(kernel->registry, call, true);
 	if (!error && kernel->registry->hooks.acquiring)
 		kernel->registry->hooks.acquiring(call, event);
 	if (!error && !call->perf_users)
@@ -144,6 +142,8 @@ static int acquire(struct perfsim_event *event)
 	call->perf_users++;
 	point(&kernel->sim, "tracepoint.acquired", call->tracepoint, call->id, call->perf_users);
 	event->hw.data = call;
+	if (event->root == event)
+		uprobes_changed(kernel->registry, call);
 	if (call->tracepoint->flags & TRACEPOINT_USER_FRAME)
 		event->template_use = TEMPLATE_IS_UNUSED;
 	/* Linux looks only at exclude_kernel here. */
@@ -161,7 +161,11 @@ static int tracepoint_init(struct perfsim_event *event)
 	error = error ?: lock_registry(kernel);
 	if (error)
 		return error;
-	error = acquire(event);
+
+	struct trace_call *call = registry_find_id(kernel->registry, event->attr.config);
+
+	error = call ? tracepoint_acquire(event, call)
+		     : refuse(EINVAL, "no tracepoint has the id %llu", event->attr.config);
 	unlock_registry(kernel);
 	return error;
 }
@@ -194,8 +198,12 @@ static void tracepoint_destroy(struct perfsim_event *event)
 	const uint32_t users = --call->perf_users;
 
 	point(&kernel->sim, "tracepoint.released", call, call->id, users);
+	if (event->root == event)
+		uprobes_changed(kernel->registry, call);
 	if (!users)
 		take_down(kernel, call);
+	if (!users && !call->id)
+		trace_probe_remove(kernel, call->trace_probes);
 	kernel->registry->hooks.unlock_after_close(kernel);
 }
 

@@ -4,8 +4,8 @@
  */
 #include "src/kernel/trace/registry.h"
 #include "sim/alloc.h"
+#include "src/kernel/trace/dynamic/trace_probe.h"
 #include "src/kernel/trace/format.h"
-#include "src/kernel/trace/kprobe.h"
 #include "src/kernel/trace/module.h"
 #include "src/kernel/trace/perf.h"
 #include "src/kernel/trace/probe.h"
@@ -172,12 +172,13 @@ static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint
 		return error;
 
 	const size_t length = strlen(format->system);
+	const bool has_name = !(tracepoint->flags & TRACEPOINT_UNNAMED);
 
-	if (registry_find_name(registry, format->system, length, format->name))
+	if (has_name && registry_find_name(registry, format->system, length, format->name))
 		return refuse(EEXIST, "another tracepoint is called %s:%s", format->system,
 			      format->name);
 
-	const int id = choose_id(registry, wanted);
+	const int id = has_name ? choose_id(registry, wanted) : 0;
 
 	error = id < 0 ? id : tracepoint_take_slot(tracepoint);
 	error = error ?: make_room(kernel, READ_ONCE(tracepoint->slot));
@@ -197,10 +198,13 @@ static int add_call(struct kernel *kernel, struct perfsim_tracepoint *tracepoint
 	call->site = *PERFSIM_OPTIONS(frame, .ip = FIRST_SITE + id * SITE_SIZE, .kernel = true);
 	call->registrations = 1;
 	call->last_link = &call->probes;
-	index_add(&registry->by_id, &call->by_id, id);
-	index_add(&registry->by_name, &call->by_name,
-		  name_key(format->system, length, format->name));
-	index_add(&registry->by_system, &call->by_system, system_key(format->system, length, id));
+	if (has_name) {
+		index_add(&registry->by_id, &call->by_id, id);
+		index_add(&registry->by_name, &call->by_name,
+			  name_key(format->system, length, format->name));
+		index_add(&registry->by_system, &call->by_system,
+			  system_key(format->system, length, id));
+	}
 	__atomic_add_fetch(&tracepoint->machines, 1, __ATOMIC_RELAXED);
 	sim_if_abandoned(call, let_go);
 	set_slot(kernel, READ_ONCE(tracepoint->slot), call);
@@ -259,11 +263,13 @@ static void remove_call(struct kernel *kernel, struct trace_call *call)
 	struct registry *registry = kernel->registry;
 
 	set_slot(kernel, READ_ONCE(call->tracepoint->slot), NULL);
-	index_remove(&registry->by_id, &call->by_id);
-	index_remove(&registry->by_name, &call->by_name);
-	index_remove(&registry->by_system, &call->by_system);
-	registry->ids_in_use = (int)min_u64(registry->ids_in_use, call->id - 1);
-	tracefs_free_files(registry, call);
+	if (call->id) {
+		index_remove(&registry->by_id, &call->by_id);
+		index_remove(&registry->by_name, &call->by_name);
+		index_remove(&registry->by_system, &call->by_system);
+		registry->ids_in_use = (int)min_u64(registry->ids_in_use, call->id - 1);
+		tracefs_free_files(registry, call);
+	}
 	let_go(call);
 	sim_if_abandoned(call, NULL);
 	rcu_defer(&kernel->sim, &call->rcu, free_call);
@@ -361,7 +367,7 @@ void registry_free(struct kernel *kernel)
 	}
 	tracing_free(registry);
 	modules_free(registry);
-	kprobes_free(registry);
+	trace_probes_free(registry);
 	if (registry->table != &no_calls)
 		sim_free(registry->table);
 	sim_free(registry);

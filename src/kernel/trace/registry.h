@@ -24,6 +24,7 @@ enum tracepoint_flag {
 	TRACEPOINT_ANY_USER = 1 << 2,	/* anyone may read its records for their own task */
 	TRACEPOINT_KPROBE = 1 << 3,	/* its fields are packed */
 	TRACEPOINT_SOUND = 1 << 4, /* its format is ours, and needs no check at each registration */
+	TRACEPOINT_UNNAMED = 1 << 5, /* only its own event can find it, and its id is 0 */
 };
 
 struct probe {
@@ -55,10 +56,11 @@ struct trace_call {
 	uint32_t perf_users;
 	void *path_data; /* for a path that keeps state of its own */
 	uint32_t probe_count;
-	struct probe_watch *watch; /* or NULL */
-	struct probe **last_link;  /* where the next probe goes */
-	struct index added_probes; /* those of perfsim_probe_add() */
-	struct probe file_probe;   /* tracefs's; it has a function while enabled */
+	struct probe_watch *watch;	  /* or NULL */
+	struct trace_probe *trace_probes; /* the kprobes or uprobes that fire it, newest first */
+	struct probe **last_link;	  /* where the next probe goes */
+	struct index added_probes;	  /* those of perfsim_probe_add() */
+	struct probe file_probe;	  /* tracefs's; it has a function while enabled */
 	struct trace_file file;
 	struct index_node by_id, by_name, by_system;
 	struct rcu_deferred rcu;
@@ -95,14 +97,16 @@ struct registry {
 	struct call_table *table; /* RCU */
 	char *buffers; /* for each CPU and context; while any tracepoint has perf users */
 
-	struct index kprobes; /* RCU; by their function, newest first */
+	struct index
+		probes_by_place; /* RCU; kprobes by their function, and uprobes by their offset */
 
 	_Alignas(CACHE_LINE) struct lock lock; /* Linux's event_mutex: for any change */
 	uint32_t buffer_users;
-	struct index by_id, by_name, by_system; /* each has every call */
+	struct index by_id, by_name, by_system; /* each has every call that has a name */
 	int ids_in_use;				/* all from 1 to this, and perhaps more */
-	struct index modules, kprobes_by_id;
-	uint64_t last_kprobe;
+	struct index modules, probes_by_serial;
+	uint64_t last_probe;
+	struct probe_host *probe_host; /* NULL unless the machine runs real programs */
 	struct perf_hooks hooks;
 	struct syscall_order at_entry, at_exit;
 	struct tracing *tracing; /* tracefs/instance.h; NULL until tracefs is first written */

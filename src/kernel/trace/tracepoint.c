@@ -64,14 +64,10 @@ static void give_up_slot(void *block)
 	tracepoint->slot = 0;
 }
 
-int perfsim_tracepoint_define(const struct perfsim_format *format,
-			      struct perfsim_tracepoint **tracepoint)
+int tracepoint_define(const struct perfsim_format *format, struct perfsim_tracepoint **tracepoint)
 {
-	if (!tracepoint)
-		return refuse_null("the place for the tracepoint");
-
 	struct perfsim_format *copy;
-	const int error = format_check(format) ?: format_copy(format, &copy);
+	const int error = format_copy(format, &copy);
 
 	if (error)
 		return error;
@@ -88,6 +84,14 @@ int perfsim_tracepoint_define(const struct perfsim_format *format,
 	sim_if_abandoned(defined, give_up_slot);
 	*tracepoint = defined;
 	return 0;
+}
+
+int perfsim_tracepoint_define(const struct perfsim_format *format,
+			      struct perfsim_tracepoint **tracepoint)
+{
+	if (!tracepoint)
+		return refuse_null("the place for the tracepoint");
+	return format_check(format) ?: tracepoint_define(format, tracepoint);
 }
 
 int perfsim_tracepoint_free(struct perfsim_tracepoint *tracepoint)
