@@ -1,7 +1,9 @@
 // A lane for each CPU, with a row for each context, for read sections and grace periods, and for
 // each hardware counter. Only the steps around the current one are drawn.
 
-const ROW_HEIGHT = 31, LABEL_WIDTH = 150, NAMES_HEIGHT = 82, NARROWEST_COLUMN = 23;
+// page.css has the same two limits.
+const isNarrow = matchMedia("(max-width: 600px)"), isShort = matchMedia("(max-height: 560px)");
+const NARROWEST_COLUMN = 23;
 const MOST_LANES = 8, LANES_IF_MORE = 3;
 const MASKED = 4, READING = 5, GRACE = 6, FIRST_COUNTER = 7;
 const rowName = row =>
@@ -26,15 +28,18 @@ function findSpans() {
   const deepen = (step, by) => depths.set(step.cpu, Math.max(0, (depths.get(step.cpu) ?? 0) + by)).get(step.cpu);
 
   for (const step of steps.filter(each => !each.isRemark)) {
-    if (step.name === "irq.enter")
+    // An NMI can come after the last step of a hardirq, which then has no span to resume.
+    const hasSpanBeneath = step.b === 0 || open.has(`${step.cpu} ${step.b}`);
+    if (step.name === "irq.enter" && hasSpanBeneath)
       begin(step, step.b, `${CONTEXTS[step.b]} paused`, "interrupted");
     if (open.get(`${step.cpu} ${step.context}`)?.label !== labelOf(step, step.context))
       begin(step, step.context, CONTEXTS[step.context], labelOf(step, step.context));
     if (step.name === "irq.exit") {
       close(step, step.context);
-      begin(step, step.b, CONTEXTS[step.b], labelOf(step, step.b), step.index + 1);
+      if (hasSpanBeneath)
+        begin(step, step.b, CONTEXTS[step.b], labelOf(step, step.b), step.index + 1);
     } else if (step.name === "hit.masked") {
-      begin(step, MASKED, "bad", "an IRQ must wait");
+      begin(step, MASKED, "masked", "an IRQ must wait");
     } else if (step.name === "hit.unmasking") {
       close(step, MASKED);
     } else if (step.name === "rcu.read_lock" && deepen(step, 1) === 1) {
@@ -74,8 +79,16 @@ function layOutLanes(view) {
   return { spans, cpus };
 }
 
+// A small screen has no room for the points' names, and a narrow one puts a CPU's name above its rows.
+const measures = () => ({
+  row: isShort.matches ? 25 : 28,
+  label: isNarrow.matches ? 86 : 150,
+  title: isNarrow.matches ? 20 : isShort.matches ? 5 : 8,
+  names: isNarrow.matches || isShort.matches ? 0 : 72,
+});
+
 // On a large machine only the CPUs nearest to the current step get a lane. The rest share a row.
-function placeRows(cpus, columns, current) {
+function placeRows(cpus, columns, current, size) {
   const nearest = [...columns.keys()].sort((a, b) => Math.abs(a - current) - Math.abs(b - current));
   const isLarge = cpus.size > MOST_LANES, rows = new Map(), ascending = (a, b) => a - b;
   const chosen = [...isLarge ? new Set(nearest.map(at => columns[at].cpu)) : cpus.keys()]
@@ -83,15 +96,15 @@ function placeRows(cpus, columns, current) {
 
   let y = 0;
   function addRow(key, name, title) {
-    y += title ? 10 : 0;
+    y += title ? size.title : 0;
     rows.set(key, { y, name, title });
-    y += ROW_HEIGHT;
+    y += size.row;
   }
   for (const cpu of chosen.sort(ascending))
     [...cpus.get(cpu)].sort(ascending).forEach((row, nth) => addRow(`${cpu} ${row}`, rowName(row), !nth && cpuName(cpu)));
   if (isLarge)
     addRow("others", "", `${cpus.size - chosen.length} other CPUs`);
-  return { rows, height: y + 4 };
+  return { rows, height: y + 2 };
 }
 
 function shape(tag, attributes, ...children) {
@@ -103,43 +116,60 @@ function shape(tag, attributes, ...children) {
 }
 
 function drawLanes(svg, { spans, cpus }, view, position) {
-  const width = Math.max(svg.clientWidth, 2 * LABEL_WIDTH) - LABEL_WIDTH - 10;
+  const size = measures(), width = Math.max(svg.parentElement.clientWidth, 2 * size.label) - size.label - 6;
   const count = Math.min(view.length, Math.floor(width / NARROWEST_COLUMN)), column = width / count;
   const first = Math.max(0, Math.min(position - Math.floor(count * 0.6), view.length - count));
-  const columns = view.slice(first, first + count), { rows, height } = placeRows(cpus, columns, position - first);
-  const x = at => LABEL_WIDTH + (Math.max(first, Math.min(at, first + count)) - first) * column;
-  const band = (at, end, look) =>
-    shape("rect", { class: look, x: x(at), width: x(end) - x(at), y: 0, height });
-  const nodes = [band(position, position + 1, "cursor")], above = [];
+  const columns = view.slice(first, first + count), { rows, height } = placeRows(cpus, columns, position - first, size);
+  const x = at => size.label + (Math.max(first, Math.min(at, first + count)) - first) * column;
+  const band = (at, look) => shape("rect", { class: look, x: x(at), width: column, y: 0, height });
+  const rowOf = step => rows.get(place(step)) ?? rows.get("others");
+  const nodes = [band(position, "cursor")], baseline = size.row / 2 + 3;
 
   for (const { y, name, title } of rows.values()) {
     if (title)
-      nodes.push(shape("text", { class: "cpu", x: 10, y: y + 18 }, title));
-    if (title && y > 10)
-      nodes.push(shape("line", { x1: 0, x2: "100%", y1: y - 7, y2: y - 7 }));
-    nodes.push(shape("text", { x: LABEL_WIDTH - 8, y: y + 18, "text-anchor": "end" }, name));
+      nodes.push(shape("text", { class: "cpu", x: 8, y: y + (isNarrow.matches ? -4 : baseline) }, title));
+    if (title && y > size.title)
+      nodes.push(shape("line", { x1: 0, x2: "100%", y1: y - size.title + 1, y2: y - size.title + 1 }));
+    nodes.push(shape("text", { x: size.label - 6, y: y + baseline, "text-anchor": "end" }, name));
   }
-  nodes.push(shape("text", { x: 10, y: height + 12 }, "a column is a step"));
   for (const span of spans.filter(each =>
     each.right > first && each.left < first + count && rows.has(`${each.cpu} ${each.row}`))) {
-    const { y } = rows.get(`${span.cpu} ${span.row}`), left = x(span.left), size = x(span.right) - left;
+    const { y } = rows.get(`${span.cpu} ${span.row}`), left = x(span.left), length = x(span.right) - left;
     nodes.push(shape("g", { class: `span ${span.look}` },
-      shape("rect", { x: left + 1, y, width: size - 2, height: ROW_HEIGHT - 4, rx: 4 }),
-      shape("text", { x: left + 5, y: y + (span.row < MASKED ? 12 : 17) },
-            span.label.length * 6 + 8 < size ? span.label : "")));
+      shape("rect", { x: left + 1, y, width: length - 2, height: size.row - 3, rx: 4 }),
+      shape("text", { x: left + 5, y: y + (span.row < MASKED ? 11 : baseline) },
+            span.label.length * 6.5 + 8 < length ? span.label : "")));
   }
   columns.forEach((step, offset) => {
-    const at = first + offset, middle = x(at) + column / 2, target = band(at, at + 1, "column");
-    const { y } = rows.get(place(step)) ?? rows.get("others");
-    nodes.push(shape("circle", { class: `dot ${lookOf(step)}`, cx: middle, cy: y + 20,
-                                 r: at === position ? 6 : step.notable ? 4.5 : 2.5 }));
+    const at = first + offset, middle = x(at) + column / 2, target = band(at, "column");
     target.append(shape("title", {}, step.sentence));
     target.dataset.position = at;
-    above.push(target, shape("text", { class: at === position ? "current" : "", "text-anchor": "end",
-      transform: `translate(${middle + 3} ${height + 8}) rotate(-38)` }, step.name));
+    nodes.push(shape("circle", { class: `dot ${lookOf(step)} ${at > position ? "ahead" : ""}`, cx: middle,
+                                 cy: rowOf(step).y + size.row - 8.5, r: step.notable ? 4 : 2 }), target);
+    if (size.names)
+      nodes.push(shape("text", { class: at === position ? "current" : "", "text-anchor": "end",
+        transform: `translate(${middle + 3} ${height + 8}) rotate(-32)` }, step.name));
   });
-  svg.style.height = `${height + NAMES_HEIGHT}px`;
-  svg.replaceChildren(...nodes, band(position + 1, first + count, "future"), ...above);
+  if (size.names)
+    nodes.push(shape("text", { x: 8, y: height + 12 }, "named points:"));
+  svg.style.height = `${Math.max(height + size.names, cpus.size > MOST_LANES ? parseFloat(svg.style.height) || 0 : 0)}px`;
+  svg.replaceChildren(...nodes);
+  if (isShort.matches)
+    svg.parentElement.scrollTop = rowOf(view[position]).y - svg.parentElement.clientHeight / 2;
+}
+
+// It has only what these lanes use.
+function drawLegend({ spans }, view) {
+  const looks = new Set([...spans.flatMap(span => span.look.split(" ")), ...view.map(lookOf)]);
+  const keys = [
+    ...CONTEXTS.map(name => [name, name]), ["read", "read section"], ["grace", "grace period"],
+    ["masked", "IRQs masked"], ["paused", "interrupted"], ["bad", "a mistake"],
+  ].filter(([look]) => looks.has(look));
+  if (spans.some(span => span.row >= FIRST_COUNTER))
+    keys.push(["events", "events on counters, a colour for each"]);
+  return [...keys, ["cursor", "this step"], ["dot", "a step"], ["dot ahead", "one yet to come"],
+          ["dot notable", "a notable one, such as an interrupt or a note"]]
+    .map(([look, text]) => element("span", "", element("span", `key ${look}`), ...explained(text)));
 }
 
 function lookOf(step) {

@@ -1,13 +1,5 @@
 // The state at the current step, in panels. A panel is there if the steps on show touch its subject.
 
-// Strings among `children` become text nodes, so nothing from the run is ever read as HTML.
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
-  return node;
-}
-
 const chip = (look, text) => element("span", `chip ${look}`, text);
 const byKey = (a, b) => String(a.key).localeCompare(String(b.key), "en", { numeric: true });
 
@@ -28,7 +20,8 @@ function named(id, node) {
 }
 
 function table(headings, rows) {
-  const row = (tag, cells) => element("tr", "", ...cells.map(cell => element(tag, "", cell)));
+  const row = (tag, cells) => element("tr", "", ...cells.map(cell =>
+    element(tag, "", ...tag === "th" ? explained(cell) : [cell])));
   if (!rows.length)
     return chip("idle", "none at this step");
   return element("table", "", row("th", headings), ...rows.map(cells => row("td", cells)));
@@ -36,23 +29,28 @@ function table(headings, rows) {
 
 function figures(prefix, values) {
   return element("div", "figures", ...Object.entries(values).map(([name, value]) =>
-    element("span", "", `${name} `, named(`${prefix}-${name}`, element("b", "", value)))));
+    element("span", "", ...explained(`${name} `), named(`${prefix}-${name}`, element("b", "", value)))));
 }
 
 // Bytes `from` to `to`, with pieces [start, end, look, label] and pointers [at, label, look].
-function strip(from, to, pieces, pointers) {
+// A piece may be too small for its label, so the labels go underneath.
+function strip(from, to, allPieces, pointers) {
+  const pieces = allPieces.filter(([start, end]) => end > start);
   const share = bytes => `${100 * bytes / (to - from)}%`;
-  return element("div", "strip",
-    ...pieces.filter(([start, end]) => end > start).map(([start, end, look, label]) => {
-      const node = element("div", `piece ${look}`, label);
+  const bar = element("div", "strip",
+    ...pieces.map(([start, end, look]) => {
+      const node = element("div", `piece ${look}`);
       Object.assign(node.style, { left: share(start - from), width: share(end - start) });
       return node;
     }),
     ...pointers.filter(([at]) => at >= from && at <= to).map(([at, label, look = ""]) => {
-      const node = element("div", `pointer ${look} ${at - from > 0.8 * (to - from) ? "flipped" : ""}`, label);
+      const node = element("div", `pointer ${look} ${at - from > 0.6 * (to - from) ? "flipped" : ""}`, label);
       node.style.left = share(at - from);
       return node;
     }));
+  const labels = pieces.filter(([, , , label]) => label).map(([, , look, label]) =>
+    element("span", `label ${look}`, element("span", `piece ${look}`), label));
+  return element("div", "", bar, element("div", "labels", ...labels));
 }
 
 const tracingCpus = [...new Set(steps.filter(step => step.name === "recursion.acquired").map(step => step.cpu))]
@@ -90,17 +88,34 @@ function drawLists() {
   return [table([], [...lists, ...memory]), ...others("list", "lists"), ...others("memory", "allocations")];
 }
 
+// Such an event is active for a moment before it gets its counter, and after it has lost it.
+const usesCounter = new Set(steps.filter(step => step.name.startsWith("counter.") || step.name === "group.refused")
+  .map(step => step.a));
+
 function drawEvents() {
-  const STATES = ["closed", "exited", "error", "off", "waiting", "active"], events = sorted("event");
-  const anyFiltered = events.some(event => event.filtered);
+  const events = sorted("event"), anyFiltered = events.some(event => event.filtered);
   return [table(["event", "state", "count", ...anyFiltered ? ["filtered"] : []], events.map(event => {
-    const name = STATES[event.state + 4] ?? "open", hasCounter = Number.isInteger(event.counter);
+    const hasCounter = Number.isInteger(event.counter), isEnabled = event.state >= 0;
+    const name = isEnabled && usesCounter.has(event.key) ? "no counter" : stateName(event.state);
     const look = hasCounter ? `hue${event.key % 6}` : { active: "read", error: "bad" }[name] ?? "idle";
     return [`${event.key}: ${event.what}`,
             named(`event-${event.key}-state`, chip(look, hasCounter ? `on counter ${event.counter}` : name)),
             named(`event-${event.key}-count`, element("b", "", event.count ?? 0)),
             ...anyFiltered ? [named(`event-${event.key}-filtered`, element("span", "", event.filtered ?? 0))] : []];
   })), ...others("event", "events")];
+}
+
+const readEvents = new Set(steps.filter(step => step.name === "reader.times").map(step => step.number));
+
+function drawReadings() {
+  const time = ns => `${ns / 1e6} ms`;
+  return [table(["event", "count", "time enabled", "time running", "estimate"],
+    sorted("event").filter(({ key }) => readEvents.has(key)).map(({ key }) => {
+      const { count = 0, enabled = 0, running = 0 } = state.reading.get(key) ?? {};
+      const cell = (name, value) => named(`event-${key}-${name}`, element("b", "", value));
+      return [key, count, cell("enabled", time(enabled)), cell("running", time(running)),
+              cell("estimate", running ? Math.floor(count * enabled / running) : "none")];
+    }))];
 }
 
 function drawRcu() {
@@ -122,8 +137,10 @@ function drawRing({ key, size, head, tail, reserved, lost, records }) {
   const pieces = records.map(record => {
     const isPublished = isBefore(record, head), isRead = isBefore(record, tail), name = CONTEXTS[record.context];
     const fate = record.writer ? "not written" : isRead ? "read" : isPublished ? "published" : "not published";
-    const look = record.writer ? `hollow ${isPublished ? "bad" : name}` : isRead ? `spent ${name}` : name;
-    return [record.start, record.end, look, `${name}\n${fate}`];
+    const isWrong = record.author !== record.context || (record.writer && isPublished);
+    const look = `${record.writer ? "hollow" : isRead ? "spent" : ""} ${isWrong ? "bad" : name}`;
+    const copier = record.author === record.context ? "" : `, copied by the ${name}`;
+    return [record.start, record.end, look, `${CONTEXTS[record.author]}'s record${copier}\nat ${record.start}, ${fate}`];
   });
   return [figures(`ring-${key}`, { ring: key, size, tail, head, reserved, unread: Math.abs(head - tail), lost }),
           strip(from, Math.max(from + Math.min(room, size || room), ...ends), pieces,
@@ -135,13 +152,14 @@ function drawAux({ key, length, head, written, running, taken }) {
   const nodes = [figures(`aux-${key}`, { area: key, length, head, written, unit: running ? "writing" : "stopped" })];
   if (!length)
     return nodes;
-  nodes.push(strip(0, length, [[0, offset, "task", `trace\nlap ${laps + 1}`],
-    laps ? [offset, length, "softirq", `older trace\nlap ${laps}`] : [offset, length, "idle hollow", "zeros\nnever written"]],
+  nodes.push(strip(0, length, [[0, offset, "task", `trace from lap ${laps + 1}`],
+    laps ? [offset, length, "softirq", `older trace, from lap ${laps}`] : [offset, length, "idle hollow", "zeros, never written"]],
     [[head % length, `head ${head}`]]));
   if (taken) {
     const start = (taken.start % length + length) % length, end = start + taken.size;
-    nodes.push(strip(0, length, [[start, Math.min(end, length), "grace", "the snapshot\ntakes this"],
-                                 [0, end - length, "grace", "and then\nthis"]], []));
+    const first = Math.min(end, length);
+    nodes.push(strip(0, length, [[start, first, "grace", `the snapshot takes ${start} to ${first}`],
+                                 [0, end - length, "grace", `and then 0 to ${end - length}`]], []));
   }
   return nodes;
 }
@@ -149,27 +167,35 @@ function drawAux({ key, length, head, written, running, taken }) {
 const drawEach = (kind, draw, what) =>
   state[kind].size ? [...sorted(kind).flatMap(draw), ...others(kind, what)] : [chip("idle", "none at this step")];
 
+// On a small screen, the leading panels come first.
 const PANELS = [
   { title: "Recursion guards and buffers", kinds: ["guard", "buffer"], draw: drawGuards,
     hint: "A hit takes its context's guard, and builds its record in a buffer." },
   { title: "Per-CPU lists", kinds: ["list", "memory"], draw: drawLists, points: ["hit.list"],
     hint: "The events that a hit on each CPU must serve." },
-  { title: "Events and counters", kinds: ["event"], draw: drawEvents,
+  { title: "Events and counters", kinds: ["event"], leading: true, draw: drawEvents,
     hint: "Each count, as the kernel last brought it up to date." },
+  { title: "What the tool last read", kinds: ["reading", "event"], leading: true, wide: true, draw: drawReadings,
+    isWanted: readEvents.size > 0,
+    hint: "Its estimate is the count, times the time enabled, divided by the time running." },
   { title: "RCU and locks", kinds: ["reader", "grace", "lock"], draw: drawRcu,
     hint: "A grace period waits for the readers that began before it." },
-  { title: "Ring", kinds: ["ring"], wide: true, draw: () => drawEach("ring", drawRing, "rings"),
+  { title: "Ring", kinds: ["ring"], leading: true, wide: true, draw: () => drawEach("ring", drawRing, "rings"),
     hint: "The newest records. Writers reserve, write, then publish the head. The reader reads from the tail to the head." },
-  { title: "AUX area", kinds: ["aux"], wide: true, draw: () => drawEach("aux", drawAux, "areas"),
+  { title: "AUX area", kinds: ["aux"], leading: true, wide: true, draw: () => drawEach("aux", drawAux, "areas"),
     hint: "A trace unit goes round and round it. A tool sees only the bytes and the head." },
 ];
 
 const touches = (step, panel) =>
   step.changes.some(({ kind }) => panel.kinds.includes(kind)) || Boolean(panel.points?.includes(step.name));
-const panelsFor = view => PANELS.filter(panel => view.some(step => touches(step, panel)));
 
-function drawPanels(container, panels, step) {
-  container.replaceChildren(...panels.map(panel =>
-    element("section", `panel ${panel.wide ? "wide" : ""} ${touches(step, panel) ? "changed" : ""}`,
-            element("h2", "", panel.title), element("small", "", panel.hint), ...panel.draw())));
+// Make the frames of the panels that `view` needs. Returns a room for each, as page.js describes them.
+function placePanels(container, view) {
+  container.replaceChildren();
+  return PANELS.filter(panel => panel.isWanted ?? view.some(step => touches(step, panel))).map(panel => {
+    const node = element("div", "room"), seen = new Set();
+    container.append(element("section", `panel ${panel.wide ? "wide" : ""} ${panel.leading ? "leading" : ""}`,
+      element("h2", "", ...explained(panel.title, seen)), element("small", "hint", ...explained(panel.hint, seen)), node));
+    return { node, panel, draw: panel.draw };
+  });
 }

@@ -7,7 +7,7 @@ const RECORDS_KEPT = 12;
 const run = JSON.parse(document.getElementById("run").textContent);
 const steps = run.steps.filter(Boolean).map((row, index) => {
   const [cpu, context, a, b, number, time, shown, notable, name, task, subject, sentence, alert] = row;
-  return { index, cpu, context, a: Number(a), b: Number(b), values: `${a}, ${b}`, number, time,
+  return { index, cpu, context, a: Number(a), b: Number(b), values: [a, b], number, time,
            shown, notable, name, task, subject, sentence, alert, changes: [] };
 });
 if (run.failure)
@@ -25,10 +25,11 @@ for (const step of steps) {
 }
 
 const cpuName = cpu => cpu < 0 ? "No CPU" : `CPU ${cpu}`;
+const stateName = state => ["closed", "exited", "error", "off", "waiting", "active"][state + 4] ?? "open";
 
 // A table of things for each kind. A thing is replaced and never changed, so old ones can be kept.
 const state = Object.fromEntries(
-  ["guard", "buffer", "memory", "list", "event", "ring", "pages", "aux", "reader", "grace", "lock"]
+  ["guard", "buffer", "memory", "list", "event", "reading", "ring", "pages", "aux", "reader", "grace", "lock"]
     .map(kind => [kind, new Map()]));
 const things = kind => [...state[kind].values()];
 
@@ -86,10 +87,11 @@ function changeRing(step, fields) {
 
 // Only a sample has a point for this. Any other record is whole by the time its writer leaves.
 function finishRecord(step) {
-  const records = ringOf(step).records;
+  const records = ringOf(step).records, guard = state.guard.get(place(step));
+  const buffer = step.name === "sample.written" && guard?.held && state.buffer.get(guard.buffer);
   if (records.some(record => record.writer === place(step)))
     changeRing(step, { records: records.map(record =>
-      record.writer === place(step) ? { ...record, writer: null } : record) });
+      record.writer === place(step) ? { ...record, writer: null, author: buffer ? buffer.context : record.author } : record) });
 }
 
 // A backward ring counts down from 0.
@@ -138,13 +140,16 @@ const effects = {
   "counter.assigned": step => changeEvent(step, { counter: step.b }),
   "counter.read": step => changeEvent(step, { count: step.b }),
   "counter.released": step => changeEvent(step, { counter: null, count: step.b }),
+  "reader.times": step => change(step, "reading", step.number,
+    { count: state.event.get(step.number)?.count ?? 0, enabled: step.a, running: step.b }),
 
   "ring.attached"(step) {
     changeRing(step, { size: step.b });
     changeEvent(step, { ring: step.number });
   },
   "ring.reserved"(step) {
-    const record = { start: step.a, end: step.a + step.b, context: step.context, writer: place(step) };
+    const record = { start: step.a, end: step.a + step.b, context: step.context, author: step.context,
+                     writer: place(step) };
     const { records, reserved } = ringOf(step);
     changeRing(step, { records: [...records.slice(1 - RECORDS_KEPT), record],
                        reserved: step.a < 0 ? Math.min(reserved, step.a) : Math.max(reserved, record.end) });
