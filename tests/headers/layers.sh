@@ -61,7 +61,7 @@ only src/kernel 'sim/|src/kernel/'
 only src/user "src/user/|$helpers|[^/]*\$"
 only src/intercept "src/intercept/|$front_end"
 only src/run "src/run/|$front_end"
-only src/cli 'src/cli/|src/user/write_file\.h|src/run/run\.h|sim/compiler\.h|examples/|labs/'
+only src/cli 'src/cli/|src/user/write_file\.h|src/run/run\.h|sim/compiler\.h|examples/|labs/|[a-z_]*\.inc$'
 
 problems=$(check_kernel_order)
 [ -z "$problems" ] || fail "$problems"

@@ -24,6 +24,6 @@ function drawPages({ key, cpu, length, tail, commit, read, held, overwritten, ov
 
 MOST_SHOWN.pages = 2;
 PANELS.push({
-  title: "ftrace's ring", kinds: ["pages"], wide: true, draw: () => drawEach("pages", drawPages, "rings"),
+  title: "ftrace's ring", kinds: ["pages"], leading: true, wide: true, draw: () => drawEach("pages", drawPages, "rings"),
   hint: "The newest pages. A writer moves the tail, fills its event, and then moves commit. The reader takes a whole page out of the ring.",
 });

@@ -168,7 +168,7 @@ function drawLegend({ spans }, view) {
   if (spans.some(span => span.row >= FIRST_COUNTER))
     keys.push(["events", "events on counters, a colour for each"]);
   return [...keys, ["cursor", "this step"], ["dot", "a step"], ["dot ahead", "one yet to come"],
-          ["dot notable", "a notable one, such as an interrupt or a note"]]
+          ["dot notable", "a notable one"]]
     .map(([look, text]) => element("span", "", element("span", `key ${look}`), ...explained(text)));
 }
 

@@ -110,12 +110,12 @@ const readEvents = new Set(steps.filter(step => step.name === "reader.times").ma
 function drawReadings() {
   const time = ns => `${ns / 1e6} ms`;
   return [table(["event", "count", "time enabled", "time running", "estimate"],
-    sorted("event").filter(({ key }) => readEvents.has(key)).map(({ key }) => {
+    [...readEvents].slice(0, MOST_SHOWN.event).map(key => {
       const { count = 0, enabled = 0, running = 0 } = state.reading.get(key) ?? {};
       const cell = (name, value) => named(`event-${key}-${name}`, element("b", "", value));
       return [key, count, cell("enabled", time(enabled)), cell("running", time(running)),
               cell("estimate", running ? Math.floor(count * enabled / running) : "none")];
-    }))];
+    })), ...leftOut(readEvents.size, MOST_SHOWN.event, "events")];
 }
 
 function drawRcu() {
@@ -175,7 +175,7 @@ const PANELS = [
     hint: "The events that a hit on each CPU must serve." },
   { title: "Events and counters", kinds: ["event"], leading: true, draw: drawEvents,
     hint: "Each count, as the kernel last brought it up to date." },
-  { title: "What the tool last read", kinds: ["reading", "event"], leading: true, wide: true, draw: drawReadings,
+  { title: "What the tool last read", kinds: ["reading"], leading: true, wide: true, draw: drawReadings,
     isWanted: readEvents.size > 0,
     hint: "Its estimate is the count, times the time enabled, divided by the time running." },
   { title: "RCU and locks", kinds: ["reader", "grace", "lock"], draw: drawRcu,
