@@ -43,12 +43,13 @@ struct call {
 	struct user_regs_struct entry;
 	struct sys_call sys; /* as the machine sees it */
 
-	bool answered; /* the result is ours, and the host does not make the call */
-	bool changed;  /* registers were changed for it, and are put back at its exit */
-	bool repeat;   /* at its exit, the thread goes back and makes it again */
-	bool at_exit;  /* the thread has reached the exit of this call, or of an injected one */
-	bool injected; /* other calls have run, with every signal blocked */
-	bool slept;    /* the machine has seen it go to sleep */
+	bool answered;	/* the result is ours, and the host does not make the call */
+	bool changed;	/* registers were changed for it, and are put back at its exit */
+	bool repeat;	/* at its exit, the thread goes back and makes it again */
+	bool at_exit;	/* the thread has reached the exit of this call, or of an injected one */
+	bool injected;	/* other calls have run, with every signal blocked */
+	bool has_event; /* it has stopped once more on its way, to report a fork or an exec */
+	bool slept;	/* the machine has seen it go to sleep */
 	uint64_t signal_mask; /* the thread's, while they run */
 	int plugged_cpu;      /* whose online file it writes, or 0 */
 	bool sets_paranoid;   /* it writes perf_event_paranoid */

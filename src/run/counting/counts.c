@@ -178,7 +178,7 @@ void counts_at_exit(struct tracee *tracee)
 		place_move(tracee, &tracee->here);
 	if (!tracee->usage.is_free)
 		charge_call(tracee, ns);
-	if (slices > 1 && !call->answered && notices_sleep())
+	if (slices > 1U + call->has_event && !call->answered && !call->injected && notices_sleep())
 		cpus_sleep(tracee);
 	faults_take(tracee, true);
 }

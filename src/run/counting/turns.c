@@ -1,7 +1,8 @@
 /*
  * Taking turns on a CPU. Usually a thread whose CPU is taken just runs on, and is counted at its
  * next stop. But one that reads counters with rdpmc would see in its page that they are switched
- * out, which on Linux it never can. So it keeps its CPU until a tick, and other stops wait.
+ * out, which on Linux it never can. And a trace of the scheduler would show a switch at every stop.
+ * So in those cases a thread keeps its CPU until it sleeps or until a tick, and other stops wait.
  */
 #include "src/run/counting/counting.h"
 #include "src/run/tasks/tasks.h"
@@ -21,6 +22,14 @@ static bool may_read_counters(const struct tracee *tracee)
 		if (!view->file->attr.sample_period && view->file->attr.type != PERF_TYPE_SOFTWARE)
 			return true;
 	return false;
+}
+
+static bool must_wait(const struct tracee *tracee)
+{
+	const struct tracee *rival = cpus_rival(tracee);
+
+	return may_read_counters(rival) ||
+	       (rival && cpus_are_traced() && cpus_state_of(rival) == TASK_RUNNABLE);
 }
 
 static void end_wait(struct waiter *waiter, bool is_handled)
@@ -43,8 +52,9 @@ bool turns_defer(const struct tracee *tracee, struct stop stop)
 			end_wait(waiter, false);
 		return false;
 	}
-	if (!may_read_counters(cpus_rival(tracee)))
+	if (!must_wait(tracee))
 		return false;
+	cpus_queue(tracee_find(stop.tid));
 	waiter = run_allocated(malloc(sizeof(*waiter)));
 	waiter->stop = stop;
 	TAILQ_INSERT_TAIL(&waiters, waiter, node);
@@ -74,7 +84,7 @@ void turns_pass(bool is_tick)
 
 	struct tracee *first = tracee_find(TAILQ_FIRST(&waiters)->stop.tid);
 
-	if (!may_read_counters(cpus_rival(first)))
+	if (!must_wait(first))
 		end_wait(TAILQ_FIRST(&waiters), true);
 	else if (is_tick)
 		supervise_hold(first, is_rival);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define RUN_TICK_NS (1000000000 / RUN_HZ)
+#define SETTLE_NS 200000 /* by when a call has usually either slept or returned */
 
 static struct tracee *on_cpu[PERFSIM_MAX_CPUS];
 static cpu_set_t online, on_host;
@@ -126,12 +127,24 @@ static bool is_in_call(int cpu)
 	return on_cpu[cpu] && on_cpu[cpu]->call.active;
 }
 
-/* Lower is better: an idle CPU, then the one whose thread has been longest in a system call. */
-static uint64_t cost_of(int cpu)
+/*
+ * Lower is better: an idle CPU, then the one whose thread has been longest in a system call. But
+ * while threads take turns, for a trace, it is the one that the fewest others want.
+ */
+static void find_costs(const struct tracee *tracee, uint64_t *costs)
 {
-	if (!on_cpu[cpu] || !on_cpu[cpu]->task)
-		return 0;
-	return is_in_call(cpu) ? on_cpu[cpu]->turn : UINT64_MAX;
+	const bool takes_turns = cpus_are_traced();
+	const struct tracee *other;
+
+	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++)
+		if (takes_turns || !on_cpu[cpu])
+			costs[cpu] = 0;
+		else
+			costs[cpu] = is_in_call(cpu) ? on_cpu[cpu]->turn : UINT64_MAX;
+	if (takes_turns)
+		LIST_FOREACH(other, &tracees, node)
+			if (other != tracee && other->task && other->cpu >= 0 && !other->is_asleep)
+				costs[other->cpu]++;
 }
 
 /* A thread whose CPUs have all gone offline can use any, as on Linux. */
@@ -147,9 +160,11 @@ int cpus_choose(const struct tracee *tracee)
 {
 	const cpu_set_t allowed = allowed_cpus(tracee);
 	int best = tracee->cpu >= 0 && CPU_ISSET(tracee->cpu, &allowed) ? tracee->cpu : -1;
+	uint64_t costs[PERFSIM_MAX_CPUS];
 
+	find_costs(tracee, costs);
 	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++)
-		if (CPU_ISSET(cpu, &allowed) && (best < 0 || cost_of(cpu) < cost_of(best)))
+		if (CPU_ISSET(cpu, &allowed) && (best < 0 || costs[cpu] < costs[best]))
 			best = cpu;
 	return best;
 }
@@ -192,27 +207,44 @@ static void give_way(int cpu, enum task_state state)
 	hand_over(cpu, successor_on(cpu), state);
 }
 
-enum task_state cpus_state_on_host(const struct tracee *tracee)
+/* The letter that /proc has for what the thread is doing. */
+static char letter_on_host(const struct tracee *tracee)
 {
-	char text[128], state = 0;
+	char text[128], letter = 0;
 
 	tracee_read_file(tracee, "stat", text, sizeof(text));
-	sscanf(strrchr(text, ')') ?: "", ") %c", &state);
-	if (state == 'D')
-		return TASK_UNINTERRUPTIBLE;
-	return state == 'S' ? TASK_SLEEPING : TASK_RUNNABLE;
+	sscanf(strrchr(text, ')') ?: "", ") %c", &letter);
+	return letter;
 }
 
-/* One that is in a call is taken to be asleep. Only for a trace is it worth a closer look. */
-static enum task_state state_of_thread_on(int cpu)
+static enum task_state state_of_letter(char letter)
 {
-	if (!is_in_call(cpu))
+	if (letter == 'D')
+		return TASK_UNINTERRUPTIBLE;
+	return letter == 'S' ? TASK_SLEEPING : TASK_RUNNABLE;
+}
+
+enum task_state cpus_state_on_host(const struct tracee *tracee)
+{
+	return state_of_letter(letter_on_host(tracee));
+}
+
+/* Nothing tells us when a thread falls asleep. So one that is about to is given a moment. */
+enum task_state cpus_state_of(const struct tracee *tracee)
+{
+	if (!tracee || !tracee->call.active)
 		return TASK_RUNNABLE;
 	if (!cpus_are_traced())
 		return TASK_SLEEPING;
-	return cpus_state_on_host(on_cpu[cpu])
-		       ?: wakeups_expect_sleep(on_cpu[cpu]) ? TASK_SLEEPING
-							    : TASK_RUNNABLE;
+
+	char letter = letter_on_host(tracee);
+
+	if (letter != 'R' || !wakeups_expect_sleep(tracee))
+		return state_of_letter(letter);
+	for (const uint64_t end = host_time(CLOCK_MONOTONIC) + SETTLE_NS;
+	     letter == 'R' && host_time(CLOCK_MONOTONIC) < end; letter = letter_on_host(tracee))
+		sched_yield();
+	return state_of_letter(letter);
 }
 
 void cpus_wake(struct tracee *sleeper)
@@ -244,6 +276,18 @@ static void find_waker(struct tracee *sleeper)
 	}
 }
 
+void cpus_queue(struct tracee *tracee)
+{
+	if (!cpus_are_traced())
+		return;
+	if (has_cpu(tracee))
+		give_way(tracee->cpu, TASK_RUNNABLE); /* it may not stay there */
+	if (tracee->is_asleep && thread_get_registers(tracee->tid, &tracee->regs))
+		find_waker(tracee);
+	go_to(cpus_choose(tracee));
+	cpus_wake(tracee);
+}
+
 /* Straight from the thread that has it, so that the two can trade contexts. */
 static void take_cpu(struct tracee *tracee)
 {
@@ -252,7 +296,7 @@ static void take_cpu(struct tracee *tracee)
 		pass_idle_time();
 		keep_place_of_ticks(tracee);
 	}
-	hand_over(tracee->cpu, tracee, state_of_thread_on(tracee->cpu));
+	hand_over(tracee->cpu, tracee, cpus_state_of(on_cpu[tracee->cpu]));
 }
 
 void cpus_enter(struct tracee *tracee)
@@ -283,7 +327,7 @@ void cpus_clear(struct tracee *writer, int cpu)
 {
 	if (!cpu || !CPU_ISSET(cpu, &online))
 		return;
-	vacate(cpu, on_cpu[cpu] == writer ? TASK_RUNNABLE : state_of_thread_on(cpu));
+	vacate(cpu, on_cpu[cpu] == writer ? TASK_RUNNABLE : cpus_state_of(on_cpu[cpu]));
 	CPU_CLR(cpu, &online);
 	cpus_enter(writer);
 }

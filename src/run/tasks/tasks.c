@@ -95,6 +95,7 @@ void tasks_adopt(pid_t pid)
 
 void tasks_fork(struct tracee *parent, pid_t tid)
 {
+	parent->call.has_event = true;
 	if (!tid || tracee_find(tid))
 		return;
 
@@ -145,6 +146,7 @@ struct tracee *tasks_exec(struct tracee *leader, pid_t former)
 		tracee_renumber(tracee, pid);
 	}
 	tracee->call.changed = false; /* the registers are the new program's */
+	tracee->call.has_event = true;
 	tracee->usage.sampled_at = 0;
 	tracee->process->is_estimated = false;
 	tracee->handler = (struct handler){ 0 };

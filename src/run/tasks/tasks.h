@@ -58,6 +58,15 @@ int cpus_choose(const struct tracee *tracee);
 /* Whether the host has @tracee asleep, and how. One that ptrace has stopped is runnable. */
 enum task_state cpus_state_on_host(const struct tracee *tracee);
 
+/*
+ * The state in which @tracee, which may be NULL, would leave its CPU now. One that is in a call is
+ * taken to be asleep, unless a trace makes a closer look worth while.
+ */
+enum task_state cpus_state_of(const struct tracee *tracee);
+
+/* @tracee has stopped, and so is awake, but must wait for a CPU. */
+void cpus_queue(struct tracee *tracee);
+
 /* The current task wakes @sleeper, which then waits for a CPU. */
 void cpus_wake(struct tracee *sleeper);
 
