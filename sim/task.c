@@ -189,7 +189,8 @@ void task_rename(struct perfsim_task *task, const char *comm)
 	char padded[PERFSIM_COMM_SIZE] = { 0 };
 
 	memcpy(padded, comm, strnlen(comm, sizeof(padded) - 1));
-	memcpy(task->comm, padded, sizeof(padded));
+	for (size_t i = 0; i < sizeof(padded); i++)
+		WRITE_ONCE(task->comm[i], padded[i]); /* whoever reads `trace` may be printing it */
 }
 
 int frame_copy(struct perfsim_frame *frame, const struct perfsim_frame *given)

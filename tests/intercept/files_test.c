@@ -155,7 +155,7 @@ TEST(directories_can_be_listed)
 	DIR *events = opendir("/sys/kernel/tracing/events"), *host = opendir("/");
 	struct dirent **entries;
 
-	ck_assert_str_eq(names_in(events), "./ ../ header_event header_page test/ ");
+	ck_assert_str_eq(names_in(events), "./ ../ enable header_event header_page test/ ");
 	rewinddir(events);
 	ck_assert_str_eq(readdir64(events)->d_name, ".");
 	ck_assert(readdir(host) && !closedir(host) && !closedir(events));

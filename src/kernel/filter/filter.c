@@ -26,7 +26,7 @@ static void report_fault(const struct filter_parser *parser, struct perfsim_filt
 
 static int compile(const struct perfsim_format *format, const char *text,
 		   const struct perfsim_filter_options *given, struct perfsim_filter **out,
-		   struct perfsim_filter_error *report)
+		   struct perfsim_filter_error *report, size_t *place)
 {
 	struct perfsim_filter_options options;
 	const struct linux_version *version;
@@ -71,6 +71,7 @@ static int compile(const struct perfsim_format *format, const char *text,
 		error = filter_optimise(filter);
 	if (parser.fault)
 		report_fault(&parser, report);
+	*place = report->caret < 0 ? 0 : parser.place - filter->syntax.text;
 	if (error)
 		perfsim_filter_free(filter);
 	else
@@ -78,16 +79,25 @@ static int compile(const struct perfsim_format *format, const char *text,
 	return error;
 }
 
+int filter_compile(const struct perfsim_format *format, const char *text,
+		   const struct perfsim_filter_options *options, struct perfsim_filter **filter,
+		   struct perfsim_filter_error *error, size_t *place)
+{
+	struct perfsim_filter_error report = { .caret = -1 };
+
+	report.error = -compile(format, text, options, filter, &report, place);
+	if (error)
+		*error = report;
+	return -report.error;
+}
+
 int perfsim_filter_compile(const struct perfsim_format *format, const char *text,
 			   const struct perfsim_filter_options *options,
 			   struct perfsim_filter **filter, struct perfsim_filter_error *error)
 {
-	struct perfsim_filter_error report = { .caret = -1 };
+	size_t place;
 
-	report.error = -compile(format, text, options, filter, &report);
-	if (error)
-		*error = report;
-	return -report.error;
+	return filter_compile(format, text, options, filter, error, &place);
 }
 
 static COLD int refuse_record(const struct perfsim_filter *filter, const void *record, size_t size)

@@ -62,6 +62,12 @@ struct perfsim_filter {
 	struct filter_pool pool;
 };
 
+/* perfsim_filter_compile(), which also gives a mistake's *@place. Unlike a caret, it can be past
+ * the end. */
+int filter_compile(const struct perfsim_format *format, const char *text,
+		   const struct perfsim_filter_options *options, struct perfsim_filter **filter,
+		   struct perfsim_filter_error *error, size_t *place);
+
 /* Exactly the field's bytes: a wider load of a record just written would stall. */
 ALWAYS_INLINE uint64_t filter_load(const uint8_t *field, uint32_t size)
 {

@@ -154,7 +154,7 @@ int fs_poll(struct fs_file *file)
 	const struct fs_stream *stream = file->node.kind->stream;
 
 	if (stream && is_really_opened(file))
-		return stream->is_ready(file) ? POLLIN | POLLRDNORM : 0;
+		return stream->is_ready(file, FS_WAIT_TO_POLL) ? POLLIN | POLLRDNORM : 0;
 	return POLLIN | POLLRDNORM | POLLOUT | POLLWRNORM;
 }
 

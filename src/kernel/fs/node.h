@@ -24,19 +24,26 @@ struct fs_node {
 /* One open() of a node. Linux: struct file. */
 struct fs_file {
 	struct fs_node node; /* as it was found then */
-	int flags;	     /* that open() was given */
-	void *state;	     /* the kind's own, from open() until release() */
+	int flags;	     /* that open() was given, with O_NONBLOCK as it is now */
+	bool is_brief; /* it is closed after this read, so a stream gives only what is whole */
+	void *state;   /* the kind's own, from open() until release() */
 	/* NULL, or how a stream says whether it has anything to read. Any context, one at a time.
 	 */
 	void (*show)(struct fs_file *file, bool is_ready);
+};
+
+enum fs_wait {
+	FS_WAIT_TO_POLL,
+	FS_WAIT_TO_READ,
+	FS_WAIT_TO_SPLICE,
 };
 
 /* A file whose bytes are used up by being read, such as trace_pipe. */
 struct fs_stream {
 	/* Returns how many bytes it has put in @to, or -EAGAIN if there are none yet. */
 	ssize_t (*take)(struct fs_file *file, char *to, size_t size);
-	/* Whether there are any. It calls show(), and if there are none, again once there are. */
-	bool (*is_ready)(struct fs_file *file);
+	/* Whether such a @wait is over. It calls show(), and if it is not, again once it is. */
+	bool (*is_ready)(struct fs_file *file, enum fs_wait wait);
 	/* NULL, or the same as take() for splice(), which takes only whole pages. */
 	ssize_t (*take_pages)(struct fs_file *file, char *to, size_t size);
 };
@@ -52,6 +59,7 @@ struct fs_kind {
 	bool is_for_anyone;			    /* writing it needs no privilege */
 	bool is_private;			    /* reading it needs privilege too */
 	long argument;				    /* for functions that several rows share */
+	const void *table;			    /* likewise */
 
 	/* A file has a constant text, or a function that prints it. */
 	const char *text;

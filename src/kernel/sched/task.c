@@ -12,6 +12,7 @@
 #include "src/kernel/events/sideband.h"
 #include "src/kernel/sched/thread.h"
 #include "src/kernel/sched/trace.h"
+#include "src/kernel/trace/tracefs/pids.h"
 
 #include <string.h>
 #include <sys/prctl.h>
@@ -113,6 +114,7 @@ static int fork_task(struct kernel_cpu *cpu, struct kernel_task *parent, const v
 	task_publish(child);
 	point(child->machine, "task.fork", child, parent->sim.tid, child->tid);
 	sideband_fork(cpu, child);
+	pids_follow_fork(&parent->sim, child);
 	if (sched_is_traced(cpu))
 		sched_trace_fork(cpu, child);
 	return 0;
@@ -162,6 +164,7 @@ static int end_task(struct kernel_cpu *cpu, struct kernel_task *task, const void
 	events_exit(cpu, task);
 	if (sched_is_traced(cpu))
 		sched_trace_exit(cpu);
+	pids_follow_exit(&task->sim);
 	task_retire(&task->sim);
 	return 0;
 }

@@ -90,6 +90,10 @@ static int set_flags(struct sys_file *file, int fd, int flags)
 		WRITE_ONCE(file->async_fd, fd);
 	}
 	WRITE_ONCE(file->flags, (before & ~settable) | (flags & settable));
+	if (file->opened)
+		WRITE_ONCE(file->opened->file.flags,
+			   (READ_ONCE(file->opened->file.flags) & ~O_NONBLOCK) |
+				   (flags & O_NONBLOCK));
 	return 0;
 }
 

@@ -48,7 +48,7 @@ ssize_t perfsim_file_read(struct perfsim_machine *machine, const char *path, cha
 		return refuse(EINVAL, "reading a file needs a path and a buffer");
 
 	struct text text = text_start(buffer, size);
-	struct fs_file file = { .flags = O_RDONLY };
+	struct fs_file file = { .flags = O_RDONLY | O_NONBLOCK, .is_brief = true };
 	ssize_t result = open_file(machine, path, FAILING_READ, &file);
 
 	if (result)

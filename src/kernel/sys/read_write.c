@@ -7,7 +7,6 @@
 #include "src/kernel/sys/stream.h"
 
 #include <linux/magic.h>
-#include <poll.h>
 #include <sys/uio.h>
 
 static int check_mode(const struct sys_file *file, bool writes)
@@ -116,7 +115,7 @@ long sys_transfer(struct sys_call *call, struct sys_file *file, unsigned int for
 
 	if (result == -EAGAIN && !file->event && file_can_wait(file) &&
 	    !(READ_ONCE(file->flags) & O_NONBLOCK))
-		return stream_wait(call, (int)call->args[0], POLLIN);
+		return stream_wait(call, file, FS_WAIT_TO_READ);
 	return result;
 }
 

@@ -32,6 +32,9 @@ long stream_read(const struct sys_call *call, struct sys_file *file, uint64_t ad
 	if (length > 0)
 		length = copy_to_user(call, address, bytes, length) ?: length;
 	free(bytes);
+	/* An edge-triggered epoll hears of more only if the file has been shown as empty. */
+	if (length == -EAGAIN || length > 0)
+		fs_poll(opened);
 	return length;
 }
 
@@ -42,7 +45,7 @@ static void finish_wait(struct sys_call *call)
 		call->result = RESTART_SYS;
 }
 
-long stream_wait(struct sys_call *call, int fd, short events)
+static long wait_in_host(struct sys_call *call, int fd, short events)
 {
 	const struct pollfd entry = { .fd = fd, .events = events };
 
@@ -52,6 +55,18 @@ long stream_wait(struct sys_call *call, int fd, short events)
 	call->host_args[1] = 1;
 	call->finish = finish_wait;
 	return PASS;
+}
+
+long stream_wait(struct sys_call *call, struct sys_file *file, enum fs_wait wait)
+{
+	struct fs_file *opened = &file->opened->file;
+	const int error = file_pin(file);
+
+	if (error)
+		return error;
+	opened->node.kind->stream->is_ready(opened, wait);
+	file_unpin(file);
+	return wait_in_host(call, (int)call->args[0], POLLIN);
 }
 
 /* Open here the pipe that the caller can write to as @fd. Returns a descriptor, or an errno. */
@@ -64,12 +79,15 @@ static int open_pipe(struct sys_call *call, int fd)
 	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
 		return refuse(EBADF, "the descriptor is not open for writing");
 	snprintf(path, sizeof(path), "/proc/%d/fd/%d", caller_tid(call), fd);
-	if (stat(path, &status) || !S_ISFIFO(status.st_mode))
+	frontend_use_host(true);
+
+	const bool is_pipe = !stat(path, &status) && S_ISFIFO(status.st_mode);
+	const int own = is_pipe ? open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+
+	frontend_use_host(false);
+	if (!is_pipe)
 		return refuse(EINVAL, "splice() needs a pipe");
-
-	const int own = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
-
-	return own < 0 ? -EPIPE : own;
+	return own < 0 ? refuse(errno == ENXIO ? EPIPE : EMFILE, "the pipe cannot be opened") : own;
 }
 
 /* A pipe that is partly full is sure of room for only one page. */
@@ -114,14 +132,22 @@ static long splice_stream(struct sys_call *call, struct sys_file *file)
 	if (pipe < 0)
 		return pipe;
 
+	const bool has_pages = file->opened->file.node.kind->stream->take_pages;
+	const bool is_broken = poll(&(struct pollfd){ .fd = pipe }, 1, 0) == 1;
 	const size_t room = room_in(pipe);
-	const long length = room ? move_bytes(file, pipe, min_u64(call->args[4], room)) : -EAGAIN;
+	const long length = is_broken ? refuse(EPIPE, "the pipe has no reader")
+			    : room    ? move_bytes(file, pipe, min_u64(call->args[4], room))
+				      : -EAGAIN;
 
 	close(pipe);
 	if (length != -EAGAIN || !may_wait || (room && (READ_ONCE(file->flags) & O_NONBLOCK)))
 		return length;
-	return room ? stream_wait(call, (int)call->args[0], POLLIN)
-		    : stream_wait(call, to, POLLOUT);
+	if (!room)
+		return wait_in_host(call, to, POLLOUT);
+	/* Linux waits only once for a page, since it can be woken before one is full. */
+	if (has_pages && call->is_repeat)
+		return -EAGAIN;
+	return stream_wait(call, file, has_pages ? FS_WAIT_TO_SPLICE : FS_WAIT_TO_READ);
 }
 
 long sys_splice(struct sys_call *call)

@@ -1,193 +1,123 @@
 /*
- * The tracepoints in tracefs. Linux: kernel/trace/trace_events.c.
- *
- * A tracepoint can go at any time, so a node holds only an id: that of its tracepoint, or for a
- * system's folder that of the system's first.
+ * What is in tracefs, and where it is mounted. Each file's code is in tracefs/.
+ * Linux: init_tracer_tracefs() and tracer_init_tracefs().
  */
 #include "src/kernel/trace/files.h"
 #include "src/kernel/trace/dynamic/files.h"
-#include "src/kernel/trace/format.h"
-#include "src/kernel/trace/registry.h"
-#include "src/kernel/trace/tracefs/error_log.h"
+#include "src/kernel/trace/tracefs/buffer.h"
+#include "src/kernel/trace/tracefs/clock.h"
+#include "src/kernel/trace/tracefs/enable.h"
+#include "src/kernel/trace/tracefs/events.h"
+#include "src/kernel/trace/tracefs/file.h"
+#include "src/kernel/trace/tracefs/pipe.h"
+#include "src/kernel/trace/tracefs/print.h"
+#include "src/kernel/trace/tracefs/record.h"
+#include "src/kernel/trace/tracefs/trace.h"
 
 #include <linux/magic.h>
-#include <string.h>
 
-/* perf reads these to learn the layout of ftrace's own ring, even for a recording that has none. */
-static const char header_page[] = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
-				  "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
-				  "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
-				  "\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n";
+/* Tools search this for the names of features, so it names none that is missing. */
+static const char readme[] =
+	"This is the tracefs of a simulated machine. To watch it switch tasks:\n"
+	"\n"
+	"  echo 1 > events/sched/sched_switch/enable\n"
+	"  cat trace_pipe\n"
+	"\n"
+	"Choosing what to record:\n"
+	"  available_events       every event, as SYSTEM:EVENT\n"
+	"  set_event              those that are on. Write SYSTEM:EVENT, with * for any,\n"
+	"                         or with ! in front to turn it off. >> adds, and > replaces.\n"
+	"  events/enable          write 1 or 0 for all events\n"
+	"  events/SYSTEM/         enable and filter, for all of one system's\n"
+	"  events/SYSTEM/EVENT/   enable and filter; format has the fields that a filter can test\n"
+	"  set_event_pid          record only these tasks\n"
+	"  set_event_notrace_pid  record all but these\n"
+	"  tracing_cpumask        record only on these CPUs, in hexadecimal\n"
+	"  tracing_on             write 0 to stop recording, and 1 to go on\n"
+	"  trace_marker           what is written here becomes an event\n"
+	"  error_log              why the latest filters and definitions were refused\n"
+	"\n"
+	"Reading it:\n"
+	"  trace                  the buffer as it is now. `echo > trace` empties it.\n"
+	"  trace_pipe             takes events out of the buffer, and waits for more\n"
+	"  per_cpu/cpuN/          the same for one CPU, with stats and trace_pipe_raw\n"
+	"  trace_options          how lines are printed, and more. Each is in options/ too.\n"
+	"  saved_cmdlines         the names of the tasks that have written\n"
+	"\n"
+	"The buffer:\n"
+	"  buffer_size_kb         its size for each CPU\n"
+	"  buffer_percent         how full it must be to end a poll() or splice() of one CPU\n"
+	"  trace_clock            where its times come from\n"
+	"  current_tracer         nop, which is the only one\n"
+	"  instances/             mkdir here makes another buffer, with these files of its own\n";
 
-static const char header_event[] = "# compressed entry header\n"
-				   "\ttype_len    :    5 bits\n"
-				   "\ttime_delta  :   27 bits\n"
-				   "\tarray       :   32 bits\n"
-				   "\n"
-				   "\tpadding     : type == 29\n"
-				   "\ttime_extend : type == 30\n"
-				   "\ttime_stamp : type == 31\n"
-				   "\tdata max type_len  == 28\n";
-
-/* Take the registry's lock, and find the tracepoint of @node. Returns 0, or an errno without it. */
-static int enter(const struct fs_node *node, const struct trace_call **call)
+static bool is_in_top(const struct fs_node *node)
 {
-	struct kernel *kernel = kernel_of(node->machine);
-	const int error = registry_enter(kernel);
-
-	if (error)
-		return error;
-	*call = registry_find_id(kernel->registry, node->number);
-	if (*call || !node->number)
-		return 0;
-	registry_leave(kernel);
-	return -ENOENT;
+	return !node->part;
 }
 
-static int leave(const struct fs_node *node, int result)
-{
-	registry_leave(kernel_of(node->machine));
-	return result;
-}
+#define TRACE READ_WRITE(trace_file), .is_private = true
+#define PIPE(kind) INSTANCE_FILE(pipe_file), .stream = &(kind), .is_private = true
 
-static const struct registry *registry_of(const struct fs_node *node)
-{
-	return kernel_of(node->machine)->registry;
-}
-
-static const struct trace_call *next_in(const struct fs_node *node, const char *system, uint16_t id)
-{
-	return registry_next_in(registry_of(node), system, strlen(system), id);
-}
-
-static int print_format(const struct fs_node *node, struct text *text)
-{
-	const struct trace_call *call;
-	const int error = enter(node, &call);
-
-	if (error)
-		return error;
-	format_write(text, call->tracepoint->format, call->id);
-	return leave(node, 0);
-}
-
-static int print_id(const struct fs_node *node, struct text *text)
-{
-	return fs_print_number(text, node->number);
-}
-
-static const struct fs_kind event_folder = {
+static const struct fs_kind cpu_folder = {
 	.children =
 		(const struct fs_kind[]){
-			{ "format", .read = print_format },
-			{ "id", .read = print_id },
+			{ "buffer_size_kb", .argument = FOR_ONE_CPU, READ_WRITE(buffer_size_file) },
+			{ "stats", .argument = FOR_ONE_CPU, READ_ONLY(stats_file) },
+			{ "trace", .argument = FOR_ONE_CPU, TRACE },
+			{ "trace_pipe", .argument = FOR_ONE_CPU, PIPE(text_stream) },
+			{ "trace_pipe_raw", .argument = FOR_ONE_CPU, PIPE(page_stream) },
 			{ 0 },
 		},
 };
 
-static struct fs_node node_for(const struct fs_node *folder, const struct fs_kind *kind,
-			       const struct trace_call *call)
+static int list_cpus(const struct fs_node *folder, fs_child_fn *visit, void *data)
 {
-	return (struct fs_node){ .kind = kind, .machine = folder->machine, .number = call->id };
+	return fs_list_numbered(folder, &cpu_folder, "cpu", folder->machine->cpu_count, visit,
+				data);
 }
 
-static int list_events(const struct fs_node *folder, fs_child_fn *visit, void *data)
+static const struct fs_kind tracefs;
+
+static int list_instances(const struct fs_node *folder, fs_child_fn *visit, void *data)
 {
-	const struct trace_call *call;
-	int result = enter(folder, &call);
-
-	if (result)
-		return result;
-	for (; call && !result;
-	     call = next_in(folder, call->tracepoint->format->system, call->id)) {
-		const struct fs_node child = node_for(folder, &event_folder, call);
-
-		result = visit(call->tracepoint->format->name, &child, data);
-	}
-	return leave(folder, result);
+	return instances_list(folder, &tracefs, visit, data);
 }
 
-static int find_event(struct fs_node *node, const char *name)
-{
-	const struct trace_call *call;
-	const int error = enter(node, &call);
-
-	if (error)
-		return error;
-
-	const char *system = call->tracepoint->format->system;
-
-	call = registry_find_name(registry_of(node), system, strlen(system), name);
-	if (call)
-		*node = node_for(node, &event_folder, call);
-	return leave(node, call ? 0 : -ENOENT);
-}
-
-static const struct fs_kind system_folder = { .readdir = list_events, .lookup = find_event };
-
-static int list_systems(const struct fs_node *folder, fs_child_fn *visit, void *data)
-{
-	const struct trace_call *none;
-	int result = enter(folder, &none);
-
-	if (result)
-		return result;
-	for_each_call(call, registry_of(folder)) {
-		const char *system = call->tracepoint->format->system;
-		const struct fs_node child = node_for(folder, &system_folder, call);
-
-		if (!result && next_in(folder, system, 0) == call)
-			result = visit(system, &child, data);
-	}
-	return leave(folder, result);
-}
-
-static int find_system(struct fs_node *node, const char *name)
-{
-	const struct trace_call *call;
-	const int error = enter(node, &call);
-
-	if (error)
-		return error;
-	call = next_in(node, name, 0);
-	if (call)
-		*node = node_for(node, &system_folder, call);
-	return leave(node, call ? 0 : -ENOENT);
-}
-
-static int print_names(const struct fs_node *node, struct text *text)
-{
-	const struct trace_call *none;
-	const int error = enter(node, &none);
-
-	if (error)
-		return error;
-	for_each_call(call, registry_of(node))
-		text_printf(text, "%s:%s\n", call->tracepoint->format->system,
-			    call->tracepoint->format->name);
-	return leave(node, 0);
-}
-
-static const struct fs_kind in_events[] = {
-	{ "header_event", .text = header_event },
-	{ "header_page", .text = header_page },
-	/* perf record must be able to open it, but an empty system in a listing fails perf's globs.
-	 */
-	{ "ftrace", .is_unlisted = true },
-	{ 0 },
-};
-
+/* The top folder, and that of each instance. */
 static const struct fs_kind tracefs = {
 	.children =
 		(const struct fs_kind[]){
-			{ "available_events", .read = print_names },
-			{ "error_log", .is_private = true, .read = error_log_print,
-			  .open = error_log_open, .put = error_log_put },
-			PROBE_FILES,
-			{ "printk_formats", .text = "" },
-			{ "saved_cmdlines", .text = "" },
-			{ "events", .children = in_events, .readdir = list_systems,
-			  .lookup = find_system },
+			PROBE_FILES(is_in_top),
+			{ "README", is_in_top, .text = readme },
+			{ "available_events", is_in_top, .read = events_print_names },
+			{ "available_tracers", .text = "nop\n" },
+			{ "buffer_percent", READ_WRITE(buffer_percent_file) },
+			{ "buffer_size_kb", READ_WRITE(buffer_size_file) },
+			{ "buffer_total_size_kb", READ_ONLY(buffer_total_size_file) },
+			{ "current_tracer", READ_WRITE(current_tracer_file) },
+			{ "error_log", READ_WRITE(error_log_file), .is_private = true },
+			{ "events", .children = in_events, .readdir = events_list,
+			  .lookup = events_find },
+			{ "free_buffer", WRITE_ONLY(free_buffer_file) },
+			{ "instances", is_in_top, .readdir = list_instances,
+			  .mkdir = instance_mkdir, .rmdir = instance_rmdir },
+			{ "options", .readdir = options_list },
+			{ "per_cpu", .readdir = list_cpus },
+			{ "printk_formats", is_in_top, .text = "" },
+			{ "saved_cmdlines", is_in_top, READ_ONLY(saved_cmdlines_file) },
+			{ "saved_tgids", is_in_top, READ_ONLY(saved_tgids_file) },
+			{ "set_event", READ_WRITE(set_event_file) },
+			{ "set_event_notrace_pid", READ_WRITE(event_notrace_pid_file) },
+			{ "set_event_pid", READ_WRITE(event_pid_file) },
+			{ "timestamp_mode", .text = "[delta] absolute\n" },
+			{ "trace", TRACE },
+			{ "trace_clock", READ_WRITE(trace_clock_file) },
+			{ "trace_marker", WRITE_ONLY(trace_marker_file) },
+			{ "trace_options", READ_WRITE(trace_options_file) },
+			{ "trace_pipe", PIPE(text_stream) },
+			{ "tracing_cpumask", READ_WRITE(cpumask_file) },
+			{ "tracing_on", READ_WRITE(tracing_on_file) },
 			{ 0 },
 		},
 };
@@ -196,9 +126,23 @@ static const struct fs_kind debugfs = {
 	.children = (const struct fs_kind[]){ { .name = "tracing" }, { 0 } },
 };
 
+static const struct fs_kind nothing = { .children = (const struct fs_kind[]){ { 0 } } };
+
+/* Tools write to these, which a kernel with no function tracer lacks. They must not find the
+ * host's. */
+#define NO_SYSCTL(name)                                                                         \
+	{                                                                                       \
+		"/proc/sys/kernel/" name, PROC_SUPER_MAGIC, &nothing, name, .is_unlisted = true \
+	}
+
 const struct fs_mount trace_mounts[] = {
 	{ TRACEFS_PATH, TRACEFS_MAGIC, &tracefs, .share = FS_HIDES_HOST },
 	{ DEBUGFS_PATH, DEBUGFS_MAGIC, &debugfs, .is_unlisted = true },
 	{ DEBUGFS_PATH "/tracing", TRACEFS_MAGIC, &tracefs, .is_unlisted = true },
+	NO_SYSCTL("ftrace_dump_on_oops"),
+	NO_SYSCTL("ftrace_enabled"),
+	NO_SYSCTL("stack_tracer_enabled"),
+	NO_SYSCTL("traceoff_on_warning"),
+	NO_SYSCTL("tracepoint_printk"),
 	{ 0 },
 };

@@ -31,6 +31,19 @@ size_t format_fixed_size(const struct perfsim_format *format);
 /* Where its last field ends. */
 size_t format_fields_end(const struct perfsim_format *format);
 
+/* A checked format's print fmt, parsed once for any number of records, on one thread at a time. */
+struct format_printer;
+struct perfsim_memory;
+
+/* It points into @format. %ps names the symbols of @memory, if that is given. 0 or -ENOMEM. */
+int format_printer_create(const struct perfsim_format *format, const struct perfsim_memory *memory,
+			  struct format_printer **created);
+void format_printer_free(struct format_printer *printer);
+
+/* Append the text of @record. Returns 0, -EBADMSG, -EINVAL or -ENOMEM. */
+int format_printer_print(struct format_printer *printer, const void *record, size_t size,
+			 struct text *out);
+
 /* The rest is for the files of this module. */
 
 /* How many of its first fields belong to a header that is longer than Linux 6.12's. */

@@ -3,6 +3,7 @@
  * and the record say, so both are vetted first. Linux: trace_raw_output_*().
  */
 #include "sim/alloc.h"
+#include "sim/memory.h"
 #include "src/kernel/trace/format.h"
 #include "src/kernel/trace/format_tep.h"
 
@@ -19,9 +20,19 @@ enum {
 	UNPRINTABLE = 1,
 };
 
-struct printing {
-	struct tep_record record;
-	struct text *out;
+/* The ways to print a record, in the order that they are tried. */
+enum way {
+	BY_PRINT_FMT,
+	FIELD_BY_FIELD,
+	WAYS,
+};
+
+struct format_printer {
+	const struct perfsim_format *format;
+	const struct perfsim_memory *memory;
+	bool is_parsed[WAYS];
+	struct tep_event *events[WAYS]; /* NULL for a way that cannot be used */
+	uint64_t padded[PADDED_SIZE / sizeof(uint64_t) + 1];
 };
 
 static bool names_a_field(const struct perfsim_format *format, const char *text)
@@ -258,69 +269,119 @@ static bool has_modest_widths(struct tep_event *event, const void *record)
 	return true;
 }
 
-static int print_event(struct tep_event *event, void *data)
+/* Returns 0, UNPRINTABLE or -ENOMEM. */
+static int print_event(struct tep_event *event, struct tep_record *record, struct text *out)
 {
-	struct printing *printing = data;
 	struct trace_seq line;
 	int result = 0;
 
-	if (event->flags & TEP_EVENT_FL_FAILED)
-		return UNPRINTABLE;
 	for (const struct tep_print_arg *arg = event->print_fmt.args; arg; arg = arg->next)
-		if (!is_safe(event, arg, printing->record.data))
+		if (!is_safe(event, arg, record->data))
 			return UNPRINTABLE;
-	if (!has_modest_widths(event, printing->record.data))
+	if (!has_modest_widths(event, record->data))
 		return UNPRINTABLE;
 
+	/* It finds the event by the record's type, whichever that is. */
+	event->id = ((const struct perfsim_trace_header *)record->data)->common_type;
 	trace_seq_init(&line);
-	tep_print_event(event->tep, &line, &printing->record, "%s", TEP_PRINT_INFO);
+	tep_print_event(event->tep, &line, record, "%s", TEP_PRINT_INFO);
 	if (line.state != TRACE_SEQ__GOOD)
 		result = refuse(ENOMEM, "out of memory in libtraceevent");
 	else if (event->flags & TEP_EVENT_FL_FAILED)
 		result = UNPRINTABLE;
 	else
-		text_printf(printing->out, "%.*s", (int)line.len, line.buffer);
+		text_printf(out, "%.*s", (int)line.len, line.buffer);
+	event->flags &= ~TEP_EVENT_FL_FAILED; /* the next record may fare better */
 	trace_seq_destroy(&line);
 	return result;
 }
 
-/* Returns 0, UNPRINTABLE or an error. */
-static int print_as(const struct perfsim_format *format, struct printing *printing)
+static char *name_symbol(void *memory, unsigned long long *address, char **module)
 {
-	const struct perfsim_trace_header *header = printing->record.data;
+	const struct memory_symbol *symbol = memory_symbol_at(memory, *address);
+
+	*module = NULL;
+	if (symbol)
+		*address = symbol->start;
+	return symbol ? (char *)symbol->name : NULL;
+}
+
+/* Returns 0 or -ENOMEM. It leaves *@event NULL if the print fmt of @format cannot be used. */
+static int parse_print_fmt(const struct perfsim_format *format, const struct perfsim_memory *memory,
+			   struct tep_event **event)
+{
 	struct text file = text_start(NULL, 0);
 
 	if (format->print_fmt && !is_well_formed(format))
-		return UNPRINTABLE;
-	format_write(&file, format, header->common_type);
-
-	char *buffer = sim_alloc(file.length + 1);
-
-	if (!buffer)
+		return 0;
+	format_write(&file, format, 0);
+	file = text_start(sim_alloc(file.length + 1), file.length + 1);
+	if (!file.buffer)
 		return -ENOMEM;
-	file = text_start(buffer, file.length + 1);
-	format_write(&file, format, header->common_type);
+	format_write(&file, format, 0);
 
-	const int result = format_with_tep(buffer, print_event, printing);
+	int error = format_parse_with_tep(file.buffer, event);
 
-	sim_free(buffer);
-	return result == -EINVAL ? UNPRINTABLE : result;
+	sim_free(file.buffer);
+	if (!error && memory &&
+	    tep_set_function_resolver((*event)->tep, name_symbol, (void *)memory))
+		error = refuse(ENOMEM, "out of memory in libtraceevent");
+	if (*event && (error || ((*event)->flags & TEP_EVENT_FL_FAILED))) {
+		tep_free((*event)->tep);
+		*event = NULL;
+	}
+	return error == -ENOMEM ? error : 0;
 }
 
-/* By its print fmt, or else field by field, but for the @extras that belong to the header. */
-static int print_either_way(struct perfsim_format *format, size_t extras, struct printing *printing)
+static void free_events(void *block)
 {
-	int result = format->print_fmt ? print_as(format, printing) : UNPRINTABLE;
+	const struct format_printer *printer = block;
 
-	if (result != UNPRINTABLE)
-		return result;
-	format->print_fmt = NULL;
-	format->fields += extras;
-	format->field_count -= extras;
-	result = print_as(format, printing);
-	if (result == UNPRINTABLE)
-		return refuse(EINVAL, "libtraceevent cannot print the fields of %s", format->name);
-	return result;
+	for (size_t way = 0; way < WAYS; way++)
+		if (printer->events[way])
+			tep_free(printer->events[way]->tep);
+}
+
+int format_printer_create(const struct perfsim_format *format, const struct perfsim_memory *memory,
+			  struct format_printer **created)
+{
+	struct format_printer *printer = sim_alloc(sizeof(*printer));
+
+	if (!printer)
+		return -ENOMEM;
+	printer->format = format;
+	printer->memory = memory;
+	sim_if_abandoned(printer, free_events);
+	*created = printer;
+	return 0;
+}
+
+void format_printer_free(struct format_printer *printer)
+{
+	free_events(printer);
+	sim_if_abandoned(printer, NULL);
+	sim_free(printer);
+}
+
+/* Field by field leaves out those that belong to the header. */
+static int parse_way(struct format_printer *printer, enum way way)
+{
+	const size_t extras = format_header_extras(printer->format);
+	struct perfsim_format *simple = format_simplify(printer->format);
+
+	if (!simple)
+		return -ENOMEM;
+	if (way == FIELD_BY_FIELD) {
+		simple->print_fmt = NULL;
+		simple->fields += extras;
+		simple->field_count -= extras;
+	}
+
+	const int error = parse_print_fmt(simple, printer->memory, &printer->events[way]);
+
+	printer->is_parsed[way] = !error;
+	sim_free(simple);
+	return error;
 }
 
 static int check_record(const struct perfsim_format *format, const char *record, size_t size)
@@ -346,25 +407,40 @@ static int check_record(const struct perfsim_format *format, const char *record,
 	return 0;
 }
 
+int format_printer_print(struct format_printer *printer, const void *record, size_t size,
+			 struct text *out)
+{
+	struct tep_record copy = { .data = printer->padded, .size = (int)size };
+	int result = check_record(printer->format, record, size);
+
+	if (result)
+		return result;
+	memcpy(printer->padded, record, size);
+	result = UNPRINTABLE;
+	for (enum way way = printer->format->print_fmt ? BY_PRINT_FMT : FIELD_BY_FIELD;
+	     result == UNPRINTABLE && way < WAYS; way++) {
+		if (!printer->is_parsed[way] && parse_way(printer, way))
+			result = -ENOMEM;
+		else if (printer->events[way])
+			result = print_event(printer->events[way], &copy, out);
+	}
+	memset(printer->padded, 0, size);
+	if (result == UNPRINTABLE)
+		return refuse(EINVAL, "libtraceevent cannot print the fields of %s",
+			      printer->format->name);
+	return result;
+}
+
 ssize_t perfsim_format_print_record(const struct perfsim_format *format, const void *record,
 				    size_t record_size, char *buffer, size_t size)
 {
 	struct text out = text_start(buffer, size);
-	int result = format_check(format) ?: check_record(format, record, record_size);
+	struct format_printer *printer;
+	int error = format_check(format) ?: format_printer_create(format, NULL, &printer);
 
-	if (result)
-		return result;
-
-	void *padded = sim_alloc(PADDED_SIZE);
-	struct perfsim_format *simple = format_simplify(format);
-	struct printing printing = { { .data = padded, .size = (int)record_size }, &out };
-
-	result = -ENOMEM;
-	if (padded && simple) {
-		memcpy(padded, record, record_size);
-		result = print_either_way(simple, format_header_extras(format), &printing);
-	}
-	sim_free(simple);
-	sim_free(padded);
-	return result ?: (ssize_t)out.length;
+	if (error)
+		return error;
+	error = format_printer_print(printer, record, record_size, &out);
+	format_printer_free(printer);
+	return error ?: (ssize_t)out.length;
 }

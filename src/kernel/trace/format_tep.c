@@ -82,11 +82,9 @@ struct perfsim_format *format_simplify(const struct perfsim_format *format)
 	return simple;
 }
 
-int format_with_tep(const char *text, int (*use)(struct tep_event *event, void *data), void *data)
+int format_parse_with_tep(const char *text, struct tep_event **event)
 {
 	struct tep_handle *tep = tep_alloc();
-	struct tep_event *event = NULL;
-	int result;
 
 	if (!tep)
 		return refuse(ENOMEM, "out of memory in libtraceevent");
@@ -96,16 +94,14 @@ int format_with_tep(const char *text, int (*use)(struct tep_event *event, void *
 	CANCEL_HELD();
 	pthread_mutex_lock(&parser_lock);
 	/* Never the real system: it has special rules for one called "ftrace". */
-	const enum tep_errno error = tep_parse_format(tep, &event, text, strlen(text), "perfsim");
+	const enum tep_errno error = tep_parse_format(tep, event, text, strlen(text), "perfsim");
 
-	if (error == TEP_ERRNO__MEM_ALLOC_FAILED)
-		result = refuse(ENOMEM, "out of memory in libtraceevent");
-	else if (error)
-		result = refuse(EINVAL, "libtraceevent cannot read the format");
-	else
-		result = use(event, data);
 	pthread_mutex_unlock(&parser_lock);
-
+	if (!error)
+		return 0;
 	tep_free(tep);
-	return result;
+	*event = NULL;
+	return error == TEP_ERRNO__MEM_ALLOC_FAILED
+		       ? refuse(ENOMEM, "out of memory in libtraceevent")
+		       : refuse(EINVAL, "libtraceevent cannot read the format");
 }

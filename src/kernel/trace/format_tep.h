@@ -16,11 +16,11 @@
 struct perfsim_format *format_simplify(const struct perfsim_format *format);
 
 /**
- * Parse @text, the file of such a format, and call @use with the result.
- * The event lasts for that call. Its print fmt may have failed: see TEP_EVENT_FL_FAILED.
+ * Parse @text, the file of such a format. The *@event has a handle to itself: release it with
+ * tep_free(event->tep). Its print fmt may have failed: see TEP_EVENT_FL_FAILED.
  *
- * @return what @use does, -EINVAL or -ENOMEM.
+ * @return 0, -EINVAL or -ENOMEM.
  */
-int format_with_tep(const char *text, int (*use)(struct tep_event *event, void *data), void *data);
+int format_parse_with_tep(const char *text, struct tep_event **event);
 
 #endif

@@ -6,7 +6,7 @@
 #include "sim/alloc.h"
 #include "sim/memory.h"
 #include "src/kernel/events/settings.h"
-#include "src/kernel/trace/registry.h"
+#include "src/kernel/trace/tracefs/record.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -73,6 +73,8 @@ static int print_symbols(struct kernel *kernel, struct text *text, bool shows_ad
 	print_landmark(&listing, KERNEL_TEXT, "_text");
 	print_landmark(&listing, KERNEL_TEXT, "_stext");
 	print_site(&listing, KERNEL_TEXT, "", "perfsim_kernel");
+	if (kernel->registry->tracing && kernel->registry->tracing->tasks)
+		print_site(&listing, MARKER_IP, "", MARKER_FUNCTION);
 	for_each_call(call, kernel->registry)
 		if (!(call->tracepoint->flags & (TRACEPOINT_USER_FRAME | TRACEPOINT_KPROBE)))
 			print_site(&listing, call->site.ip, "trace_",

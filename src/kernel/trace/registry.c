@@ -9,12 +9,8 @@
 #include "src/kernel/trace/module.h"
 #include "src/kernel/trace/perf.h"
 #include "src/kernel/trace/probe.h"
-#include "src/kernel/trace/tracefs/error_log.h"
+#include "src/kernel/trace/tracefs/instance.h"
 #include "src/kernel/trace/tracepoint.h"
-
-/* Each tracepoint fires from an address of its own, in the simulated kernel's text. */
-#define FIRST_SITE 0xffffffff81100000ULL
-#define SITE_SIZE 16
 
 static struct call_table no_calls;
 
@@ -268,7 +264,8 @@ static void remove_call(struct kernel *kernel, struct trace_call *call)
 		index_remove(&registry->by_name, &call->by_name);
 		index_remove(&registry->by_system, &call->by_system);
 		registry->ids_in_use = (int)min_u64(registry->ids_in_use, call->id - 1);
-		tracefs_free_files(registry, call);
+		tracing_forget(registry, call);
+		tracefs_free_files(registry, NULL, call, &call->file);
 	}
 	let_go(call);
 	sim_if_abandoned(call, NULL);
@@ -360,12 +357,12 @@ void registry_free(struct kernel *kernel)
 
 	if (!registry)
 		return;
+	tracing_free(registry);
 	index_for_each_safe(call, &registry->by_id, struct trace_call, by_id) {
 		tracefs_detach(call);
 		probes_free(call);
 		remove_call(kernel, call);
 	}
-	tracing_free(registry);
 	modules_free(registry);
 	trace_probes_free(registry);
 	if (registry->table != &no_calls)

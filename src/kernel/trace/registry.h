@@ -17,6 +17,10 @@
 /* Linux's PERF_MAX_TRACE_SIZE: a record, and the four bytes of its size in a sample. */
 #define TRACE_BUFFER_SIZE 8192
 
+/* Each tracepoint fires from an address of its own, in the simulated kernel's text. */
+#define FIRST_SITE 0xffffffff81100000ULL
+#define SITE_SIZE 16
+
 /* The bits of perfsim_tracepoint.flags. */
 enum tracepoint_flag {
 	TRACEPOINT_ALLOCATED = 1 << 0,
@@ -109,7 +113,7 @@ struct registry {
 	struct probe_host *probe_host; /* NULL unless the machine runs real programs */
 	struct perf_hooks hooks;
 	struct syscall_order at_entry, at_exit;
-	struct tracing *tracing; /* tracefs/instance.h; NULL until tracefs is first written */
+	struct tracing *tracing; /* tracefs/instance.h; NULL until tracefs needs it */
 };
 
 /* Returns 0 or -ENOMEM. */

@@ -1,6 +1,7 @@
 /*
- * Tracing as tracefs does it: enabling tracepoints, and the probe that filters their records for a
- * callback. Linux: kernel/trace/trace_events.c, and the generated trace_event_raw_event_NAME().
+ * Tracing as tracefs does it, with a callback in place of the buffer: enabling tracepoints, and the
+ * probe that filters their records. tracefs/ has the files themselves.
+ * Linux: kernel/trace/trace_events.c, and the generated trace_event_raw_event_NAME().
  */
 #include "src/kernel/filter/filter.h"
 #include "src/kernel/trace/hit.h"

@@ -6,8 +6,10 @@
 
 #include <perfsim/tracefs.h>
 
+struct instance;
 struct kernel;
 struct registry;
+struct text;
 struct trace_call;
 
 struct filter_file {
@@ -40,7 +42,17 @@ int tracefs_enter(struct kernel *kernel, const char *name);
 /* Take the consumer's probe off @call, if it is on. The caller waits for hits that are in it. */
 void tracefs_detach(struct trace_call *call);
 
-/* Free the filter files of @call, which has just left the registry and has no probes. */
-void tracefs_free_files(const struct registry *registry, struct trace_call *call);
+/*
+ * The filter file of @name, under the registry's lock. A NULL @instance is the top folder's, whose
+ * filters the callback shares.
+ */
+int tracefs_store_filter(struct kernel *kernel, struct instance *instance, const char *name,
+			 const char *text);
+void tracefs_show_filter(const struct kernel *kernel, const struct instance *instance,
+			 const char *name, struct text *out);
+
+/* Free the @file of @call, which has no probes, and has just left the registry or @instance. */
+void tracefs_free_files(const struct registry *registry, const struct instance *instance,
+			const struct trace_call *call, struct trace_file *file);
 
 #endif

@@ -17,21 +17,21 @@ int probe_events_print(const struct fs_node *node, struct text *text);
 int probe_events_write(const struct fs_node *node, const char *text, uint64_t position);
 int probe_profile_print(const struct fs_node *node, struct text *text);
 
-#define PROBE_EVENTS_FILE(name, kinds)                                                     \
-	{                                                                                  \
-		name, .is_private = true, .argument = (kinds), .read = probe_events_print, \
-		      .write = probe_events_write, .open = probe_events_open               \
+#define PROBE_EVENTS_FILE(name, exists, kinds)                                                     \
+	{                                                                                          \
+		name, exists, .is_private = true, .argument = (kinds), .read = probe_events_print, \
+			      .write = probe_events_write, .open = probe_events_open               \
 	}
-#define PROBE_PROFILE_FILE(name, kinds)                                                    \
-	{                                                                                  \
-		name, .is_private = true, .argument = (kinds), .read = probe_profile_print \
+#define PROBE_PROFILE_FILE(name, exists, kinds)                                                    \
+	{                                                                                          \
+		name, exists, .is_private = true, .argument = (kinds), .read = probe_profile_print \
 	}
 
-#define PROBE_FILES                                             \
-	PROBE_EVENTS_FILE("dynamic_events", KPROBES | UPROBES), \
-		PROBE_EVENTS_FILE("kprobe_events", KPROBES),    \
-		PROBE_EVENTS_FILE("uprobe_events", UPROBES),    \
-		PROBE_PROFILE_FILE("kprobe_profile", KPROBES),  \
-		PROBE_PROFILE_FILE("uprobe_profile", UPROBES)
+#define PROBE_FILES(exists)                                             \
+	PROBE_EVENTS_FILE("dynamic_events", exists, KPROBES | UPROBES), \
+		PROBE_EVENTS_FILE("kprobe_events", exists, KPROBES),    \
+		PROBE_EVENTS_FILE("uprobe_events", exists, UPROBES),    \
+		PROBE_PROFILE_FILE("kprobe_profile", exists, KPROBES),  \
+		PROBE_PROFILE_FILE("uprobe_profile", exists, UPROBES)
 
 #endif

@@ -48,8 +48,10 @@ struct trace_probe {
 #define for_each_trace_probe(each, registry) \
 	index_for_each_safe(each, &(registry)->probes_by_serial, struct trace_probe, by_serial)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @each is declared here */
 #define for_each_sibling(each, call) \
 	for (struct trace_probe *each = (call)->trace_probes; each; (each) = (each)->next_sibling)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* All but the hits need the registry's lock. What returns an int returns 0 or an errno. */
 

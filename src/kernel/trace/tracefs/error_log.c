@@ -1,19 +1,13 @@
 /*
  * error_log, which says why a line was refused. Linux: tracing_log_err().
  */
-#include "src/kernel/trace/tracefs/error_log.h"
 #include "sim/alloc.h"
-#include "src/kernel/trace/registry.h"
+#include "src/kernel/trace/tracefs/file.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 
 #define BEFORE_COMMAND "  Command: "
-
-struct tracing {
-	struct error_log log;
-};
 
 static void print_entry(struct text *text, uint64_t now, const struct logged_error *error)
 {
@@ -23,22 +17,18 @@ static void print_entry(struct text *text, uint64_t now, const struct logged_err
 		    (int)(strlen(BEFORE_COMMAND) + error->caret), "");
 }
 
-void error_log_add(struct kernel *kernel, const struct logged_error *error)
+void error_log_add_to(struct instance *instance, const struct logged_error *error)
 {
-	struct registry *registry = kernel->registry;
-	const uint64_t now = clock_of_caller(&kernel->sim);
+	const uint64_t now = clock_now(instance_callers_cpu(instance));
+	char **entries = instance->log.entries;
 	struct text text = text_start(NULL, 0);
+	size_t count = 0;
 
-	registry->tracing = registry->tracing ?: sim_alloc(sizeof(*registry->tracing));
 	print_entry(&text, now, error);
-	text = text_start(registry->tracing ? sim_alloc(text.length + 1) : NULL, text.length + 1);
+	text = text_start(sim_alloc(text.length + 1), text.length + 1);
 	if (!text.buffer)
 		return;
 	print_entry(&text, now, error);
-
-	char **entries = registry->tracing->log.entries;
-	size_t count = 0;
-
 	while (count < ERROR_LOG_ENTRIES && entries[count])
 		count++;
 	if (count == ERROR_LOG_ENTRIES) {
@@ -48,47 +38,34 @@ void error_log_add(struct kernel *kernel, const struct logged_error *error)
 	entries[count] = text.buffer;
 }
 
-static void clear(struct tracing *tracing)
+void error_log_add(struct kernel *kernel, const struct logged_error *error)
 {
-	for (size_t i = 0; tracing && i < ERROR_LOG_ENTRIES; i++) {
-		sim_free(tracing->log.entries[i]);
-		tracing->log.entries[i] = NULL;
+	struct instance *top = instance_top(kernel);
+
+	if (top)
+		error_log_add_to(top, error);
+}
+
+void error_log_clear(struct error_log *log)
+{
+	for (size_t i = 0; i < ERROR_LOG_ENTRIES; i++) {
+		sim_free(log->entries[i]);
+		log->entries[i] = NULL;
 	}
 }
 
-int error_log_print(const struct fs_node *node, struct text *text)
+static int show_log(struct instance *instance, const struct fs_node *node UNUSED, struct text *text)
 {
-	struct kernel *kernel = kernel_of(node->machine);
-	const int error = registry_enter(kernel);
-
-	if (error)
-		return error;
-	for (size_t i = 0; kernel->registry->tracing && i < ERROR_LOG_ENTRIES; i++)
-		text_printf(text, "%s", kernel->registry->tracing->log.entries[i] ?: "");
-	registry_leave(kernel);
+	for (size_t i = 0; i < ERROR_LOG_ENTRIES; i++)
+		text_printf(text, "%s", instance->log.entries[i] ?: "");
 	return 0;
 }
 
-int error_log_open(struct fs_file *file)
+static int open_log(struct instance *instance, struct fs_file *file)
 {
-	struct kernel *kernel = kernel_of(file->node.machine);
-	const int error = registry_enter(kernel);
-
-	if (error)
-		return error;
-	if (file->flags & O_TRUNC)
-		clear(kernel->registry->tracing);
-	registry_leave(kernel);
+	if (is_opened_afresh(file))
+		error_log_clear(&instance->log);
 	return 0;
 }
 
-ssize_t error_log_put(struct fs_file *file UNUSED, const char *bytes UNUSED, size_t size)
-{
-	return (ssize_t)size;
-}
-
-void tracing_free(struct registry *registry)
-{
-	clear(registry->tracing);
-	sim_free(registry->tracing);
-}
+const struct instance_file error_log_file = { show_log, store_nothing, .open = open_log };

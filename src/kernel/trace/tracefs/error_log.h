@@ -4,12 +4,12 @@
 #ifndef KERNEL_TRACE_TRACEFS_ERROR_LOG_H
 #define KERNEL_TRACE_TRACEFS_ERROR_LOG_H
 
-#include "src/kernel/fs/node.h"
+#include <stddef.h>
 
 #define ERROR_LOG_ENTRIES 8
 
+struct instance;
 struct kernel;
-struct registry;
 
 struct error_log {
 	char *entries[ERROR_LOG_ENTRIES]; /* oldest first, and then NULL */
@@ -22,13 +22,13 @@ struct logged_error {
 	size_t caret; /* counted from the start of the command */
 };
 
-/* Add to the top folder's log, unless memory runs out. It needs the registry's lock. */
+extern const struct instance_file error_log_file;
+
+/* Add to the top folder's log, or to that of @instance, unless memory runs out. They need the lock.
+ */
 void error_log_add(struct kernel *kernel, const struct logged_error *error);
+void error_log_add_to(struct instance *instance, const struct logged_error *error);
 
-int error_log_print(const struct fs_node *node, struct text *text);
-int error_log_open(struct fs_file *file);
-ssize_t error_log_put(struct fs_file *file, const char *bytes, size_t size);
-
-void tracing_free(struct registry *registry);
+void error_log_clear(struct error_log *log);
 
 #endif
