@@ -10,6 +10,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 const struct command *current_command;
 
@@ -154,6 +155,19 @@ const char *cli_file_name(const char *option, const char *text)
 	if (strcmp(text, "-") == 0)
 		cli_usage_error("%s needs a file: it does not write to a pipe", option);
 	return text;
+}
+
+void cli_make_folders(const char *folder)
+{
+	char *path = cli_format("%s/", folder);
+
+	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		if (mkdir(path, 0777) != 0 && errno != EEXIST)
+			cli_fail("cannot make the folder %s: %s", path, strerror(errno));
+		*slash = '/';
+	}
+	free(path);
 }
 
 void cli_write_file(const char *path, bool append, void (*print)(FILE *file, const void *data),

@@ -26,6 +26,7 @@ struct command {
 extern const struct command course_command;
 extern const struct command explore_command;
 extern const struct command filter_command;
+extern const struct command lab_command;
 extern const struct command lesson_command;
 extern const struct command list_command;
 extern const struct command oprofile_command;
@@ -63,6 +64,9 @@ uint64_t cli_number(const char *option, const char *text, uint64_t least, uint64
 
 /* @text as the name of a file to write, or a usage error that names @option if it is "-". */
 const char *cli_file_name(const char *option, const char *text);
+
+/* Make @folder and those above it, where they are missing, or else fail. */
+void cli_make_folders(const char *folder);
 
 /* Put what @print prints in the file @path, or at its end, whole or not at all; or else fail. */
 void cli_write_file(const char *path, bool append, void (*print)(FILE *file, const void *data),

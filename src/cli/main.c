@@ -12,8 +12,9 @@
 static const struct command help_command;
 
 static const struct command *const commands[] = {
-	&list_command,	 &stat_command,	   &record_command, &oprofile_command, &run_command,
-	&filter_command, &explore_command, &lesson_command, &course_command,   &help_command,
+	&list_command, &stat_command,	&record_command,  &oprofile_command,
+	&run_command,  &filter_command, &explore_command, &lesson_command,
+	&lab_command,  &course_command, &help_command,
 };
 
 static void print_overview(FILE *stream)

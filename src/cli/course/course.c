@@ -5,7 +5,6 @@
 #include "src/cli/course/html.h"
 #include "src/cli/lab/labs.h"
 
-#include <errno.h>
 #include <sys/stat.h>
 
 typedef void print_fn(FILE *out, const void *data);
@@ -205,19 +204,6 @@ static void add_all(struct site *site)
 	add_file(site, "index.html", print_index, course_file("README.md"));
 }
 
-static void make_folders(const char *folder)
-{
-	char *path = cli_format("%s/", folder);
-
-	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-		*slash = '\0';
-		if (mkdir(path, 0777) != 0 && errno != EEXIST)
-			cli_fail("cannot make the folder %s: %s", path, strerror(errno));
-		*slash = '/';
-	}
-	free(path);
-}
-
 static bool holds_a_course(const char *folder)
 {
 	char *style = cli_format("%s/" STYLE_FILE, folder);
@@ -235,7 +221,7 @@ static int run_course(int argc, char **argv)
 
 	struct site site = { .folder = argv[optind] };
 
-	make_folders(site.folder);
+	cli_make_folders(site.folder);
 	if (!holds_a_course(site.folder))
 		add_all(&(struct site){ .folder = site.folder, .is_trial = true });
 	add_all(&site);

@@ -3,14 +3,20 @@
  */
 #include "src/cli/lab/labs.h"
 
-#include "src/cli/cli.h"
+#include "src/cli/lab/check.h"
 
 #include <string.h>
 
 static const struct lab table[] = {
-	{ .number = 1, .lesson = 2, .title = "A recursion guard and its buffers" },
-	{ .number = 2, .lesson = 4, .title = "A ring writer that survives an NMI" },
-	{ .number = 3, .lesson = 3, .title = "Closing an event under RCU" },
+	{ .number = 1,
+	  .lesson = 2,
+	  .title = "A recursion guard and its buffers",
+	  .check = lab1_check },
+	{ .number = 2,
+	  .lesson = 4,
+	  .title = "A ring writer that survives an NMI",
+	  .check = lab2_check },
+	{ .number = 3, .lesson = 3, .title = "Closing an event under RCU", .check = lab3_check },
 	{ .number = 4,
 	  .lesson = 4,
 	  .title = "A reader that survives wrap, LOST and early release" },

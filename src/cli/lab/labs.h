@@ -10,6 +10,7 @@ struct lab {
 	int number;
 	int lesson; /* the one to read first */
 	const char *title;
+	void (*check)(void); /* see check.h */
 };
 
 /* NULL past the last. */

@@ -1,0 +1,38 @@
+/*
+ * The writer leaves before it publishes, so it can store a head that is out of date.
+ * Expect: moves data_head back from 40 to 16
+ */
+#include "lab.h"
+#include "lab2.h"
+
+#include <string.h>
+
+static uint64_t reserved;
+static int writers;
+
+static void leave(struct ring *ring)
+{
+	if (--writers == 0)
+		smp_store_release(&ring->data_head, READ_ONCE(reserved));
+}
+
+bool ring_write(struct ring *ring, const void *record, size_t size)
+{
+	uint64_t start;
+
+	writers++;
+	do {
+		start = READ_ONCE(reserved);
+		if (start + size - smp_load_acquire(&ring->data_tail) > RING_SIZE) {
+			leave(ring);
+			return false;
+		}
+	} while (cmpxchg(&reserved, start, start + size) != start);
+
+	const size_t room = RING_SIZE - start % RING_SIZE, first = size < room ? size : room;
+
+	memcpy(ring->data + start % RING_SIZE, record, first);
+	memcpy(ring->data, (const char *)record + first, size - first);
+	leave(ring);
+	return true;
+}
