@@ -83,6 +83,9 @@ static void take_option(struct run_options *options, int option)
 	case 'L':
 		options->linux_version = optarg;
 		break;
+	case 'r':
+		options->recording = optarg;
+		break;
 	case 'e':
 		options->ends_with_first = true;
 		break;
@@ -109,6 +112,7 @@ static int run(int argc, char **argv)
 		{ "intel", no_argument, NULL, 'I' },
 		{ "least-period", required_argument, NULL, 'l' },
 		{ "end-with-first", no_argument, NULL, 'e' },
+		{ "recording", required_argument, NULL, 'r' },
 		{ "inject", required_argument, NULL, 'i' },
 		{ "sweep-errors", required_argument, NULL, 's' },
 		{ 0 },
@@ -166,7 +170,9 @@ const struct command run_command = {
 		"  --inject WHAT      fail calls, in strace's syntax; it can be repeated:\n"
 		"                       perf_event_open:error=EBUSY:when=2\n"
 		"  --sweep-errors SET run PROGRAM once for each of its calls in SET (or \"all\"),\n"
-		"                     with that call failing; status 1 means a leak or a crash\n"
+		"                     with that call failing; status 1 means a leak, crash or hang\n"
+		"  --recording FILE   a perf.data file, whose records happen again when PROGRAM\n"
+		"                     writes \"play N\" to /sys/kernel/perfsim\n"
 		"  --end-with-first   end when PROGRAM does, and kill what it has left running\n\n"
 		"Cycles and misses are made up from instructions, and tell nothing of speed.\n"
 		"The exit status is PROGRAM's: or 125 if it cannot be traced, 126 if it cannot be\n"

@@ -87,7 +87,8 @@ static void free_kernel(struct kernel *kernel)
 
 static int start_first_task(struct perfsim_machine *machine)
 {
-	const pid_t pid = playback_first_pid(kernel_of(machine));
+	const pid_t pid =
+		playback_uses_id(kernel_of(machine), PERFSIM_FIRST_PID) ? 0 : PERFSIM_FIRST_PID;
 	struct perfsim_task *task;
 
 	return perfsim_cpu_enter(machine, 0) ?:

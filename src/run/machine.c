@@ -47,8 +47,8 @@ static int stage(struct perfsim_machine *machine, const struct run_options *opti
 static int create(const struct run_options *options, struct perfsim_machine **machine)
 {
 	const enum perfsim_profile profile = options->profile;
-	const bool has_shape =
-		profile == PERFSIM_PROFILE_HYBRID || profile == PERFSIM_PROFILE_SPARSE;
+	const bool has_shape = profile == PERFSIM_PROFILE_HYBRID ||
+			       profile == PERFSIM_PROFILE_SPARSE || options->recording;
 
 	*machine = NULL;
 	return perfsim_machine_create(
@@ -59,7 +59,8 @@ static int create(const struct run_options *options, struct perfsim_machine **ma
 							    : cpus_of_host(),
 			       .counters = options->counters, .least_period = options->least_period,
 			       .no_rdpmc = !run_is_exact(), .linux_version = options->linux_version,
-			       .task_gating = options->disabled, .read_clock = read_clock,
+			       .task_gating = options->disabled, .recording = options->recording,
+			       .read_clock = options->recording ? NULL : read_clock,
 			       .map_ring = rings_allocate, .unmap_ring = rings_release),
 		       machine)
 		       ?: stage(*machine, options);
@@ -77,8 +78,11 @@ int run_check_options(const struct run_options *options)
 void machine_boot(void)
 {
 	run_check(create(&run_options, &run_machine));
-	run_check(perfsim_syscalls_register(run_machine));
-	run_check(perfsim_kernel_tracepoints_register(run_machine));
+	/* A recording brings tracepoints of its own, with the same names. */
+	if (!run_options.recording) {
+		run_check(perfsim_syscalls_register(run_machine));
+		run_check(perfsim_kernel_tracepoints_register(run_machine));
+	}
 	if (run_options.intel) {
 		pt_type = run_check(perfsim_trace_unit_add(run_machine, PERFSIM_INTEL_PT));
 		bts_type = run_check(perfsim_trace_unit_add(run_machine, PERFSIM_INTEL_BTS));
@@ -88,6 +92,14 @@ void machine_boot(void)
 	run_check(perfsim_memory_add_symbol(perfsim_machine_memory(run_machine), "do_syscall_64",
 					    in_kernel.ip, FUNCTION_SIZE));
 	run_check(perfsim_task_exit()); /* "main", whose id a real thread may have */
+}
+
+void machine_check_id(pid_t tid)
+{
+	if (perfsim_private_is_recorded(run_machine, tid))
+		run_fail(EXIT_CANNOT_SUPERVISE,
+			 "the host gave a thread the id %d, which a task of the recording has too",
+			 tid);
 }
 
 bool machine_is_trace_unit(uint32_t type)
@@ -114,6 +126,8 @@ static void enter_write(struct tracee *tracee)
 
 	if (file && sscanf(file->path, "/sys/devices/system/cpu/cpu%d/", cpu) == 1)
 		cpus_clear(tracee, *cpu);
+	if (file && run_options.recording && !strcmp(file->path, "/sys/kernel/perfsim"))
+		cpus_clear_others(tracee);
 	tracee->call.sets_paranoid = file && strstr(file->path, "perf_event_paranoid");
 }
 

@@ -11,6 +11,9 @@ extern const struct hook machine_hooks[];
 /* Make run_machine, with no task on it. */
 void machine_boot(void);
 
+/* End the run if the recording has a task with the id that the host gave to a real thread. */
+void machine_check_id(pid_t tid);
+
 bool machine_is_trace_unit(uint32_t type);
 
 /* A process of the program is giving up its privileges. */

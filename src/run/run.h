@@ -24,7 +24,7 @@ struct run_options {
 
 	/* As in struct perfsim_machine_options, but 0 CPUs means the host's number. */
 	int cpus, counters, least_period;
-	const char *linux_version;
+	const char *linux_version, *recording;
 	cpu_set_t offline;
 	bool watchdog;
 	bool intel; /* with PT and BTS, and a cpuid that says so from the first instruction */
@@ -43,8 +43,8 @@ enum {
 /* Run @argv until all of its processes have ended. Returns its exit status, or dies its death. */
 int supervise(const struct run_options *options, char **argv);
 
-/* Run it once for each call that @errors names, with that call failing. Returns 1 for a leak or a
- * crash. */
+/* Run it once for each call that @errors names, with that call failing. Returns 1 for a leak, a
+ * crash or a hang. */
 int supervise_sweep(const struct run_options *options, const char *errors, char **argv);
 
 /* Whether a machine can be made as @options ask. Returns 0, or an errno with perfsim_error(). */

@@ -3,7 +3,9 @@
  */
 #include "src/run/sweep.h"
 #include "src/run/job.h"
+#include "src/run/tasks/tasks.h"
 
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,9 +13,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* A run has hung if it takes this many times as long as the first, and these seconds more. */
+#define PATIENCE_FACTOR 10
+#define PATIENCE_SECONDS 5
+
 struct sweep {
 	struct run_options options;
 	char **argv;
+	unsigned int patience; /* in seconds; 0 until the run with no failure has been timed */
 };
 
 static struct sys_census *shared; /* with the supervisor of each run; NULL outside a sweep */
@@ -30,6 +37,20 @@ const struct hook sweep_hooks[] = {
 	{ 0 },
 };
 
+/* Killing a supervisor kills its program. */
+static bool kill_if_late(pid_t pid, unsigned int seconds)
+{
+	struct pollfd end = { (int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0 };
+
+	if (end.fd < 0)
+		run_fail(EXIT_CANNOT_SUPERVISE, "cannot watch a run: %s", strerror(errno));
+
+	const bool is_late = !ppoll(&end, 1, &(struct timespec){ .tv_sec = seconds }, NULL);
+
+	close(end.fd);
+	return is_late && !kill(pid, SIGKILL);
+}
+
 static int run_once(const char *injection, struct sys_census *census, void *data)
 {
 	struct sweep *sweep = data;
@@ -39,12 +60,16 @@ static int run_once(const char *injection, struct sys_census *census, void *data
 	sweep->options.injections[0] = injection;
 	sweep->options.injection_count = 1;
 
+	const uint64_t start = host_time(CLOCK_MONOTONIC);
 	const pid_t pid = fork();
 
 	if (!pid) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		_exit(supervise(&sweep->options, sweep->argv));
 	}
+
+	const bool has_hung = pid > 0 && sweep->patience && kill_if_late(pid, sweep->patience);
+
 	if (pid < 0 || waitpid(pid, &status, 0) < 0)
 		run_fail(EXIT_CANNOT_SUPERVISE, "cannot start a run: %s", strerror(errno));
 	if (WIFEXITED(status) && WEXITSTATUS(status) >= EXIT_CANNOT_SUPERVISE &&
@@ -52,12 +77,17 @@ static int run_once(const char *injection, struct sys_census *census, void *data
 		_exit(WEXITSTATUS(status));
 	*census = *shared;
 	census->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	census->hung_for = has_hung ? sweep->patience : 0;
+	if (!sweep->patience)
+		sweep->patience = PATIENCE_SECONDS + PATIENCE_FACTOR *
+							     (host_time(CLOCK_MONOTONIC) - start) /
+							     1000000000;
 	return 0;
 }
 
 int supervise_sweep(const struct run_options *options, const char *errors, char **argv)
 {
-	struct sweep sweep = { *options, argv };
+	struct sweep sweep = { .options = *options, .argv = argv };
 	struct perfsim_report report;
 
 	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,

@@ -1,6 +1,7 @@
 /*
  * perfsim run on programs that watch themselves. All of them are static.
  */
+#include "tests/playback/recordings.h"
 #include "tests/run/stage.h"
 
 TEST(exact_counts_are_exact)
@@ -87,6 +88,46 @@ TEST(a_sweep_of_errors_runs_the_program_once_for_each_call)
 			1, RUN
 			"--sweep-errors write bash -c 'exec 3>/sys/kernel/perfsim; echo >&3 && exec 3>&-'"),
 		"1 more descriptor and 0 more mappings stayed open\nTo see it again, inject write:error=EINVAL:when=1");
+}
+
+TEST(a_sweep_of_errors_names_the_call_after_which_a_program_crashes_or_hangs)
+{
+	stage_enter();
+	assert_contains(test_shell(1, RUN "--sweep-errors write sh -c "
+					  "'echo >/sys/kernel/perfsim || kill -TERM $$'"),
+			"crash: after write failed, the program died of SIGTERM");
+	assert_contains(test_shell(1, RUN "--sweep-errors write sh -c "
+					  "'echo >/sys/kernel/perfsim || exec sleep 1000'"),
+			"hang: after write failed, the program had not ended in");
+}
+
+TEST(the_folder_of_cpus_lists_those_of_the_machine)
+{
+	stage_enter();
+	ck_assert_str_eq(
+		test_shell(0, RUN "--cpus 3 sh -c 'cd /sys/devices/system/cpu; echo cpu*'"),
+		"cpu0 cpu1 cpu2\n");
+	ck_assert_str_eq(test_shell(0, RUN "--cpus 1000 ls /sys/devices/system/cpu/cpu999"),
+			 "online\ntopology\n");
+}
+
+#define SCRIPT "perf script -f -G --ns -F comm,tid,cpu,time,period,ip 2>/dev/null -i "
+
+TEST(perf_records_again_what_a_recording_has)
+{
+	test_need_perf();
+	stage_enter();
+	test_shell(0, "install -m 644 '" WIDE "' wide.data");
+	test_shell(0,
+		   RUN "--recording wide.data perf record -q -a -g -m 256 -o again.data "
+		       "-e cpu-clock,sched:sched_switch,sched:sched_process_exec "
+		       "-e syscalls:sys_enter_openat sh -c 'echo play all >/sys/kernel/perfsim'");
+	test_shell(0, SCRIPT "wide.data >first.txt; " SCRIPT "again.data >again.txt");
+	ck_assert_str_eq(test_shell(0, "diff first.txt again.txt; wc -l <again.txt"), "282\n");
+	assert_contains(test_shell(0, RUN "--recording wide.data sh -c 'F=/sys/kernel/perfsim; "
+					  "while echo play 100 >$F; do :; done; cat $F'"),
+			"error: the recording has ended");
+	assert_contains(test_shell(2, RUN "--recording first.txt true"), "first.txt: ");
 }
 
 TEST(a_command_that_a_full_buffer_cuts_in_two_is_taken_whole)

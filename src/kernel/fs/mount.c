@@ -39,8 +39,9 @@ int fs_find(struct perfsim_machine *machine, const struct fs_mount *mount, const
 	if (mount->share == FS_HIDES_HOST || (error && error != -ENOENT) ||
 	    (mount->hides && !fnmatch(mount->hides, rest, FNM_PATHNAME)))
 		return error;
-	return error || (fs_is_folder(node) && (mount->share == FS_ADDS_FILES || !*rest)) ? FS_HOSTS
-											  : 0;
+	if (error || (fs_is_folder(node) && mount->share == FS_ADDS_FILES))
+		return FS_HOSTS;
+	return fs_is_folder(node) && mount->share == FS_ADDS_FOLDERS && !*rest ? FS_HOSTS : 0;
 }
 
 /* A file or folder that a walk has met. */

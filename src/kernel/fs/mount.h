@@ -18,6 +18,7 @@ struct fs_mount {
 		FS_HIDES_HOST,	 /* what the machine does not have there does not exist */
 		FS_ADDS_FILES,	 /* what it does not have is the host's, as is every folder */
 		FS_ADDS_FOLDERS, /* the same, but a folder that it has inside is its own */
+		FS_LISTS_OWN,	 /* and so is its root, which lists nothing of the host's */
 	} share;
 	bool is_unlisted;  /* a walk leaves it out, as a second name or as the host's text */
 	const char *hides; /* NULL, or a pattern of paths inside it that are never the host's */

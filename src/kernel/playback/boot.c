@@ -84,16 +84,12 @@ int playback_install(struct kernel *kernel)
 	       playback_add_pmu(kernel) ?: playback_add_tasks(kernel);
 }
 
-pid_t playback_first_pid(const struct kernel *kernel)
-{
-	return kernel->playback && kernel->playback->has_first_pid ? 0 : PERFSIM_FIRST_PID;
-}
-
 void playback_free(struct playback *playback)
 {
 	if (!playback)
 		return;
 	recording_free(&playback->recording);
 	sim_free(playback->strangers);
+	sim_free(playback->tids);
 	sim_free(playback);
 }

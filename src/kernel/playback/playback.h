@@ -15,7 +15,7 @@ struct playback {
 	struct recording recording;
 	size_t next; /* entry */
 	bool is_playing;
-	bool has_first_pid; /* the recording has a task with the id PERFSIM_FIRST_PID */
+	uint8_t *tids; /* a bit for each that the recording uses */
 	/*
 	 * One for each CPU, and in no table. It stands in for a task that runs on after its EXIT
 	 * record, whose ids Linux may already show as -1.
@@ -29,8 +29,8 @@ int playback_load(struct perfsim_machine_options *options, struct playback **loa
 /* Give the machine that is booting its recording's time, tracepoints and first tasks. */
 int playback_install(struct kernel *kernel);
 
-/* The id for the machine's first task: the usual one, or 0 for the next if that is taken. */
-pid_t playback_first_pid(const struct kernel *kernel);
+/* Whether the machine has a recording, in which some task has the id @tid. */
+bool playback_uses_id(const struct kernel *kernel, pid_t tid);
 
 /* After the registry has gone. NULL is allowed. */
 void playback_free(struct playback *playback);

@@ -27,8 +27,14 @@ static bool is_real_fork(const struct record *record)
 	       !(record->sample.header.misc & PERF_RECORD_MISC_FORK_EXEC);
 }
 
+bool playback_uses_id(const struct kernel *kernel, pid_t tid)
+{
+	return kernel->playback && tid > 0 && tid < MAX_TID &&
+	       kernel->playback->tids[tid / 8] >> tid % 8 & 1;
+}
+
 /* Returns whether this is the first that has been heard of the task. */
-static bool note_task(struct kernel *kernel, uint8_t *heard, struct task_ids ids)
+static bool note_task(struct kernel *kernel, struct task_ids ids)
 {
 	struct task_table *table = &kernel->sim.tasks;
 
@@ -36,11 +42,9 @@ static bool note_task(struct kernel *kernel, uint8_t *heard, struct task_ids ids
 		return false;
 	/* The machine's own tasks take the ids above all of the recording's. */
 	table->next_tid = (pid_t)max_u64(table->next_tid, max_u64(ids.pid, ids.tid) + 1);
-	kernel->playback->has_first_pid |=
-		ids.pid == PERFSIM_FIRST_PID || ids.tid == PERFSIM_FIRST_PID;
-	if (heard[ids.tid / 8] >> ids.tid % 8 & 1)
+	if (playback_uses_id(kernel, ids.tid))
 		return false;
-	heard[ids.tid / 8] |= 1 << ids.tid % 8;
+	kernel->playback->tids[ids.tid / 8] |= 1 << ids.tid % 8;
 	return true;
 }
 
@@ -68,7 +72,7 @@ static int add_task(struct kernel *kernel, struct task_ids ids)
 }
 
 /* A task was there from the start unless it is first heard of at its fork. */
-static int add_first_tasks(struct kernel *kernel, uint8_t *heard)
+static int add_first_tasks(struct kernel *kernel)
 {
 	struct recording *recording = &kernel->playback->recording;
 	int error = 0;
@@ -77,21 +81,24 @@ static int add_first_tasks(struct kernel *kernel, uint8_t *heard)
 		struct record record;
 
 		error = recording_decode(recording, &recording->entries[i], &record);
-		if (!error && note_task(kernel, heard, record.task))
+		if (!error && note_task(kernel, record.task))
 			error = add_task(kernel, record.task);
-		if (!error && note_task(kernel, heard, record.other) && !is_real_fork(&record))
+		if (!error && note_task(kernel, record.other) && !is_real_fork(&record))
 			error = add_task(kernel, record.other);
 	}
+	/* A process's id is taken even if only its other threads were heard of. */
+	index_for_each(task, &kernel->sim.tasks.live, struct perfsim_task, node)
+		note_task(kernel, (struct task_ids){ task->pid, task->pid });
 	return error;
 }
 
 int playback_add_tasks(struct kernel *kernel)
 {
 	struct kernel_task *strangers = sim_alloc_array(kernel->sim.cpu_count, sizeof(*strangers));
-	uint8_t *heard = strangers ? sim_alloc(MAX_TID / 8) : NULL;
 
 	kernel->playback->strangers = strangers;
-	if (!heard)
+	kernel->playback->tids = strangers ? sim_alloc(MAX_TID / 8) : NULL;
+	if (!kernel->playback->tids)
 		return -ENOMEM;
 	for (int cpu = 0; cpu < kernel->sim.cpu_count; cpu++) {
 		task_init(&strangers[cpu].sim, &kernel->sim);
@@ -99,11 +106,7 @@ int playback_add_tasks(struct kernel *kernel)
 		strangers[cpu].sim.parent = strangers[cpu].sim.process;
 		kernel_task_init(&strangers[cpu], NULL);
 	}
-
-	const int error = add_first_tasks(kernel, heard);
-
-	sim_free(heard);
-	return error;
+	return add_first_tasks(kernel);
 }
 
 static struct perfsim_task *stranger_here(const struct kernel *kernel)

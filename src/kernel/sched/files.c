@@ -114,7 +114,7 @@ static const struct fs_kind cpus = {
 
 /* The host may have more CPUs than the machine, and a write would take a real one offline. */
 const struct fs_mount sched_mounts[] = {
-	{ "/sys/devices/system/cpu", SYSFS_MAGIC, &cpus, .share = FS_ADDS_FILES,
+	{ "/sys/devices/system/cpu", SYSFS_MAGIC, &cpus, .share = FS_LISTS_OWN,
 	  .hides = "/cpu*/online" },
 	{ 0 },
 };

@@ -38,7 +38,7 @@ static void print_injection(char to[PERFSIM_MAX_ERROR_RULE_SIZE], const struct e
 }
 
 /* Returns 0, 1 if the run failed, or an errno. */
-static int try_one(const struct sweep *sweep, const char *injection)
+static int try_one(const struct sweep *sweep, const char *call, const char *injection)
 {
 	struct perfsim_report *report = sweep->report;
 	struct sys_census left = { 0 };
@@ -52,15 +52,17 @@ static int try_one(const struct sweep *sweep, const char *injection)
 
 	struct text message = text_start(report->message, sizeof(report->message));
 
-	text_printf(&message, "after %s failed, ", *left.failure ? left.failure : "a call");
-	if (left.signal)
+	text_printf(&message, "after %s failed, ", *left.failure ? left.failure : call);
+	if (left.hung_for)
+		text_printf(&message, "the program had not ended in %u seconds", left.hung_for);
+	else if (left.signal)
 		text_printf(&message, "the program died of SIG%s",
 			    sigabbrev_np(left.signal) ?: "RT");
 	else
 		text_printf(&message, "%d more descriptor%s and %d more mapping%s stayed open",
 			    descriptors > 0 ? descriptors : 0, descriptors == 1 ? "" : "s",
 			    mappings > 0 ? mappings : 0, mappings == 1 ? "" : "s");
-	stpcpy(report->kind, left.signal ? "crash" : "leak");
+	stpcpy(report->kind, left.hung_for ? "hang" : left.signal ? "crash" : "leak");
 	snprintf(report->token, sizeof(report->token), "%.*s", PERFSIM_TOKEN_SIZE - 1, injection);
 	snprintf(report->text, sizeof(report->text), "%s: %s\nTo see it again, inject %s\n",
 		 report->kind, report->message, injection);
@@ -87,7 +89,7 @@ static int try_each(const struct sweep *sweep)
 		for (uint64_t nth = 1; !result && nth <= sweep->usual.calls[member]; nth++) {
 			print_injection(injection, &sweep->wanted, 1U << member,
 					sweep->wanted.error ?: injection_usual_error(member), nth);
-			result = try_one(sweep, injection);
+			result = try_one(sweep, injection_name(member), injection);
 		}
 	}
 	return result;

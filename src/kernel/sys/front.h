@@ -169,7 +169,10 @@ PERFSIM_API void perfsim_private_end_thread(struct perfsim_task *task);
 /* What getcpu() gives this thread. */
 PERFSIM_API int perfsim_private_thread_cpu(const struct perfsim_machine *machine);
 
-#define SYS_INJECTABLE 19    /* kinds of call that an injection can name */
+#define SYS_INJECTABLE 19 /* kinds of call that an injection can name */
+/* Whether a task of the machine's recording has, or will have, the id @tid. */
+PERFSIM_API bool perfsim_private_is_recorded(struct perfsim_machine *machine, pid_t tid);
+
 #define SYS_FAILURE_SIZE 160 /* bytes */
 
 /* How one run of a sweep of errors ended. */
@@ -177,7 +180,9 @@ struct sys_census {
 	int descriptors, mappings;	/* still open */
 	uint64_t calls[SYS_INJECTABLE]; /* in the run that only counts them */
 	char failure[SYS_FAILURE_SIZE]; /* the last call that was failed */
-	int signal;			/* that the program died of; the front end sets it */
+	/* The front end sets these. */
+	int signal;	       /* that the program died of */
+	unsigned int hung_for; /* the seconds after which it was killed, or 0 */
 };
 
 PERFSIM_API int perfsim_private_census(struct perfsim_machine *machine, struct sys_census *census);

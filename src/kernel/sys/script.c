@@ -9,6 +9,7 @@
 #include <ctype.h>
 #include <linux/magic.h>
 #include <perfsim/errors.h>
+#include <perfsim/playback.h>
 #include <perfsim/work.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,6 +78,20 @@ static int run(struct perfsim_machine *machine UNUSED, char *arguments)
 	return error ?: perfsim_run(&work);
 }
 
+static int play(struct perfsim_machine *machine, char *arguments)
+{
+	char *end;
+	const uint64_t count = strtoull(arguments, &end, 10);
+	const bool is_all = !strcmp(arguments, "all");
+
+	if (!is_all && (!isdigit((unsigned char)*arguments) || *end || !count))
+		return refuse(EINVAL, "play needs a number of records, or all");
+
+	const ssize_t played = perfsim_playback_play(machine, is_all ? SIZE_MAX : count);
+
+	return played > 0 ? 0 : (int)played ?: refuse(ENODATA, "the recording has ended");
+}
+
 /* Returns with the events lock, or NULL without it. */
 static struct script *enter(struct kernel *kernel)
 {
@@ -120,6 +135,7 @@ static const struct {
 	{ "run", "instructions=N [cycles=N] [ip=ADDRESS]...", run },
 	{ "define", "SYSTEM:NAME [TYPE FIELD;]...", define },
 	{ "fire", "SYSTEM:NAME [FIELD=VALUE]...", tracepoint_fire_by_text },
+	{ "play", "RECORDS | all", play },
 };
 
 static int run_line(struct perfsim_machine *machine, char *line)
@@ -136,7 +152,7 @@ static int run_line(struct perfsim_machine *machine, char *line)
 		if (strlen(commands[i].name) == length && !strncmp(line, commands[i].name, length))
 			return commands[i].run(machine,
 					       line + length + strspn(line + length, BLANKS));
-	return refuse(EINVAL, "the commands are inject, run, define and fire, not '%.*s'",
+	return refuse(EINVAL, "the commands are inject, run, define, fire and play, not '%.*s'",
 		      (int)min_u64(length, 40), line);
 }
 

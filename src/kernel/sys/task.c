@@ -3,6 +3,7 @@
  */
 #include "src/kernel/sys/task.h"
 #include "sim/linux.h"
+#include "src/kernel/playback/playback.h"
 #include "src/kernel/sched/task.h"
 
 #include <sched.h>
@@ -127,4 +128,9 @@ int perfsim_private_thread_cpu(const struct perfsim_machine *machine)
 	if (cpu)
 		return cpu->number;
 	return task && READ_ONCE(task->last_cpu) > 0 ? READ_ONCE(task->last_cpu) : 0;
+}
+
+bool perfsim_private_is_recorded(struct perfsim_machine *machine, pid_t tid)
+{
+	return playback_uses_id(kernel_of(machine), tid);
 }

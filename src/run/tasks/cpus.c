@@ -62,10 +62,12 @@ static void go_to(int cpu)
 	latest_time = max_u64(latest_time, perfsim_now());
 }
 
-/* Exact counts repeat only if the host's clock is kept out, but a whole CPU's events need it. */
+/* Exact counts repeat only if the host's clock is kept out, but a whole CPU's events need it,
+ * unless a recording brings times of its own. */
 static bool follows_host(void)
 {
-	return run_options.counts == COUNTS_CPU_TIME || (run_is_exact() && demand.whole_cpus);
+	return run_options.counts == COUNTS_CPU_TIME ||
+	       (run_is_exact() && demand.whole_cpus && !run_options.recording);
 }
 
 /* What an idle CPU's clock should say. */
@@ -160,7 +162,7 @@ int cpus_choose(const struct tracee *tracee)
 {
 	const cpu_set_t allowed = allowed_cpus(tracee);
 	int best = tracee->cpu >= 0 && CPU_ISSET(tracee->cpu, &allowed) ? tracee->cpu : -1;
-	uint64_t costs[PERFSIM_MAX_CPUS];
+	uint64_t costs[PERFSIM_MAX_CPUS] = { 0 };
 
 	find_costs(tracee, costs);
 	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++)
@@ -329,6 +331,14 @@ void cpus_clear(struct tracee *writer, int cpu)
 		return;
 	vacate(cpu, on_cpu[cpu] == writer ? TASK_RUNNABLE : cpus_state_of(on_cpu[cpu]));
 	CPU_CLR(cpu, &online);
+	cpus_enter(writer);
+}
+
+void cpus_clear_others(struct tracee *writer)
+{
+	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++)
+		if (on_cpu[cpu] && on_cpu[cpu] != writer)
+			vacate(cpu, cpus_state_of(on_cpu[cpu]));
 	cpus_enter(writer);
 }
 

@@ -55,6 +55,7 @@ static struct tracee *add_child_of_current(pid_t tid, struct process *process, c
 {
 	struct tracee *child = tracee_add(tid, process);
 
+	machine_check_id(tid);
 	child->affinity = affinity;
 	if (cpus_are_traced())
 		child->cpu = cpus_choose(child);
@@ -68,6 +69,7 @@ static struct perfsim_task *add_sleeper(pid_t pid, const char *name)
 {
 	struct perfsim_task *task;
 
+	machine_check_id(pid);
 	cpus_enter_idle();
 	run_check(
 		perfsim_task_fork(PERFSIM_OPTIONS(task_options, .tid = pid, .comm = name), &task));
@@ -76,7 +78,7 @@ static struct perfsim_task *add_sleeper(pid_t pid, const char *name)
 
 void tasks_init(void)
 {
-	if (getpid() != INIT_PID)
+	if (getpid() != INIT_PID && !perfsim_private_is_recorded(run_machine, INIT_PID))
 		add_sleeper(INIT_PID, "init");
 	supervisor = add_sleeper(getpid(), "perfsim");
 }

@@ -43,6 +43,9 @@ void cpus_init(void);
 /* @writer is about to write to the online file of @cpu: take every task off it. */
 void cpus_clear(struct tracee *writer, int cpu);
 
+/* @writer may be about to play a recording, whose tasks need the CPUs. */
+void cpus_clear_others(struct tracee *writer);
+
 /* Due after that write, to see whether the CPU is there now. */
 void cpus_refresh(int cpu);
 
