@@ -105,21 +105,31 @@ void irq_work_sync(const struct irq_work *work)
 	wait_until(is_idle, work, "deferred work");
 }
 
-/* Run all that is queued for the context that @data, the CPU, has just entered: oldest first. */
+/* Reverse the list from @newest, but keep each stretch of `newest_first` work as it is. */
+static struct irq_work *in_running_order(struct irq_work *newest)
+{
+	struct irq_work *first = NULL, **stretch_end = &first, *next;
+
+	for (struct irq_work *work = newest; work; work = next) {
+		struct irq_work **place = work->newest_first ? stretch_end : &first;
+
+		next = work->next;
+		work->next = *place;
+		*place = work;
+		stretch_end = work->newest_first ? &work->next : &first;
+	}
+	return first;
+}
+
+/* Run all that is queued for the context that @data, the CPU, has just entered. */
 static void run_queue(void *data)
 {
 	struct cpu *cpu = data;
-	struct irq_work *oldest = NULL, *next;
+	struct irq_work *newest, *next;
 
 	__atomic_and_fetch(&cpu->pending, ~(1U << cpu->context), __ATOMIC_SEQ_CST);
-	for (struct irq_work *work =
-		     __atomic_exchange_n(&cpu->irqs.newest[cpu->context], NULL, __ATOMIC_ACQUIRE);
-	     work; work = next) {
-		next = work->next;
-		work->next = oldest;
-		oldest = work;
-	}
-	for (struct irq_work *work = oldest; work; work = next) {
+	newest = __atomic_exchange_n(&cpu->irqs.newest[cpu->context], NULL, __ATOMIC_ACQUIRE);
+	for (struct irq_work *work = in_running_order(newest); work; work = next) {
 		next = work->next;
 		/* From here it can be queued again, by its own handler too. */
 		__atomic_add_fetch(&work->state, WORK_RUNNING - WORK_QUEUED, __ATOMIC_ACQ_REL);

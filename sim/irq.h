@@ -28,7 +28,8 @@ struct irq_work {
 	perfsim_handler_fn *handler;
 	void *data;
 	struct irq_work *next;
-	uint32_t state; /* queued, and how many CPUs are running it */
+	uint32_t state;	   /* queued, and how many CPUs are running it */
+	bool newest_first; /* as on Linux's list of irq_work; other handlers wait their turn */
 };
 
 struct irq_queues {

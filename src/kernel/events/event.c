@@ -62,7 +62,8 @@ static void init(struct perfsim_event *event, const struct event_request *reques
 	event->in_kernel = request->in_kernel;
 	event->references = 1;
 	event->on_cpu = event->fd = -1;
-	event->work = (struct irq_work){ .handler = event_run_work, .data = event };
+	event->work =
+		(struct irq_work){ .handler = event_run_work, .data = event, .newest_first = true };
 	event->hw.attr = &event->attr;
 	event->hw.task = request->task;
 	event->hw.cpu = request->cpu;
