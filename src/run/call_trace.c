@@ -8,6 +8,8 @@
  * - A thread that is killed in a call returns from it, but does not stop there.
  */
 #include "src/run/call_trace.h"
+#include "src/kernel/sys/probes.h"
+#include "src/run/counting/counting.h"
 #include "src/run/seccomp.h"
 #include "src/run/tasks/tasks.h"
 
@@ -18,6 +20,13 @@ enum {
 };
 
 #define CS_64_BIT 0x33
+
+/* The call's kernel functions return *@result, or never do if that is NULL. */
+static void leave_functions(struct traced_call *traced, const long *result)
+{
+	perfsim_private_leave_functions(traced->functions, result);
+	traced->functions = NULL;
+}
 
 bool call_trace_enter(struct tracee *tracee)
 {
@@ -30,11 +39,13 @@ bool call_trace_enter(struct tracee *tracee)
 	traced->owes_exit = false;
 	if (goes_on)
 		return false;
+	leave_functions(traced, NULL);
 	traced->number = call->number;
 	traced->stack = call->entry.rsp;
 	if (!seccomp_allows(tracee))
 		return false;
 	perfsim_syscall_enter(call->number, call->args);
+	traced->functions = perfsim_private_enter_functions(call->number, call->args, in_kernel.ip);
 	return true;
 }
 
@@ -81,6 +92,7 @@ void call_trace_exit(struct tracee *tracee)
 	} else if (tracee->regs.cs == CS_64_BIT) {
 		const int number = (int)tracee->regs.orig_rax;
 
+		leave_functions(traced, &call->result);
 		perfsim_syscall_exit(number == call->number ? traced->number : number,
 				     call->result);
 	}
@@ -99,6 +111,7 @@ static bool is_ignored(const struct tracee *tracee, int number)
 static void pay_exit(struct traced_call *traced)
 {
 	traced->owes_exit = false;
+	leave_functions(traced, &traced->result);
 	perfsim_syscall_exit(traced->number, traced->result);
 }
 
@@ -130,4 +143,5 @@ void call_trace_end(struct tracee *tracee)
 		cpus_enter(tracee);
 		pay_exit(traced);
 	}
+	leave_functions(traced, NULL);
 }

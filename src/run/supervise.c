@@ -7,6 +7,7 @@
 #include "src/run/job.h"
 #include "src/run/machine.h"
 #include "src/run/nested/nested.h"
+#include "src/run/probes/probes.h"
 #include "src/run/seccomp.h"
 #include "src/run/sweep.h"
 #include "src/run/tasks/tasks.h"
@@ -39,6 +40,7 @@ static void resume(struct tracee *tracee, int signal)
 {
 	tracee_set_user_mode(tracee, !tracee->call.active);
 	if (tracee->in_user_mode) {
+		sites_update(tracee);
 		signals_send_due_trap(tracee);
 		tracee->pace = exact_choose_pace(tracee, signal);
 	}
@@ -120,6 +122,7 @@ static bool settle(struct tracee *tracee, struct stop *stop)
 		return false;
 	}
 	cpus_enter(tracee);
+	uprobes_settle(tracee, stop);
 	exact_settle(tracee, stop);
 	return !tracee->lost;
 }
@@ -253,7 +256,7 @@ static void handle(struct stop stop)
 	} else {
 		job_note_end(stop.tid, stop.status);
 		nested_end(stop.tid, stop.status);
-		tasks_reap(tracee);
+		tasks_reap(tracee, stop.status);
 	}
 	adopt_strays();
 	turns_pass(false);
@@ -343,9 +346,9 @@ static void run_until_all_have_ended(void)
 int supervise(const struct run_options *options, char **argv)
 {
 	static const struct hook *const tables[] = {
-		affinity_hooks,	  descriptor_hooks, front_hooks,   signal_hooks,
-		map_hooks,	  task_hooks,	    machine_hooks, sweep_hooks,
-		breakpoint_hooks, seccomp_hooks,    request_hooks, wait_hooks
+		affinity_hooks, descriptor_hooks, front_hooks, signal_hooks,	 map_hooks,
+		task_hooks,	machine_hooks,	  sweep_hooks, breakpoint_hooks, seccomp_hooks,
+		request_hooks,	wait_hooks,	  site_hooks
 	};
 
 	/* Where the stack and libraries lie decides which way some loops go. A sandbox may refuse.

@@ -62,6 +62,7 @@ struct traced_call {
 	uint64_t stack;
 	bool owes_exit; /* with @result, unless the call is made again with no signal between */
 	long result;
+	struct sys_functions *functions; /* that it is in and that have kprobes, or NULL */
 };
 
 /* What a sleeper can be waiting for. */
@@ -109,6 +110,7 @@ struct step {
 	struct perfsim_op op;
 	bool is[CLASSES];
 	bool is_unknown, pushes_flags, pops_flags;
+	bool is_counted; /* or it is only to pass a uprobe */
 };
 
 /* A thread's SIGTRAP, which the supervisor uses too. */
@@ -175,6 +177,7 @@ struct tracee {
 	struct watch watches[THREAD_WATCHES];
 	struct translation translation;
 	struct history *history; /* of its branches, or NULL */
+	struct probing *probing; /* or NULL, until it meets a uprobe */
 	struct handler handler;
 	struct usage usage;
 	struct nested nested;

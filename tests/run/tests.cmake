@@ -17,7 +17,7 @@ foreach(source ${run_programs})
 	add_dependencies(run_programs run_${name})
 endforeach()
 
-foreach(name exact go job languages nested perf programs)
+foreach(name exact go job languages nested perf probes programs)
 	target_sources(run-${name}_test PRIVATE ${CMAKE_CURRENT_LIST_DIR}/stage.c)
 	add_dependencies(run-${name}_test run_programs)
 endforeach()
@@ -29,6 +29,11 @@ foreach(name abi abi-more pmu)
 	set_tests_properties(run-${name} PROPERTIES
 		SKIP_RETURN_CODE 77 ENVIRONMENT "CC=${CMAKE_C_COMPILER};TIMEOUT=300")
 endforeach()
+
+add_test(NAME run-probe-programs COMMAND ${CMAKE_CURRENT_LIST_DIR}/conformance.sh
+	$<TARGET_FILE:perfsim_command> ${PROJECT_SOURCE_DIR}/tests/linux/probes/run)
+set_tests_properties(run-probe-programs PROPERTIES
+	SKIP_RETURN_CODE 77 ENVIRONMENT "CC=${CMAKE_C_COMPILER};TIMEOUT=300")
 
 foreach(version 6.1 5.10)
 	foreach(name abi abi-more)

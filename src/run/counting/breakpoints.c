@@ -6,6 +6,7 @@
 #include "src/run/counting/counting.h"
 #include "src/run/files/files.h"
 
+#include <asm/processor-flags.h>
 #include <linux/hw_breakpoint.h>
 
 static bool are_same(struct watch a, struct watch b)
@@ -111,6 +112,18 @@ void breakpoints_hit(struct tracee *tracee, uint32_t hit)
 	place_move(tracee, &tracee->here);
 	tracee->is_placed = false;
 	perfsim_private_debug_trap(set);
+}
+
+/* The resume flag says that its trap has come already. */
+void breakpoints_pass(struct tracee *tracee)
+{
+	uint32_t hit = 0;
+
+	for (unsigned int i = 0; !(tracee->regs.eflags & X86_EFLAGS_RF) && i < THREAD_WATCHES; i++)
+		if (tracee->watches[i].kinds == HW_BREAKPOINT_X &&
+		    tracee->watches[i].address == tracee->regs.rip)
+			hit |= 1U << i;
+	breakpoints_hit(tracee, hit);
 }
 
 /* A thread that is running learns of a new breakpoint only if it is stopped. */

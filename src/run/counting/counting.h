@@ -116,6 +116,9 @@ unsigned int breakpoints_kinds(const struct tracee *tracee);
 uint32_t breakpoints_take_trap(struct tracee *tracee, struct stop *stop);
 void breakpoints_hit(struct tracee *tracee, uint32_t hit);
 
+/* The thread's next instruction will not run in place, where the host would see it. */
+void breakpoints_pass(struct tracee *tracee);
+
 /* ---- turns.c ---- */
 
 /* Returns whether @stop must wait for a CPU. It is put back when its turn comes. */

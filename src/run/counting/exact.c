@@ -8,6 +8,7 @@
 #include "sim/work.h"
 #include "src/run/counting/counting.h"
 #include "src/run/files/files.h"
+#include "src/run/probes/probes.h"
 #include "src/run/tasks/tasks.h"
 
 #include <asm/processor-flags.h>
@@ -29,18 +30,17 @@ bool exact_is_needed(const struct tracee *tracee)
 	       (exact_shows_intel(tracee) || perfsim_private_is_counting());
 }
 
-static enum pace give_up(struct tracee *tracee, const char *reason)
+static void give_up(struct tracee *tracee, const char *reason)
 {
 	char name[PERFSIM_COMM_SIZE + 1];
 
 	if (tracee->lost)
-		return PACE_FREE;
+		return;
 	tracee_read_file(tracee, "comm", name, sizeof(name));
 	run_warn("the counts of %.*s (pid %d) are estimated from CPU time from here on, since %s",
 		 (int)strcspn(name, "\n"), name, tracee->process->pid, reason);
 	tracee->process->is_estimated = true;
 	counts_skip_time(tracee);
-	return PACE_FREE;
 }
 
 /* Returns NULL, or why the thread cannot be counted. */
@@ -108,18 +108,25 @@ static bool may_translate(const struct tracee *tracee)
 static enum pace choose_counted_pace(struct tracee *tracee)
 {
 	struct instruction next;
+	bool is_probed;
 
 	do {
-		if (!exact_is_needed(tracee))
-			return PACE_FREE;
+		is_probed = uprobes_reach(tracee, &next);
 
-		const char *obstacle = prepare(tracee);
+		const char *obstacle = exact_is_needed(tracee) ? prepare(tracee) : NULL;
 
 		if (obstacle)
-			return give_up(tracee, obstacle);
+			give_up(tracee, obstacle);
+		if (obstacle || !exact_is_needed(tracee)) {
+			if (!is_probed || tracee->lost)
+				return PACE_FREE;
+			break;
+		}
 
 		const uint32_t budget = choose_budget(tracee);
 
+		if (is_probed)
+			continue;
 		if (may_translate(tracee) && translator_enter(tracee, budget))
 			return PACE_TRANSLATED;
 		translator_fetch(tracee, &next);
@@ -128,20 +135,27 @@ static enum pace choose_counted_pace(struct tracee *tracee)
 	if (next.handling == HANDLE_SYSTEM_CALL)
 		return PACE_TO_CALL;
 	steps_begin(tracee, &next);
+	if (is_probed)
+		detour_begin(tracee, &next);
 	return PACE_STEP;
+}
+
+static bool may_trap(const struct tracee *tracee)
+{
+	return breakpoints_kinds(tracee) || uprobes_may_trap(tracee);
 }
 
 static enum pace choose_pace(struct tracee *tracee, int signal)
 {
 	if (signal) {
 		tracee->must_enter = false;
-		if (tracee->handler.is_due || exact_is_needed(tracee) || breakpoints_kinds(tracee))
+		if (tracee->handler.is_due || exact_is_needed(tracee) || may_trap(tracee))
 			return PACE_TO_HANDLER;
 	} else if (tracee->must_enter || call_will_restart(tracee)) {
 		return PACE_TO_CALL;
 	}
 	tracee->usage.is_repeat = false;
-	return choose_counted_pace(tracee);
+	return uprobes_are_trapping(tracee) ? PACE_FREE : choose_counted_pace(tracee);
 }
 
 enum pace exact_choose_pace(struct tracee *tracee, int signal)
@@ -153,8 +167,7 @@ enum pace exact_choose_pace(struct tracee *tracee, int signal)
 
 	if (pace == PACE_FREE && !tracee->usage.knows_time)
 		counts_skip_time(tracee);
-	if (pace == PACE_STEP ||
-	    (runs_on && (breakpoints_kinds(tracee) || tracee->traps.is_next_taken)))
+	if (pace == PACE_STEP || (runs_on && (may_trap(tracee) || tracee->traps.is_next_taken)))
 		traps_open(tracee);
 	else
 		traps_release(tracee);
@@ -173,7 +186,7 @@ void exact_settle(struct tracee *tracee, struct stop *stop)
 		const struct tally tally = translator_leave(tracee, stop, branches_retire);
 
 		retire(tracee, &tally);
-	} else if (pace == PACE_STEP && steps_end(tracee, stop)) {
+	} else if (pace == PACE_STEP && steps_end(tracee, stop) && step->is_counted) {
 		retire_one(tracee, &step->op, step->is);
 		/* The host itself runs the calls of the old vsyscall page, at a kernel address. */
 		if (step->is_unknown && (int64_t)step->op.ip > 0)

@@ -4,6 +4,7 @@
  */
 #include "src/run/counting/counting.h"
 #include "src/run/files/files.h"
+#include "src/run/probes/probes.h"
 
 #include <asm/processor-flags.h>
 #include <string.h>
@@ -53,7 +54,9 @@ void place_move(struct tracee *tracee, struct place *place)
 		place->callers =
 			place->callers ?: run_allocated(calloc(MAX_CALLERS, sizeof(uint64_t)));
 		frame->callers = place->callers;
-		frame->caller_count = read_callers(place->callers, tracee, regs->rbp);
+		frame->caller_count = uprobes_correct_callers(
+			tracee, place->callers, read_callers(place->callers, tracee, regs->rbp),
+			MAX_CALLERS);
 	}
 	if (demand.stacks) {
 		place->stack = place->stack ?: run_allocated(malloc(MAX_STACK_BYTES));

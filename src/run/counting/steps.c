@@ -14,6 +14,7 @@ void steps_begin(struct tracee *tracee, const struct instruction *instruction)
 
 	step->op = instruction->op;
 	memcpy(step->is, instruction->is, sizeof(step->is));
+	step->is_counted = exact_is_needed(tracee);
 	step->is_unknown = mnemonic == ZYDIS_MNEMONIC_INVALID;
 	step->pushes_flags = mnemonic == ZYDIS_MNEMONIC_PUSHF || mnemonic == ZYDIS_MNEMONIC_PUSHFQ;
 	step->pops_flags = mnemonic == ZYDIS_MNEMONIC_POPF || mnemonic == ZYDIS_MNEMONIC_POPFQ ||

@@ -20,8 +20,6 @@ enum part {
 	VDSO, /* and the data that goes with it */
 };
 
-typedef void visit_fn(struct tracee *tracee, struct perfsim_mapping *mapping, void *data);
-
 static bool parse_mapping(char *line, struct perfsim_mapping *mapping)
 {
 	uint64_t end;
@@ -46,12 +44,9 @@ static bool parse_mapping(char *line, struct perfsim_mapping *mapping)
 	return true;
 }
 
-/* Visit the mappings that overlap a range, if any event asks for records of them. */
-static void walk(struct tracee *tracee, uint64_t start, uint64_t length, visit_fn *visit,
-		 void *data)
+void maps_visit(struct tracee *tracee, uint64_t start, uint64_t length, visit_fn *visit, void *data)
 {
-	const int fd =
-		demand.code_maps || demand.data_maps ? tracee_open(tracee, O_RDONLY, "maps") : -1;
+	const int fd = tracee_open(tracee, O_RDONLY, "maps");
 	struct perfsim_mapping mapping;
 	char *line = NULL;
 	size_t size = 0;
@@ -68,6 +63,14 @@ static void walk(struct tracee *tracee, uint64_t start, uint64_t length, visit_f
 			visit(tracee, &mapping, data);
 	free(line);
 	fclose(file);
+}
+
+/* The same, if any event asks for records of mappings. */
+static void walk(struct tracee *tracee, uint64_t start, uint64_t length, visit_fn *visit,
+		 void *data)
+{
+	if (demand.code_maps || demand.data_maps)
+		maps_visit(tracee, start, length, visit, data);
 }
 
 /* To open a device can have effects. */

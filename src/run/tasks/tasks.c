@@ -6,6 +6,7 @@
 #include "src/run/counting/counting.h"
 #include "src/run/files/files.h"
 #include "src/run/machine.h"
+#include "src/run/probes/probes.h"
 #include "src/run/seccomp.h"
 
 #include <elf.h>
@@ -14,6 +15,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define INIT_PID 1
@@ -112,6 +114,7 @@ void tasks_fork(struct tracee *parent, pid_t tid)
 		stpcpy(child->process->sys.folder, parent->process->sys.folder);
 	child->process->is_estimated = parent->process->is_estimated;
 	space_fork(parent, child);
+	uprobes_fork(parent, child);
 	child->call.native = parent->call.native;
 	child->call.number = parent->call.number;
 }
@@ -144,7 +147,7 @@ struct tracee *tasks_exec(struct tracee *leader, pid_t former)
 	char name[PERFSIM_COMM_SIZE + 1], path[PATH_MAX];
 
 	if (tracee != leader) {
-		tasks_reap(leader);
+		tasks_reap(leader, 0);
 		tracee_renumber(tracee, pid);
 	}
 	tracee->call.changed = false; /* the registers are the new program's */
@@ -153,6 +156,7 @@ struct tracee *tasks_exec(struct tracee *leader, pid_t former)
 	tracee->process->is_estimated = false;
 	tracee->handler = (struct handler){ 0 };
 	breakpoints_forget(tracee);
+	uprobes_forget(tracee);
 	space_leave(tracee);
 	tracee->due_trap.si_signo = 0; /* exec removes its event */
 	perfsim_private_unmap_all(&tracee->process->sys);
@@ -177,16 +181,25 @@ struct tracee *tasks_exec(struct tracee *leader, pid_t former)
 	return tracee;
 }
 
-void tasks_reap(struct tracee *tracee)
+static void end_task(struct tracee *tracee, int status)
+{
+	if (!tracee->task)
+		return;
+	cpus_enter(tracee);
+	perfsim_private_enter_exit(status, in_kernel.ip);
+	cpus_exit(tracee);
+}
+
+void tasks_reap(struct tracee *tracee, int status)
 {
 	const bool is_last = tracee->process->threads == 1;
 
 	exact_abandon(tracee);
 	breakpoints_forget(tracee);
+	uprobes_forget(tracee);
 	space_leave(tracee);
 	call_abandon(tracee);
-	if (tracee->task)
-		cpus_exit(tracee);
+	end_task(tracee, status);
 	if (is_last)
 		perfsim_private_unmap_all(&tracee->process->sys);
 	seccomp_share(tracee, NULL);
@@ -198,8 +211,7 @@ void tasks_reap(struct tracee *tracee)
 /* Not when it is reaped: a thread that joins it would go on before that, and a leader may wait. */
 static void enter_exit(struct tracee *tracee)
 {
-	if (tracee->task)
-		cpus_exit(tracee);
+	end_task(tracee, W_EXITCODE((uint8_t)tracee->call.args[0], 0));
 }
 
 static void enter_clone(struct tracee *tracee)

@@ -22,9 +22,17 @@ void tasks_fork(struct tracee *parent, pid_t tid);
 
 /* @leader's id reported an exec by the thread @former. Returns the thread that has that id now. */
 struct tracee *tasks_exec(struct tracee *leader, pid_t former);
-void tasks_reap(struct tracee *tracee);
+
+/* The thread has ended, with a @status as wait() gives it. */
+void tasks_reap(struct tracee *tracee, int status);
 
 /* ---- maps.c ---- */
+
+typedef void visit_fn(struct tracee *tracee, struct perfsim_mapping *mapping, void *data);
+
+/* Visit the thread's mappings that overlap a range, in order of address. */
+void maps_visit(struct tracee *tracee, uint64_t start, uint64_t length, visit_fn *visit,
+		void *data);
 
 /* Report the mappings that exec has made for the current task, to the events that ask. */
 void maps_report_program(struct tracee *tracee);

@@ -65,11 +65,21 @@ static int spare_base(const struct instruction *instruction)
 	return reg;
 }
 
+int copy_rebase(const struct instruction *instruction, uint8_t *bytes)
+{
+	const int base = spare_base(instruction);
+	uint8_t *modrm = &bytes[instruction->decoded.raw.modrm.offset];
+
+	*modrm = MODRM_BASE_AND_DISP32 | (*modrm & MODRM_REG) | (base & 7);
+	memset(&bytes[instruction->decoded.raw.disp.offset], 0, sizeof(int32_t));
+	return base;
+}
+
 static void copy_plain(struct emitter *emitter, const struct instruction *instruction)
 {
 	const ZydisDecodedInstruction *decoded = &instruction->decoded;
 	const uint64_t end = emitter->cache->base + emit_offset(emitter) + decoded->length;
-	int64_t displacement = (int64_t)(instruction->relative - end);
+	const int64_t displacement = (int64_t)(instruction->relative - end);
 	const bool is_far = instruction->relative && displacement != (int32_t)displacement;
 	uint8_t bytes[sizeof(instruction->bytes)];
 
@@ -81,16 +91,13 @@ static void copy_plain(struct emitter *emitter, const struct instruction *instru
 	}
 	memcpy(bytes, instruction->bytes, sizeof(bytes));
 	if (is_far) {
-		const int base = spare_base(instruction);
-		uint8_t *modrm = &bytes[decoded->raw.modrm.offset];
+		const int base = copy_rebase(instruction, bytes);
 
 		emit_borrow(emitter, base);
 		emit_constant(emitter, base, instruction->relative);
-		*modrm = MODRM_BASE_AND_DISP32 | (*modrm & MODRM_REG) | (base & 7);
-		displacement = 0;
-	}
-	if (instruction->relative)
+	} else if (instruction->relative) {
 		memcpy(&bytes[decoded->raw.disp.offset], &displacement, sizeof(int32_t));
+	}
 	emit_bytes(emitter, bytes, decoded->length);
 	retire(emitter, instruction, instruction_end(instruction));
 	if (is_far)

@@ -2,6 +2,7 @@
  * Keeping translations true to an address space, as its mappings come and go.
  */
 #include "src/run/translate/space.h"
+#include "src/run/probes/probes.h"
 #include "src/run/translate/links.h"
 #include "src/run/translate/rewrites.h"
 #include "src/run/translate/translator.h"
@@ -64,6 +65,7 @@ void space_leave(struct tracee *tracee)
 		return;
 	if (space->cache)
 		drop_cache(space);
+	sites_free(space->sites);
 	source_free(&space->source);
 	free(space);
 }

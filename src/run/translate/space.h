@@ -12,6 +12,7 @@ struct space {
 	bool has_papi;
 	struct source source;
 	struct cache *cache; /* NULL until it is needed */
+	struct sites *sites; /* of its uprobes, likewise */
 };
 
 struct space *space_of(struct tracee *tracee);

@@ -13,7 +13,7 @@
 
 #define LOW_SUM ((1ULL << SUM_SHIFT) - 1)
 
-static unsigned long long *register_at(struct user_regs_struct *regs, int number)
+unsigned long long *translator_register(struct user_regs_struct *regs, int number)
 {
 	unsigned long long *const all[] = {
 		&regs->rax, &regs->rcx, &regs->rdx, &regs->rbx, &regs->rsp, &regs->rbp,
@@ -25,7 +25,7 @@ static unsigned long long *register_at(struct user_regs_struct *regs, int number
 }
 
 /* Any two bytes that read as a system call will do. The vDSO, which comes last, has some. */
-static uint64_t find_system_call(struct tracee *tracee)
+uint64_t translator_find_system_call(struct tracee *tracee)
 {
 	struct source *source = &space_of(tracee)->source;
 	char page[PAGE_SIZE];
@@ -58,7 +58,7 @@ static void begin_cache(struct cache *cache, bool logs)
 static const char *create_cache(struct tracee *tracee, bool logs)
 {
 	static char reason[128];
-	const uint64_t system_call = find_system_call(tracee);
+	const uint64_t system_call = translator_find_system_call(tracee);
 	struct call saved;
 
 	if (!system_call)
@@ -114,7 +114,7 @@ static void prevent_faults(struct tracee *tracee)
 	if (!demand.faults || !cache_may_fault(cache, tracee->translation.slot))
 		return;
 
-	const uint64_t system_call = find_system_call(tracee);
+	const uint64_t system_call = translator_find_system_call(tracee);
 
 	faults_take(tracee, false);
 	call_borrow(tracee, system_call, &saved);
@@ -165,7 +165,7 @@ static void restore_registers(struct tracee *tracee, const struct row *row, bool
 	}
 	regs->rip = row->ip_is_in_rax ? regs->rax : row->ip;
 	if (row->borrowed != NO_REGISTER)
-		*register_at(regs, row->borrowed) = slot->borrowed;
+		*translator_register(regs, row->borrowed) = slot->borrowed;
 	if (row->saved_rax)
 		regs->rax = slot->rax;
 }

@@ -45,6 +45,12 @@ struct tally translator_leave(struct tracee *tracee, struct stop *stop, retired_
 /* Decode the thread's next instruction. */
 void translator_fetch(struct tracee *tracee, struct instruction *instruction);
 
+/* The address of a system call instruction, for call_borrow(); or 0. */
+uint64_t translator_find_system_call(struct tracee *tracee);
+
+/* The register that instructions encode as @number. */
+unsigned long long *translator_register(struct user_regs_struct *regs, int number);
+
 /* A fault gives the address of the instruction, which must be the program's. Returns if changed. */
 bool translator_correct_fault(const struct tracee *tracee, siginfo_t *info);
 

@@ -21,6 +21,7 @@ static void fire(const struct trace_probe *probe, uint64_t address, const struct
 {
 	uint64_t words[TRACE_BUFFER_SIZE / sizeof(uint64_t)];
 
+	/* Linux runs BPF programs here, on the registers, and they can end the hit for perf. */
 	words[0] = 0;
 	words[1] = address;
 	words[2] = state->frame->ip; /* which the fields of a probe on an entry overwrite */
@@ -45,8 +46,7 @@ bool uprobes_hit(const struct uprobe_place *place, uint64_t address,
 
 	cpu_use_begin(cpu);
 	rcu_read_begin(cpu->machine);
-	for_each_probe_at(probe, kernel_of(cpu->machine)->registry, place->offset)
-	{
+	for_each_probe_at(probe, kernel_of(cpu->machine)->registry, place->offset) {
 		point(cpu->machine, "kprobe.visited", probe, probe->id, has_returned);
 		if (!probe->fetches.is_user || !uprobe_places_match(&probe->place, place) ||
 		    !perfsim_tracepoint_enabled(probe->tracepoint))
@@ -160,8 +160,7 @@ static void enter(const struct site *site)
 	const bool is_nested = site->cpu->in_kprobe;
 	uint64_t *hook = site->call->internal;
 
-	for_each_probe_at(probe, registry_at(site), site->call->function)
-	{
+	for_each_probe_at(probe, registry_at(site), site->call->function) {
 		point(site->cpu->sim.machine, "kprobe.visited", probe, probe->id, 0);
 		if (probe->fetches.is_user || !perfsim_tracepoint_enabled(probe->tracepoint))
 			continue;
@@ -189,8 +188,7 @@ static bool unhook(struct perfsim_call *call, const struct trace_probe *probe)
 
 static void leave(const struct site *site)
 {
-	for_each_probe_at(probe, registry_at(site), site->call->function)
-	{
+	for_each_probe_at(probe, registry_at(site), site->call->function) {
 		point(site->cpu->sim.machine, "kprobe.visited", probe, probe->id, 1);
 		if (!unhook(site->call, probe))
 			continue;
@@ -202,8 +200,9 @@ static void leave(const struct site *site)
 
 void kprobes_abandon(struct kernel *kernel, struct perfsim_call *call)
 {
-	for_each_probe_at(probe, kernel->registry, call->function) if (unhook(call, probe))
-		give_instance_back(probe);
+	for_each_probe_at(probe, kernel->registry, call->function)
+		if (unhook(call, probe))
+			give_instance_back(probe);
 }
 
 /* A call of the user's remembers only whether a uretprobe saw its entry. */

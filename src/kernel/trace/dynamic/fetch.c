@@ -4,6 +4,7 @@
  */
 #include "src/kernel/trace/dynamic/fetch.h"
 #include "sim/memory.h"
+#include "src/kernel/trace/registry.h"
 
 #include <string.h>
 
@@ -42,7 +43,11 @@ const struct convention *fetch_convention(const struct perfsim_machine *machine)
 					       .register_count = 33,
 					       .names = arm_names };
 
-	return machine->options.profile == PERFSIM_PROFILE_ARM ? &arm : &x86;
+	/* Real programs are the host's, whatever PMU they are shown. */
+	return machine->options.profile == PERFSIM_PROFILE_ARM &&
+			       !kernel_of(machine)->registry->probe_host
+		       ? &arm
+		       : &x86;
 }
 
 struct fetcher {

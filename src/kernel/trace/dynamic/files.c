@@ -69,8 +69,9 @@ static int print_each(const struct fs_node *node, struct text *text,
 
 	if (error)
 		return error;
-	for_each_trace_probe(probe, kernel->registry) if (is_listed(probe, node))
-		print(text, probe);
+	for_each_trace_probe(probe, kernel->registry)
+		if (is_listed(probe, node))
+			print(text, probe);
 	registry_leave(kernel);
 	return 0;
 }
@@ -96,10 +97,12 @@ int probe_events_open(struct fs_file *file)
 
 	if (error)
 		return error;
-	for_each_trace_probe(probe, kernel->registry) if (!error && is_listed(probe, &file->node))
-		error = trace_probe_check_unused(kernel->registry, probe);
-	for_each_trace_probe(probe, kernel->registry) if (!error && is_listed(probe, &file->node))
-		trace_probe_remove(kernel, probe);
+	for_each_trace_probe(probe, kernel->registry)
+		if (!error && is_listed(probe, &file->node))
+			error = trace_probe_check_unused(kernel->registry, probe);
+	for_each_trace_probe(probe, kernel->registry)
+		if (!error && is_listed(probe, &file->node))
+			trace_probe_remove(kernel, probe);
 	registry_leave(kernel);
 	return error;
 }
@@ -141,8 +144,7 @@ static int remove_matches(const struct fs_node *node, const struct line *line)
 	const char *system = strchr(name, '/') ? strsep(&name, "/") : NULL;
 	bool has_found = false;
 
-	for_each_trace_probe(probe, kernel->registry)
-	{
+	for_each_trace_probe(probe, kernel->registry) {
 		const struct perfsim_format *format = probe->tracepoint->format;
 
 		if (!is_listed(probe, node) || (system && strcmp(system, format->system) != 0) ||

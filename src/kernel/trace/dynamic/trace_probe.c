@@ -35,7 +35,8 @@ static int check_room(const struct registry *registry, const struct trace_probe 
 
 	if (!is_kretprobe(probe) || !probe->function)
 		return 0;
-	for_each_probe_at(other, registry, probe->function) count += is_kretprobe(other);
+	for_each_probe_at(other, registry, probe->function)
+		count += is_kretprobe(other);
 	if (count == PERFSIM_MAX_KRETPROBES)
 		return refuse(ENOSPC, "a function has at most %d kretprobes",
 			      PERFSIM_MAX_KRETPROBES);
@@ -202,8 +203,7 @@ void trace_probe_remove(struct kernel *kernel, struct trace_probe *probe)
 /* Of those that share a tracepoint, the oldest is the last of its siblings. */
 void trace_probes_free(struct registry *registry)
 {
-	for_each_trace_probe(probe, registry)
-	{
+	for_each_trace_probe(probe, registry) {
 		if (!probe->next_sibling)
 			perfsim_tracepoint_free(probe->tracepoint);
 		sim_free(probe);

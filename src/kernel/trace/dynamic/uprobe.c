@@ -96,13 +96,12 @@ static void give_name(const struct trace_probe *probe, struct event_name *event)
  * are. */
 static int check_counter(const struct registry *registry, const struct trace_probe *probe)
 {
-	for_each_probe_at(other, registry, probe->place.offset) if (
-		other->fetches.is_user && uprobe_places_match(&other->place, &probe->place) &&
-		other->place.counter != probe->place.counter &&
-		(probe->serial
-			 ? perfsim_tracepoint_enabled(other->tracepoint)
-			 : other->id)) return refuse(EINVAL,
-						     "a uprobe in that place has another reference counter");
+	for_each_probe_at(other, registry, probe->place.offset)
+		if (other->fetches.is_user && uprobe_places_match(&other->place, &probe->place) &&
+		    other->place.counter != probe->place.counter &&
+		    (probe->serial ? perfsim_tracepoint_enabled(other->tracepoint) : other->id))
+			return refuse(EINVAL,
+				      "a uprobe in that place has another reference counter");
 	return 0;
 }
 
