@@ -92,7 +92,7 @@ void machine_boot(void)
 		perfsim_memory_on_user_read(perfsim_machine_memory(run_machine), read_user, NULL));
 	run_check(perfsim_memory_add_symbol(perfsim_machine_memory(run_machine), "do_syscall_64",
 					    in_kernel.ip, FUNCTION_SIZE));
-	run_check(perfsim_private_host_probes(run_machine, &uprobe_host));
+	run_check(perfsim_private_host_probes(run_machine, &probe_host));
 	run_check(perfsim_task_exit()); /* "main", whose id a real thread may have */
 }
 

@@ -5,6 +5,7 @@
 #include "sim/text.h"
 #include "src/kernel/sys/probes.h"
 #include "tests/support/rig.h"
+#include "tests/support/shell.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 #define EVENTS TRACING "dynamic_events"
 #define PROGRAM SOURCE_DIR "/CMakeLists.txt" /* any file will do, since none of it is run */
 #define FUNCTION 0xffffffff81200000
+#define FIRST_ENTRY 0xffffffff81400000 /* __x64_sys_read */
 #define TEXT_SIZE 16384
 
 static struct perfsim_machine *machine;
@@ -77,6 +79,22 @@ TEST(a_uprobe_fires_for_calls_at_its_offset_in_its_file)
 	assert_count(in, 2);
 	assert_count(out, 1);
 	ck_assert_int_eq(perfsim_call_enter(PERFSIM_OPTIONS(call, .file = "/no/such")), -ENOENT);
+}
+
+TEST(trace_shows_a_probes_place_and_fetches)
+{
+	start();
+	assert_ok(perfsim_file_append(machine, EVENTS,
+				      "p:in work word=+0($arg1):ustring bad=+0($arg2):string "
+				      "bytes=+0($arg1):char[2] low=$arg2:b2@1/8 at=%ip:symbol\n"
+				      "r:out " PROGRAM ":16 $retval\n"));
+	assert_ok(perfsim_file_write(machine, TRACING "events/enable", "1"));
+	call(FUNCTION, NULL, 0);
+	call(0x400010, PROGRAM, 16);
+	assert_contains(text_of(TRACING "trace"),
+			": in: (work+0x0/0x100) word=\"word\" bad=(fault) bytes={'w','o'} low=3 "
+			"at=work+0x1/0x100\n");
+	assert_contains(text_of(TRACING "trace"), ": out: (0x0 <- 0x400010) arg1=0x9\n");
 }
 
 static struct perf_event_attr attr_of(const char *pmu, const char *name, uint64_t offset)
@@ -208,6 +226,21 @@ static void check_log(void)
 	assert_ok(perfsim_file_write(machine, TRACING "error_log", ""));
 }
 
+/* Every probe fires, and its record is printed. */
+static void fire_all(void)
+{
+	char start[64];
+
+	perfsim_file_write(machine, TRACING "events/enable",
+			   "1"); /* some offset may be too large */
+	call(FUNCTION, NULL, 0);
+	call(FIRST_ENTRY, NULL, 0);
+	call(0x400010, PROGRAM, 16);
+	assert_ok(perfsim_file_write(machine, TRACING "events/enable", "0"));
+	assert_ok(perfsim_file_read(machine, TRACING "trace", start, sizeof(start)));
+	assert_ok(perfsim_file_write(machine, TRACING "trace", ""));
+}
+
 /* The second round has the functions of a machine that runs real programs, and their parameters. */
 TEST_LOOP(any_line_is_refused_with_no_effect_or_is_listed_so_that_it_can_be_written_again, 2)
 {
@@ -218,6 +251,7 @@ TEST_LOOP(any_line_is_refused_with_no_effect_or_is_listed_so_that_it_can_be_writ
 	start();
 	if (_i)
 		assert_ok(perfsim_private_host_probes(machine, &host));
+	assert_ok(perfsim_file_write(machine, TRACING "buffer_size_kb", "16"));
 	seed = 1 + _i;
 	for (int round = 0; round < 10000; round++) {
 		make_line(line, sizeof(line));
@@ -236,6 +270,7 @@ TEST_LOOP(any_line_is_refused_with_no_effect_or_is_listed_so_that_it_can_be_writ
 		if (strlen(listed) <= 4096 && (perfsim_file_write(machine, EVENTS, listed) ||
 					       strcmp(text_of(EVENTS), listed) != 0))
 			ck_abort_msg("'%s' is not taken back: %s", listed, perfsim_error());
+		fire_all();
 		assert_ok(perfsim_file_write(machine, EVENTS, ""));
 	}
 	ck_assert_int_gt(accepted, 500);

@@ -11,15 +11,12 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define STACKS 0xffffc90000000000ULL
 #define STACK_SPACING 0x8000
 #define STACK_SIZE 0x4000
-#define FILES 0xffff888100000000ULL /* of which no byte can be read */
-#define FILE_SIZE 0x100
 #define CALL_OFFSET 0x40 /* in an entry, of the place that its worker returns to */
 
 /* x86-64's numbers, on any host. */
@@ -231,21 +228,15 @@ static bool pass_clone(struct sys_functions *functions, int number, const uint64
 	       copy_struct(functions, flags, sizeof(*flags), args[0], args[1]);
 }
 
-/* The task's id is its thread's on the host, which knows whether the descriptor is open. */
-static bool pass_transfer(const struct perfsim_task *task, const uint64_t *args, uint64_t *to)
+static bool pass_transfer(const struct sys_functions *functions, const uint64_t *args, uint64_t *to)
 {
-	char path[sizeof("/proc/4294967295/fd/4294967295")];
-	struct stat status;
-
-	to[0] = FILES + (uint32_t)args[0] * (uint64_t)FILE_SIZE;
+	to[0] = functions->kernel->registry->probe_host->find_open_file((int)args[0]);
 	to[1] = args[1];
 	to[2] = args[2];
-	snprintf(path, sizeof(path), "/proc/%u/fd/%u", task->tid, (uint32_t)args[0]);
-	return !lstat(path, &status);
+	return to[0];
 }
 
-static void enter_worker(struct sys_functions *functions, const struct perfsim_task *task,
-			 int number, const uint64_t *args)
+static void enter_worker(struct sys_functions *functions, int number, const uint64_t *args)
 {
 	const enum worker worker = workers[number];
 
@@ -257,7 +248,7 @@ static void enter_worker(struct sys_functions *functions, const struct perfsim_t
 
 	if (worker == DO_SYS_OPENAT2 ? pass_open(functions, number, args, to)
 	    : worker == KERNEL_CLONE ? pass_clone(functions, number, args, to)
-				     : pass_transfer(task, args, to))
+				     : pass_transfer(functions, args, to))
 		enter(functions, function);
 }
 
@@ -308,7 +299,7 @@ perfsim_private_enter_functions(int number, const uint64_t args[PERFSIM_SYSCALL_
 	entry->call.arguments[1] = number;
 	enter(functions, entry);
 	if (has_worker)
-		enter_worker(functions, task, number, args);
+		enter_worker(functions, number, args);
 	return functions;
 }
 

@@ -49,7 +49,26 @@ static const char readme[] =
 	"  buffer_percent         how full it must be to end a poll() or splice() of one CPU\n"
 	"  trace_clock            where its times come from\n"
 	"  current_tracer         nop, which is the only one\n"
-	"  instances/             mkdir here makes another buffer, with these files of its own\n";
+	"  instances/             mkdir here makes another buffer, with these files of its own\n"
+	"\n"
+	"Making events of your own, with one line for each probe:\n"
+	"  kprobe_events          Create/append/remove probes on the kernel's functions\n"
+	"  uprobe_events          the same on a program's code\n"
+	"  dynamic_events         both kinds. In each file >> adds, and > replaces.\n"
+	"  kprobe_profile         the hits of each probe; and likewise uprobe_profile\n"
+	"\n"
+	"  at a place:            p[:[<group>/][<event>]] <place> [<args>]\n"
+	"  at its return:         r[maxactive][:[<group>/][<event>]] <place> [<args>]\n"
+	"  to remove:             -:[<group>/][<event>]\n"
+	"  place: [<module>:]<symbol>[+<offset>], or an address\n"
+	"  place (kretprobe): [<module>:]<symbol>[+<offset>]%return\n"
+	"  place (uprobe): <path>:<offset>[%return][(ref_ctr_offset)]\n"
+	"  each of <args> is [<name>=]<fetcharg>[:<type>]\n"
+	"  fetcharg: %<register>, $arg<N>, $retval, $comm, $stack, $stack<N>, <argname>[->field],\n"
+	"            \\imm-value, \\\"imm-string\", @<address>, @<symbol>, +|-[u]<offset>(<fetcharg>)\n"
+	"  kernel return probes support: all of these, with $arg<N> as it was at entry\n"
+	"  type: char, u8/16/32/64, s8/16/32/64, x8/16/32/64, string, ustring, symbol, symstr,\n"
+	"        %pd/%pD, b<width>@<shift>/<bits>, <type>\\[<array-size>\\]\n";
 
 static bool is_in_top(const struct fs_node *node)
 {

@@ -9,6 +9,8 @@
  *   sites.c     the breakpoints of one address space
  *   uprobes.c   a thread's hits and returns
  *   detour.c    its step over the copy
+ *
+ * kprobes need only open_files.c here. src/kernel/sys/functions.c does the rest.
  */
 #ifndef RUN_PROBES_PROBES_H
 #define RUN_PROBES_PROBES_H
@@ -37,7 +39,7 @@ struct spot {
 	bool has_warned;
 };
 
-extern struct probe_host uprobe_host;
+extern struct probe_host probe_host;
 extern struct index spots;
 
 struct spot *spot_at(const struct uprobe_place *place);
@@ -63,7 +65,7 @@ struct sites {
 	struct site *counters; /* the reference counters that we have raised */
 	size_t counter_count;
 	uint64_t area;	    /* or 0, until the first hit */
-	uint64_t known_at;  /* uprobe_host.changes, or 0 if its mappings have changed since */
+	uint64_t known_at;  /* probe_host.changes, or 0 if its mappings have changed since */
 	bool is_watched;    /* by some uprobe, in a file that it need not have mapped yet */
 	bool may_be_marked; /* with a breakpoint, perhaps from before a fork */
 	bool has_no_area;
@@ -136,5 +138,10 @@ void uprobes_forget(struct tracee *tracee);
 /* Make the thread's single step go over a copy of @instruction; and give it its own state back. */
 void detour_begin(struct tracee *tracee, const struct instruction *instruction);
 void detour_end(struct tracee *tracee, const struct stop *stop);
+
+/* ---- open_files.c ---- */
+
+/* For probe_host. */
+uint64_t open_files_find(int fd);
 
 #endif

@@ -198,7 +198,7 @@ static void update_counters(struct tracee *tracee, struct round *round)
 static void run_round(struct tracee *tracee, struct sites *sites)
 {
 	find_wanted(tracee);
-	sites->known_at = uprobe_host.changes;
+	sites->known_at = probe_host.changes;
 	sites->is_watched = is_any_wanted;
 	if (!is_any_wanted && !sites->may_be_marked)
 		return;
@@ -236,14 +236,14 @@ void sites_update(struct tracee *tracee)
 
 	if (!spots.count)
 		return;
-	if (held_at != uprobe_host.changes) {
-		held_at = uprobe_host.changes;
+	if (held_at != probe_host.changes) {
+		held_at = probe_host.changes;
 		supervise_hold(tracee, NULL);
 	}
 
 	struct sites *sites = require_sites(tracee);
 
-	if (sites->known_at != uprobe_host.changes)
+	if (sites->known_at != probe_host.changes)
 		run_round(tracee, sites);
 }
 

@@ -211,4 +211,6 @@ static int admit(const struct uprobe_place *place)
 	return check_instruction(spot);
 }
 
-struct probe_host uprobe_host = { .find_file = find_file, .admit = admit };
+struct probe_host probe_host = { .find_file = find_file,
+				 .admit = admit,
+				 .find_open_file = open_files_find };

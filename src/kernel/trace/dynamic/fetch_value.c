@@ -93,6 +93,9 @@ static int parse_named(struct parser *parser, char *name)
 		if (!prototype)
 			return member ? parser_refuse(parser, ENOENT, member - name, undescribed)
 				      : 0;
+		if (!prototype->result.type)
+			return parser_refuse(parser, ENOENT, 0,
+					     "This function returns 'void' type");
 		parser->variable = &prototype->result;
 	} else {
 		if (!prototype)

@@ -20,10 +20,6 @@
 #define LEAST_DEFAULT_MAXACTIVE 10
 #define ARG "$arg"
 
-/* Where a struct dentry points to its name, and a struct file to its dentry. */
-#define DENTRY_NAME 0x28
-#define FILE_DENTRY 0x48
-
 static const char bad_place[] = "Invalid probed address or symbol";
 
 /* Its modules have no code, so a symbol of one is never there. */
@@ -195,7 +191,7 @@ static int find_parameter(const struct parser *parser, const char *word, char **
 struct expansion {
 	const char *words[PERFSIM_MAX_FETCHES];
 	size_t count; /* which may be more than there is room for */
-	char names[128], paths[256];
+	char names[128], paths[MAX_LINE_GROWTH];
 	size_t names_used, paths_used;
 };
 
@@ -261,9 +257,10 @@ static int expand_path(struct expansion *expansion, const char **word)
 	struct text text = text_start(expansion->paths + expansion->paths_used,
 				      sizeof(expansion->paths) - expansion->paths_used);
 
-	text_printf(&text, "%.*s+0x0(+%#x(", (int)(value - *word), *word, DENTRY_NAME);
+	text_printf(&text, "%.*s+0x0(+%#zx(", (int)(value - *word), *word,
+		    offsetof(struct kernel_dentry, to_name));
 	if (is_file)
-		text_printf(&text, "+%#x(", FILE_DENTRY);
+		text_printf(&text, "+%#zx(", offsetof(struct kernel_file, to_dentry));
 	text_printf(&text, "%.*s%s)):string", (int)(type - value), value, is_file ? ")" : "");
 	if (text.length >= text.size)
 		return refuse(ENOMEM, "the line has too many fetches of type %%pd and %%pD");
@@ -272,7 +269,10 @@ static int expand_path(struct expansion *expansion, const char **word)
 	return 0;
 }
 
-/* A problem is shown at the line's word with the fetch's number, even if "$arg*" has moved it. */
+/*
+ * A problem is shown at the line's word with the fetch's number, even if "$arg*" has moved it.
+ * Unless "$arg" has been written out, the line that Linux shows has its paths written out.
+ */
 static int parse_fetches(struct parser *parser, struct fetches *fetches)
 {
 	struct expansion expansion = { .count = 0 };
@@ -280,6 +280,9 @@ static int parse_fetches(struct parser *parser, struct fetches *fetches)
 
 	for (size_t i = 0; !error && i < expansion.count; i++)
 		error = expand_path(&expansion, &expansion.words[i]);
+	for (size_t i = 0;
+	     !error && expansion.paths_used && !expansion.names_used && i < expansion.count; i++)
+		line_show_as(parser->line, WORD_FIRST_FETCH + i, expansion.words[i]);
 	while (!error && fetches->count < expansion.count) {
 		parser->line->word = WORD_FIRST_FETCH + fetches->count;
 		error = fetch_parse(parser, fetches, expansion.words[fetches->count++]);

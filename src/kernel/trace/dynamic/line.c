@@ -31,10 +31,29 @@ void line_split(struct line *line, const char *text, size_t length)
 	line->command[used] = line->cut[used] = '\0';
 }
 
+static size_t column_of(const struct line *line, size_t word)
+{
+	size_t column = 0;
+
+	while (word--)
+		column += strcspn(line->command + column, " ") + 1;
+	return column;
+}
+
+void line_show_as(struct line *line, size_t word, const char *text)
+{
+	char *start = line->command + column_of(line, word);
+	const char *rest = start + strcspn(start, " ");
+	const size_t length = strlen(text);
+
+	memmove(start + length, rest, strlen(rest) + 1);
+	memcpy(start, text, length); /* NOLINT(bugprone-not-null-terminated-result) */
+}
+
 int line_refuse(struct line *line, int error, size_t offset, const char *problem)
 {
 	line->problem = problem;
-	line->caret = line->word < line->count ? line->words[line->word] - line->cut + offset
+	line->caret = line->word < line->count ? column_of(line, line->word) + offset
 					       : strlen(line->command) + 1;
 	return refuse(error, "%s, at column %zu of '%.200s'", problem, line->caret + 1,
 		      line->command);

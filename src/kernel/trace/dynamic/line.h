@@ -8,6 +8,7 @@
 #include "sim/error.h"
 
 #define MAX_LINE_LENGTH 4094
+#define MAX_LINE_GROWTH 256
 #define MAX_EVENT_NAME 63
 
 /* The words of a definition, before its fetches. */
@@ -19,8 +20,9 @@ enum {
 
 /* It is too large for the stack. */
 struct line {
-	char command[MAX_LINE_LENGTH + 1]; /* as error_log shows it, with one space between words */
-	char cut[MAX_LINE_LENGTH + 1];	   /* the same, for a parser to cut up */
+	/* As error_log shows it, with one space between words. */
+	char command[MAX_LINE_LENGTH + MAX_LINE_GROWTH + 1];
+	char cut[MAX_LINE_LENGTH + 1]; /* the same, for a parser to cut up */
 	char *words[MAX_LINE_LENGTH / 2 + 1];
 	size_t count;
 
@@ -31,6 +33,9 @@ struct line {
 
 /* Take the @length bytes at @text, up to any comment. They are at most MAX_LINE_LENGTH. */
 void line_split(struct line *line, const char *text, size_t length);
+
+/* Show @text in place of the @word with that number. In all they add MAX_LINE_GROWTH at most. */
+void line_show_as(struct line *line, size_t word, const char *text);
 
 /* Note @problem, @offset bytes into the word that is being read. Returns -@error. */
 int line_refuse(struct line *line, int error, size_t offset, const char *problem);

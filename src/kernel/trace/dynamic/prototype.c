@@ -47,6 +47,21 @@ static const struct variable open_how[] = {
 
 static const struct variable kernel_clone_args[] = { WORD("flags", 0), { 0 } };
 
+static const struct variable unknown_members[] = { { 0 } };
+
+#define TRANSFER                                                           \
+	{                                                                  \
+		{ .type = "s64" },                                         \
+		{                                                          \
+			{ "file", "x64", .members = unknown_members },     \
+				{ "buf", "x64", .points_to_chars = true }, \
+				{ "count", .type = "u64" },                \
+			{                                                  \
+				"pos", .type = "x64"                       \
+			}                                                  \
+		}                                                          \
+	}
+
 static const struct {
 	const char *name;
 	bool is_prefix;
@@ -56,6 +71,9 @@ static const struct {
 	{ PLAIN_ENTRY_PREFIX,
 	  true,
 	  { { .type = "s64" }, { { "__unused", "x64", .members = pt_regs } } } },
+	{ "vfs_read", false, TRANSFER },
+	{ "vfs_write", false, TRANSFER },
+	{ "do_exit", false, { .parameters = { { "code", .type = "s64" } } } },
 	{ "kernel_clone",
 	  false,
 	  { { .type = "s32" }, { { "args", "x64", .members = kernel_clone_args } } } },

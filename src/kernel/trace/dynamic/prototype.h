@@ -28,8 +28,8 @@ struct variable {
 };
 
 struct prototype {
-	struct variable result;
-	struct variable parameters[4];
+	struct variable result; /* with no type if it is void */
+	struct variable parameters[5];
 };
 
 /* That of the function called @name, or NULL. */

@@ -3,6 +3,7 @@
  * Linux: kernel/trace/trace_events.c.
  */
 #include "src/kernel/trace/tracefs/enable.h"
+#include "src/kernel/trace/dynamic/trace_probe.h"
 #include "src/kernel/trace/probe.h"
 #include "src/kernel/trace/tracefs/buffer.h"
 #include "src/kernel/trace/tracefs/file.h"
@@ -57,6 +58,7 @@ static void attach(struct instance_event *event)
 	event->is_enabled = event->was_enabled = true;
 	instance->tracing->enabled_events++;
 	probe_attach(call, &event->probe);
+	uprobes_changed(instance->kernel->registry, call);
 	point(&instance->kernel->sim, "probe.added", call, call->id, 0);
 }
 
@@ -65,6 +67,7 @@ void event_detach(struct instance_event *event)
 	if (!event->is_enabled)
 		return;
 	probe_detach(event->call, &event->probe);
+	uprobes_changed(event->instance->kernel->registry, event->call);
 	event->is_enabled = false;
 	event->instance->tracing->enabled_events--;
 	point(&event->instance->kernel->sim, "probe.removed", event->call, event->call->id, 0);
@@ -77,21 +80,31 @@ static bool is_enabled(const struct instance *instance, const struct trace_call 
 	return event && event->is_enabled;
 }
 
-/* All the memory is got first, so that a lack of it changes nothing. */
+/*
+ * All the memory is got first, so that a lack of it changes nothing. A uprobe that cannot be put in
+ * place gives its error, and the others are enabled all the same.
+ */
 static int enable(struct instance *instance, const struct selection *selection)
 {
 	const struct registry *registry = instance->kernel->registry;
-	const int error = buffer_allocate(instance);
+	int error = buffer_allocate(instance);
 
 	if (error)
 		return error;
 	for_each_call(call, registry)
 		if (is_selected(selection, call) && !instance_get_event(instance, call))
 			return -ENOMEM;
-	for_each_call(call, registry)
-		if (is_selected(selection, call) && !is_enabled(instance, call))
+	for_each_call(call, registry) {
+		if (!is_selected(selection, call) || is_enabled(instance, call))
+			continue;
+
+		const int refusal = uprobes_admit(registry, call, false);
+
+		if (!refusal)
 			attach(instance_find_event(instance, call));
-	return 0;
+		error = error ?: refusal;
+	}
+	return error;
 }
 
 /* A hit may be in a probe until a grace period has passed, so it cannot go on again before. */

@@ -3,6 +3,7 @@
  */
 #include "src/kernel/trace/tracefs/print.h"
 #include "sim/alloc.h"
+#include "src/kernel/trace/dynamic/trace_probe.h"
 #include "src/kernel/trace/format.h"
 #include "src/kernel/trace/tracefs/clock.h"
 #include "src/kernel/trace/tracefs/file.h"
@@ -176,6 +177,11 @@ static int print_record(const struct instance *instance, struct text *text,
 		return 0;
 	}
 	text_printf(text, "%s: ", call->tracepoint->format->name);
+	if (call->trace_probes) {
+		trace_probe_print(text, instance->kernel, call, event->data, event->size);
+		text_printf(text, "\n");
+		return 0;
+	}
 
 	struct format_printer *printer = get_printer(instance, call);
 	const int error =

@@ -62,7 +62,7 @@ static void workers(void)
     WATCH("r", "ropen_n", "do_sys_openat2 $retval");
     WATCH("p", "write_ns", "vfs_write $arg3 +0($arg2):ustring");
     WATCH("r", "rwrite_n", "vfs_write $retval");
-    WATCH("r", "rread_nn", "vfs_read $retval $arg3");
+    WATCH("r", "rread_nns", "vfs_read $retval count file:%pD");
     WATCH("r", "rentry_n", "__x64_sys_write $retval");
     WATCH("p", "clone_n", "kernel_clone args->flags");
     start();
@@ -124,6 +124,24 @@ static void ends(void)
     must(write_file("kprobe_events", O_TRUNC, ""));
 }
 
+/* What follows each line's time. The offsets in other functions are the kernel's own. */
+static void text(void)
+{
+    must(define("p:t/in __x64_sys_lseek fd=regs->di:s32 bad=+0(\\8):string who=$comm c=\\65:char\n"
+                "r:t/out __x64_sys_lseek $retval"));
+    must(write_file("trace", O_TRUNC, ""));
+    must(write_file("events/t/enable", 0, "1"));
+    say_result("remove while enabled", define("-:t/in"));
+    hit(1);
+    must(write_file("events/t/enable", 0, "0"));
+    for (char *line = strtok(read_file(TRACING "trace"), "\n"); line; line = strtok(NULL, "\n")) {
+        char *start = strstr(line, ": "), *offset = strstr(line, "+0x");
+        if (*line != '#')
+            say("%.*s+...%s", (int)(offset - start - 2), start + 2, strpbrk(offset, " )"));
+    }
+    must(write_file("kprobe_events", O_TRUNC, ""));
+}
+
 static void busy(void)
 {
     must(define("r8:t/busy __x64_sys_lseek result=$retval:s64"));
@@ -174,6 +192,7 @@ int main(int argc, char **argv)
     workers();
     restart();
     ends();
+    text();
     busy();
     pmus();
 }

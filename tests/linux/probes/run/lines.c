@@ -26,12 +26,12 @@ static const char *const lines[] = {
 
     /* The place */
     K "p:a vfs_read+0", K "p:a vfs_read%return", K "p vfs_read%return", K "p vfs_read%ret",
-    K "p no_such_function", K "p vfs_read+x", K "p vfs_read-1", K "r vfs_read+32", K "p 0", K "p 0x10",
+    K "p no_such_function", K "p vfs_read+x", K "p vfs_read-1", K "r vfs_read+32", K "p 0",
     K "p:a no_module:function", K "p " EXE ":16", K "p __x64_sys_getpid", K "p:a do_exit",
 
     /* Values */
     READ "%di %r15 %orig_ax %flags", READ "$stack $stack0 $stack2048 $comm $COMM",
-    READ "$arg1 $arg7", READ "\\1 \\-1 \\0x10:u8 \\\"text\"", READ "@0x1000 @vfs_write @vfs_write+8",
+    READ "$arg1 a=$arg7", READ "$arg7", READ "\\1 \\-1 \\0x10:u8 \\\"text\"", READ "@0x1000 @vfs_write @vfs_write+8",
     READ "+8(%di) -8(+u0x10($stack1))", K "r:t/e vfs_read $retval $arg3", READ "%rdi", READ "%",
     READ "$retval", READ "$stack2049", READ "$stackx", READ "$arg0", READ "$arg", READ "$other",
     READ "@", READ "@12x", READ "@+4", READ "@no_such_symbol", READ "\\", READ "\\x",
@@ -47,7 +47,8 @@ static const char *const lines[] = {
     /* Types */
     READ "%di:u8 %di:s16 %di:x32 %di:u64 %di:char", READ "%di:symbol %di:symstr",
     READ "+0(%di):string +0(%di):ustring +u0(%di):string", READ "+0(%di):b3@2/16",
-    READ "+0(%di):x16[3] +0(%di):string[2]", READ "name=$arg1:%pD %si:%pd", READ "%di:u7", READ "%di:",
+    READ "+0(%di):x16[3] +0(%di):string[2]", READ "name=$arg1:%pD %si:%pd", READ "%none:%pd", READ "$arg1:%pD %none",
+    READ "%di:u7", READ "%di:",
     READ "%di:string", READ "$comm:u8", READ "+u0(%di):symstr", READ "%di:u8[2]", READ "+0(%di):u8[",
     READ "+0(%di):u8[2]x", READ "+0(%di):u8[0]", READ "+0(%di):u8[65]", READ "%di:b0@0/8",
     READ "%di:b5@4/8", READ "%di:b1@0/7",

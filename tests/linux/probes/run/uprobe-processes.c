@@ -171,6 +171,30 @@ static void library(void)
     close(file);
 }
 
+/* tracefs sees every process, also one that was there first. */
+static void by_tracefs(void)
+{
+    struct task *child = start_process("child");
+    add_uprobe('p', "seen", work, "n=%di:s32");
+    must(write_file("trace", O_TRUNC, ""));
+    must(write_file("events/t/seen/enable", 0, "1"));
+    try_open("perf, while tracefs has it", PROBE("seen"));
+    call_in(child, work, -1);
+    work(-2);
+    must(write_file("events/t/seen/enable", 0, "0"));
+    say("the first byte afterwards: %#lx", call_in(child, first_byte, 0));
+    finish(child);
+
+    for (int n = -1; n >= -2; n--) {
+        char line[64];
+        snprintf(line, sizeof line, ": seen: (%p) n=%d\n", work, n);
+        say_yes(n == -1 ? "trace has the child's hit" : "and ours", strstr(read_file(TRACING "trace"), line));
+    }
+    int fd = open_self(PROBE("seen"));
+    say_result("tracefs, while perf has it", write_file("events/t/seen/enable", 0, "1"));
+    close(fd);
+}
+
 static void all(void)
 {
     threads();
@@ -178,6 +202,7 @@ static void all(void)
     processes();
     own_memory();
     library();
+    by_tracefs();
 }
 
 int main(int argc, char **argv)
