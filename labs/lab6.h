@@ -8,8 +8,8 @@
 
 /*
  * Copy the trace in @area to @out, which has room for @length bytes, and return its size.
- * @index is below NR_AREAS, and tells the areas apart. @length is a multiple of 4096. @head is
- * below @length, and need not be a multiple of anything.
+ * @index is below NR_AREAS, and tells the areas apart. @length is a power of two from 4096 to
+ * 65536. @head is below @length, and need not be a multiple of anything.
  */
 size_t aux_snapshot(int index, const unsigned char *area, size_t length, size_t head,
 		    unsigned char *out);

@@ -19,9 +19,10 @@ static const struct lab table[] = {
 	{ .number = 3, .lesson = 3, .title = "Closing an event under RCU", .check = lab3_check },
 	{ .number = 4,
 	  .lesson = 4,
-	  .title = "A reader that survives wrap, LOST and early release" },
-	{ .number = 5, .lesson = 5, .title = "A filter evaluator" },
-	{ .number = 6, .lesson = 7, .title = "Has the AUX area wrapped?" },
+	  .title = "A reader that survives wrap, LOST and early release",
+	  .check = lab4_check },
+	{ .number = 5, .lesson = 5, .title = "A filter evaluator", .check = lab5_check },
+	{ .number = 6, .lesson = 7, .title = "Has the AUX area wrapped?", .check = lab6_check },
 };
 
 static const struct {

@@ -110,9 +110,7 @@ static void run_checker(const struct lab *lab, int printed)
 	__fsetlocking(stdout, FSETLOCKING_BYCALLER); /* a run may be left from inside printf() */
 	catch_signals();
 	process_is_alive();
-	if (!lab->check) {
-		verdict_give("error", "This lab has no checker.");
-	} else if (answer_load()) {
+	if (answer_load()) {
 		lab->check();
 		give_pass();
 	}
