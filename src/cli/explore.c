@@ -2,7 +2,7 @@
  * perfsim explore: search for each fault of the gallery, or tell the story of one; and put
  * today's kernel through its trials.
  */
-#include "src/cli/cli.h"
+#include "src/cli/fault_story.h"
 #include "src/cli/trials/trials.h"
 
 #include <errno.h>
@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 enum {
-	TEXT_WIDTH = 88,
 	RUNS_BETWEEN_UPDATES = 500,
 };
 
@@ -105,102 +104,12 @@ static int run_gallery(const struct perfsim_search *search)
 	return all_well ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static void print_paragraph(const char *label, const char *text)
-{
-	const int indent = printf("%-10s", label);
-
-	for (int column = indent; *text; text += strspn(text, " ")) {
-		const int length = (int)strcspn(text, " ");
-
-		if (column + length >= TEXT_WIDTH)
-			column = printf("\n%*s", indent, "") - 1;
-		column += printf(" %.*s", length, text);
-		text += length;
-	}
-	putchar('\n');
-}
-
-static void print_opening(const struct perfsim_fault *fault)
-{
-	printf("%s\n\n", fault->name);
-	print_paragraph("Mistake:", fault->mistake);
-	print_paragraph("Scenario:", fault->scenario);
-}
-
-struct replay {
-	struct perfsim_timeline *timeline;
-	size_t set_up_steps; /* before the first body */
-	bool has_begun;
-};
-
-static void observe_replay(const struct perfsim_point *point, void *data)
-{
-	struct replay *replay = data;
-
-	replay->has_begun |= strcmp(point->name, "body.begin") == 0;
-	replay->set_up_steps += !replay->has_begun;
-	perfsim_timeline_observe(point, replay->timeline);
-}
-
-static struct perfsim_timeline *timeline_for(const struct perfsim_fault *fault)
-{
-	struct perfsim_timeline *timeline;
-	char title[128], intro[2048];
-
-	snprintf(title, sizeof(title), "The fault %s", fault->name);
-	snprintf(intro, sizeof(intro), "The mistake: %s\nThe scenario: %s\nThe mend: %s",
-		 fault->mistake, fault->scenario, fault->mend);
-	cli_check(perfsim_timeline_create(PERFSIM_OPTIONS(timeline_options, .title = title,
-							  .intro = intro,
-							  .tells_mistakes = isatty(STDOUT_FILENO)),
-					  &timeline));
-	return timeline;
-}
-
-/* The set-up is left out, but the steps keep the numbers that they have on the page. */
-static void print_steps(const struct replay *replay)
-{
-	const size_t size = cli_check(perfsim_timeline_text(replay->timeline, NULL, 0)) + 1;
-	char *text = cli_allocated(malloc(size));
-	const char *line = text;
-
-	cli_check(perfsim_timeline_text(replay->timeline, text, size));
-	for (size_t i = 0; i < replay->set_up_steps; i++)
-		line = strchr(line, '\n') + 1;
-	printf("\n%s\n", line);
-	free(text);
-}
-
-static void print_replay(const struct perfsim_fault *fault, const char *token, const char *html)
-{
-	struct replay replay = { .timeline = timeline_for(fault) };
-	struct perfsim_report report;
-	const int result =
-		perfsim_fault_explore(fault->name, false,
-				      PERFSIM_OPTIONS(search, .replay = token,
-						      .observer = observe_replay, .data = &replay),
-				      &report);
-
-	perfsim_timeline_conclude(replay.timeline, &report);
-	print_steps(&replay);
-	cli_check(result);
-	print_paragraph("Failure:", report.kind);
-	print_paragraph("Mend:", fault->mend);
-	printf("%-10s PERFSIM_REPLAY=%s perfsim explore %s\n", "Replay:", report.token,
-	       fault->name);
-	if (html) {
-		cli_check(perfsim_timeline_write_html(replay.timeline, html));
-		printf("%-10s %s\n", "Page:", html);
-	}
-	perfsim_timeline_destroy(replay.timeline);
-}
-
 static int tell_story(const struct perfsim_fault *fault, const struct perfsim_search *search,
 		      const char *html)
 {
 	struct perfsim_report report;
 
-	print_opening(fault);
+	fault_print_opening(fault);
 
 	const bool found = search_for(fault, false, *search, &report);
 
@@ -208,7 +117,7 @@ static int tell_story(const struct perfsim_fault *fault, const struct perfsim_se
 	       report.runs, report.runs == 1 ? "" : "s");
 	if (!found)
 		return EXIT_FAILURE;
-	print_replay(fault, report.token, html);
+	fault_print_run(fault, report.token, html);
 
 	const bool mended_failed = search_for(fault, true, *search, &report);
 
@@ -268,8 +177,8 @@ static int replay_story(const struct perfsim_fault *named, const char *token, co
 
 	if (named && named != fault)
 		cli_fail("the token %s belongs to %s, not to %s", token, fault->name, named->name);
-	print_opening(fault);
-	print_replay(fault, token, html);
+	fault_print_opening(fault);
+	fault_print_run(fault, token, html);
 	return EXIT_SUCCESS;
 }
 

@@ -2,10 +2,9 @@
  * perfsim filter: what Linux would make of a filter, given a format file or a recording.
  * Linux: writing to events/SYSTEM/EVENT/filter in tracefs, and reading it back.
  */
-#include "src/cli/played.h"
+#include "src/cli/sift.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -69,83 +68,6 @@ static void print_lines(FILE *stream, const char *prefix, const struct perfsim_f
 	free(text);
 }
 
-struct sifting {
-	const struct perfsim_format *format;
-	const struct perfsim_filter *filter;
-	uint64_t seen, kept;
-};
-
-/* A recording is somebody's data, and none of its bytes may act on a terminal. */
-static void print_plainly(const char *text)
-{
-	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-		printf(*at < ' ' || *at == 0x7f ? "\\x%02x" : "%c", *at);
-}
-
-/* As perf script prints it. */
-static void print_hit(const struct perfsim_format *format, const struct perfsim_overflow *hit)
-{
-	const struct perfsim_task *task = perfsim_current_task();
-	static char fields[4 * PERFSIM_MAX_RECORD_SIZE];
-
-	if (perfsim_format_print_record(format, hit->raw, hit->raw_size, fields, sizeof(fields)) <
-	    0)
-		snprintf(fields, sizeof(fields), "[%s]", perfsim_error());
-
-	char *line = cli_format(
-		"%16s %5d [%03d] %5" PRIu64 ".%06" PRIu64 ": %s:%s: %s", perfsim_task_comm(task),
-		perfsim_task_tid(task), perfsim_current_cpu(), perfsim_now() / 1000000000,
-		perfsim_now() / 1000 % 1000000, format->system, format->name, fields);
-
-	print_plainly(line);
-	putchar('\n');
-	free(line);
-}
-
-static void sift(struct perfsim_event *event UNUSED, const struct perfsim_overflow *hit, void *data)
-{
-	struct sifting *sifting = data;
-	const struct perfsim_filter_env env = { perfsim_current_cpu(),
-						perfsim_task_comm(perfsim_current_task()), NULL };
-
-	sifting->seen++;
-	if (cli_check(perfsim_filter_match(sifting->filter, hit->raw, hit->raw_size, &env))) {
-		sifting->kept++;
-		print_hit(sifting->format, hit);
-	}
-}
-
-/* Any answer for such a filter would be a guess. */
-static bool follows_pointer(const struct perfsim_format *format, const char *text,
-			    const struct perfsim_filter_options *options)
-{
-	struct perfsim_field fields[PERFSIM_MAX_FIELDS];
-	struct perfsim_format without = *format;
-	struct perfsim_filter *filter = NULL;
-
-	/* As numbers, the pointers refuse to be compared with a string. */
-	for (size_t i = 0; i < format->field_count; i++) {
-		fields[i] = format->fields[i];
-		if (strchr(fields[i].type, '*') && !strchr(fields[i].type, '['))
-			fields[i].type = "void *";
-	}
-	without.fields = fields;
-
-	const int error = perfsim_filter_compile(&without, text, options, &filter, NULL);
-
-	perfsim_filter_free(filter);
-	return error == -EINVAL;
-}
-
-static void show_kept(const struct played *played, const struct perfsim_filter *filter)
-{
-	struct sifting sifting = { .format = played->format, .filter = filter };
-
-	played_run(played, sift, &sifting);
-	fflush(stdout);
-	fprintf(stderr, "kept %" PRIu64 " of %" PRIu64 " samples\n", sifting.kept, sifting.seen);
-}
-
 /* @played is NULL if there is only a format. */
 static bool check_filter(const struct perfsim_format *format, const char *text,
 			 const struct perfsim_filter_options *options, const struct played *played)
@@ -159,13 +81,13 @@ static bool check_filter(const struct perfsim_format *format, const char *text,
 	}
 	print_lines(stderr, "warning: ", filter, perfsim_filter_warnings);
 
-	const bool cannot_tell = played && follows_pointer(format, text, options);
+	const bool cannot_tell = played && sift_would_guess(format, text, options);
 
 	if (cannot_tell)
 		cli_warn(
 			"the filter reads a string through a pointer, and a recording has only its address");
 	else if (played)
-		show_kept(played, filter);
+		sift_recording(played, filter);
 	else
 		print_lines(stdout, "", filter, perfsim_filter_explain);
 	perfsim_filter_free(filter);
