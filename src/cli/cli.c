@@ -157,17 +157,21 @@ const char *cli_file_name(const char *option, const char *text)
 	return text;
 }
 
-void cli_make_folders(const char *folder)
+size_t cli_make_folders(const char *folder)
 {
 	char *path = cli_format("%s/", folder);
+	size_t first_made = 0;
 
 	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
 		*slash = '\0';
-		if (mkdir(path, 0777) != 0 && errno != EEXIST)
+		if (mkdir(path, 0777) == 0)
+			first_made = first_made ?: strlen(path);
+		else if (errno != EEXIST)
 			cli_fail("cannot make the folder %s: %s", path, strerror(errno));
 		*slash = '/';
 	}
 	free(path);
+	return first_made;
 }
 
 void cli_write_file(const char *path, bool append, void (*print)(FILE *file, const void *data),

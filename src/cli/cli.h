@@ -65,8 +65,12 @@ uint64_t cli_number(const char *option, const char *text, uint64_t least, uint64
 /* @text as the name of a file to write, or a usage error that names @option if it is "-". */
 const char *cli_file_name(const char *option, const char *text);
 
-/* Make @folder and those above it, where they are missing, or else fail. */
-void cli_make_folders(const char *folder);
+/**
+ * Make @folder and those that lead to it, unless they are there; or else fail.
+ *
+ * @return how much of @folder names the first that was made, or 0 if none was.
+ */
+size_t cli_make_folders(const char *folder);
 
 /* Put what @print prints in the file @path, or at its end, whole or not at all; or else fail. */
 void cli_write_file(const char *path, bool append, void (*print)(FILE *file, const void *data),

@@ -2,18 +2,9 @@
  * perfsim course: write the lessons, their runs and the labs' tasks as one site.
  */
 #include "src/cli/cli.h"
+#include "src/cli/course/folder.h"
 #include "src/cli/course/html.h"
 #include "src/cli/lab/labs.h"
-
-#include <sys/stat.h>
-
-typedef void print_fn(FILE *out, const void *data);
-
-struct site {
-	const char *folder;
-	bool is_trial; /* nothing is written: it only looks for files in the way */
-	int files;
-};
 
 static void print_as_it_is(FILE *out, const void *file)
 {
@@ -142,75 +133,44 @@ static void print_lab(FILE *out, const void *data)
 	free(title);
 }
 
-/* The path at which to write @name, which the caller frees, or in a trial NULL. */
-static char *claim_path(struct site *site, const char *name)
+static void add_file(const char *name, void (*print)(FILE *out, const void *data), const void *data)
 {
-	char *path = cli_format("%s/%s", site->folder, name);
-	struct stat status;
-
-	if (!site->is_trial) {
-		site->files++;
-		return path;
-	}
-	if (lstat(path, &status) == 0)
-		cli_fail("%s is in the way, and is not from an earlier course: nothing was written",
-			 path);
-	free(path);
-	return NULL;
+	cli_write_file(folder_draft(name), false, print, data);
 }
 
-static void add_file(struct site *site, const char *name, print_fn *print, const void *data)
-{
-	char *path = claim_path(site, name);
-
-	if (path)
-		cli_write_file(path, false, print, data);
-	free(path);
-}
-
-static void add_run(struct site *site, const struct lesson *lesson, const char *variation)
+static void add_run(const struct lesson *lesson, const char *variation)
 {
 	const struct page_name parent = name_of_file(lesson_page(lesson));
-	char *path = claim_path(site, name_of_run(lesson->number, variation).text);
+	const struct lesson_request request = {
+		.variation = variation,
+		.html = folder_draft(name_of_run(lesson->number, variation).text),
+		.parent = parent.text,
+	};
 
-	if (path)
-		cli_check(lesson->play(lesson, &(struct lesson_request){ .variation = variation,
-									 .html = path,
-									 .parent = parent.text }));
-	free(path);
+	cli_check(lesson->play(lesson, &request));
 }
 
-/* The style comes first, since it marks the folder as a course's, and the index comes last. */
-static void add_all(struct site *site)
+static void add_all(void)
 {
 	const struct course_file *file;
 	const struct lesson *lesson;
 	const struct lab *lab;
 
-	add_file(site, STYLE_FILE, print_as_it_is, course_file("course.css"));
-	add_file(site, SCRIPT_FILE, print_as_it_is, course_file("course.js"));
-	add_file(site, "glossary.html", print_glossary, course_file("glossary.md"));
+	add_file(STYLE_FILE, print_as_it_is, course_file("course.css"));
+	add_file(SCRIPT_FILE, print_as_it_is, course_file("course.js"));
+	add_file("glossary.html", print_glossary, course_file("glossary.md"));
 	for (size_t i = 0; (file = course_file_at(i)); i++)
 		if (strncmp(file->name, "lesson", strlen("lesson")) == 0)
-			add_file(site, name_of_file(file).text, print_program, file);
+			add_file(name_of_file(file).text, print_program, file);
 	for (size_t i = 0; (lab = lab_at(i)); i++)
-		add_file(site, name_of_lab(lab).text, print_lab, lab);
+		add_file(name_of_lab(lab).text, print_lab, lab);
 	for (size_t i = 0; (lesson = lesson_at(i)); i++) {
-		add_run(site, lesson, NULL);
+		add_run(lesson, NULL);
 		for (const struct variation *each = lesson->variations; each->name; each++)
-			add_run(site, lesson, each->name);
-		add_file(site, name_of_file(lesson_page(lesson)).text, print_lesson_page, lesson);
+			add_run(lesson, each->name);
+		add_file(name_of_file(lesson_page(lesson)).text, print_lesson_page, lesson);
 	}
-	add_file(site, "index.html", print_index, course_file("README.md"));
-}
-
-static bool holds_a_course(const char *folder)
-{
-	char *style = cli_format("%s/" STYLE_FILE, folder);
-	const bool exists = access(style, F_OK) == 0;
-
-	free(style);
-	return exists;
+	add_file("index.html", print_index, course_file("README.md"));
 }
 
 static int run_course(int argc, char **argv)
@@ -219,13 +179,9 @@ static int run_course(int argc, char **argv)
 	if (optind + 1 != argc || !*argv[optind] || strcmp(argv[optind], "-") == 0)
 		cli_usage_error("name one folder");
 
-	struct site site = { .folder = argv[optind] };
-
-	cli_make_folders(site.folder);
-	if (!holds_a_course(site.folder))
-		add_all(&(struct site){ .folder = site.folder, .is_trial = true });
-	add_all(&site);
-	printf("Wrote %d files. Open %s/index.html in a browser.\n", site.files, site.folder);
+	folder_begin(argv[optind]);
+	add_all();
+	printf("Wrote %d files. Open %s/index.html in a browser.\n", folder_commit(), argv[optind]);
 	return EXIT_SUCCESS;
 }
 
@@ -235,7 +191,8 @@ const struct command course_command = {
 	.help = "Usage: perfsim course DIR\n"
 		"Write the lessons into the folder DIR as one linked site, which needs no server\n"
 		"and no network: an index, and each lesson's text, questions, timelines and labs.\n\n"
-		"DIR is made if it is missing. The files of an earlier course are replaced. If\n"
-		"DIR holds none, and has a file with the name of a page, nothing is written.\n",
+		"DIR is made if it is missing, and the files of an earlier course are replaced.\n"
+		"If one of them has been edited, or a file of yours has the name of a page,\n"
+		"nothing is written.\n",
 	.run = run_course,
 };
