@@ -167,7 +167,7 @@ function drawAux({ key, length, head, written, running, taken }) {
 const drawEach = (kind, draw, what) =>
   state[kind].size ? [...sorted(kind).flatMap(draw), ...others(kind, what)] : [chip("idle", "none at this step")];
 
-// On a small screen, the leading panels come first.
+// The leading panels come first, so that a small screen has them in sight.
 const PANELS = [
   { title: "Recursion guards and buffers", kinds: ["guard", "buffer"], draw: drawGuards,
     hint: "A hit takes its context's guard, and builds its record in a buffer." },
@@ -175,7 +175,7 @@ const PANELS = [
     hint: "The events that a hit on each CPU must serve." },
   { title: "Events and counters", kinds: ["event"], leading: true, draw: drawEvents,
     hint: "Each count, as the kernel last brought it up to date." },
-  { title: "What the tool last read", kinds: ["reading"], leading: true, wide: true, draw: drawReadings,
+  { title: "What the tool last read", kinds: ["reading"], leading: true, draw: drawReadings,
     isWanted: readEvents.size > 0,
     hint: "Its estimate is the count, times the time enabled, divided by the time running." },
   { title: "RCU and locks", kinds: ["reader", "grace", "lock"], draw: drawRcu,

@@ -28,7 +28,7 @@ function whereIs(step) {
 
 function drawStep(step) {
   const part = (tag, name, ...children) => named(name, element(tag, name, ...children)), seen = new Set();
-  const time = step.time > startTime ? `, at +${(step.time - startTime).toLocaleString("en")} ns` : "";
+  const time = step.time > startTime ? `, at +${(step.time - startTime).toLocaleString("en")}\u00a0ns` : "";
   const note = !step.alert && step.lastNote !== step && step.lastNote;
   return [
     element("p", "", part("span", "where", ...explained(whereIs(step))), " ",
