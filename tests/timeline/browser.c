@@ -1,140 +1,159 @@
 /*
- * Chromium reads commands from descriptor 3 and answers on 4. Each is JSON, ended by a zero byte.
+ * What is the same in every browser. Nothing here sleeps for a set time: it asks until the page
+ * is ready, so a slow machine only takes longer.
  */
 #include "tests/timeline/browser.h"
 
 #include "tests/support/test.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static pid_t browser;
-static FILE *commands, *answers;
-static char session[96]; /* the member that sends a command to our page */
-static char *message;
-static size_t message_size;
+enum {
+	MICROSECONDS_BETWEEN_TRIES = 20000,
+	MOST_TRIES = 3000,
+	LEAST_DESCRIPTORS = 1024,
+};
 
-static void await_message(const char *start)
+static const struct browser *browser;
+static pid_t process;
+
+void browser_exec(const char *const arguments[])
 {
-	do
-		ck_assert_msg(getdelim(&message, &message_size, '\0', answers) > 0,
-			      "Chromium has gone");
-	while (strncmp(message, start, strlen(start)) != 0);
-}
+	const int quiet = open("/dev/null", O_RDWR);
+	char folder[PATH_MAX];
 
-static void call(const char *method, const char *parameters)
-{
-	static int id;
-	char start[32];
-
-	snprintf(start, sizeof(start), "{\"id\":%d,", ++id);
-	fprintf(commands, "%s%s\"method\":\"%s\",\"params\":{%s}}%c", start, session, method,
-		parameters, '\0');
-	fflush(commands);
-	await_message(start);
-	ck_assert_msg(!strstr(message, "\"error\":") && !strstr(message, "\"exceptionDetails\":"),
-		      "%.500s: %.1000s", parameters, message);
-}
-
-/* The string after @prefix in the last answer, which this cuts short. */
-static const char *string_after(const char *prefix)
-{
-	char *start = strstr(message, prefix);
-
-	assert_that(start);
-	start += strlen(prefix);
-	start[strcspn(start, "\"")] = '\0';
-	return start;
-}
-
-static void become_browser(int input, int output)
-{
-	const int quiet = open("/dev/null", O_WRONLY);
-
-	/* Out of the way first, in case either is 3 or 4 already. */
-	input = fcntl(input, F_DUPFD_CLOEXEC, 10);
-	output = fcntl(output, F_DUPFD_CLOEXEC, 10);
-	dup2(quiet, STDOUT_FILENO);
-	dup2(quiet, STDERR_FILENO);
-	dup2(input, 3);
-	dup2(output, 4);
+	for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+		dup2(quiet, descriptor);
+	/* Its caches go where the test cleans up. */
+	if (getcwd(folder, sizeof(folder)))
+		setenv("HOME", folder, 1);
+	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	execlp("chromium", "chromium", "--headless", "--remote-debugging-pipe", "--disable-gpu",
-	       "--disable-quic", "--no-first-run", "--disable-background-networking",
-	       "--disable-component-update", "--disable-sync", "--user-data-dir=profile",
-	       "--window-size=1360,860", geteuid() == 0 ? "--no-sandbox" : NULL, NULL);
+	execvp(arguments[0], (char *const *)arguments);
 	_exit(EXIT_FAILURE);
 }
 
-void browser_start(void)
+void browser_start(const struct browser *which)
 {
-	int to[2], from[2];
-	char parameters[128];
+	char command[64];
+	struct rlimit limit;
 
-	if (system("command -v chromium >/dev/null") != 0)
-		test_skip("chromium is not on the PATH");
-	assert_that(pipe2(to, O_CLOEXEC) == 0 && pipe2(from, O_CLOEXEC) == 0);
-	browser = fork();
-	assert_that(browser >= 0);
-	if (!browser)
-		become_browser(to[0], from[1]);
-	close(to[0]);
-	close(from[1]);
-	commands = fdopen(to[1], "w");
-	answers = fdopen(from[0], "r");
-
-	call("Target.createTarget", "\"url\":\"about:blank\"");
-	snprintf(parameters, sizeof(parameters), "\"flatten\":true,\"targetId\":\"%s\"",
-		 string_after("\"targetId\":\""));
-	call("Target.attachToTarget", parameters);
-	snprintf(session, sizeof(session), "\"sessionId\":\"%s\",",
-		 string_after("\"sessionId\":\""));
+	browser = which;
+	snprintf(command, sizeof(command), "command -v %s >/dev/null", browser->program);
+	if (system(command) != 0)
+		test_skip("the browser is not on the PATH");
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_max < LEAST_DESCRIPTORS)
+		test_skip("the hard limit on open files is too low for a browser");
+	process = browser->start();
 }
 
+/* None of its other processes may go on writing in a folder that is about to be removed. */
 void browser_stop(void)
 {
-	fclose(commands); /* at which it exits */
-	waitpid(browser, NULL, 0);
-	fclose(answers);
-	free(message);
-}
-
-void browser_open(const char *file)
-{
-	char folder[256], parameters[512];
-
-	assert_that(getcwd(folder, sizeof(folder)));
-	snprintf(parameters, sizeof(parameters), "\"url\":\"file://%s/%s\"", folder, file);
-	call("Page.navigate", parameters);
-	while (strcmp(browser_ask("location.href.endsWith('/%s') && document.readyState", file),
-		      "complete") != 0)
-		usleep(10000);
+	browser->stop();
+	waitid(P_PID, process, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);
+	kill(-process, SIGKILL);
+	waitpid(process, NULL, 0);
 }
 
 void browser_press(const char *key)
 {
-	char parameters[128];
+	browser->press(key);
+}
 
-	snprintf(parameters, sizeof(parameters), "\"type\":\"rawKeyDown\",\"key\":\"%s\"", key);
-	call("Input.dispatchKeyEvent", parameters);
+void browser_resize(int width, int height, bool is_dark)
+{
+	browser->resize(width, height, is_dark);
+}
+
+/* NULL if it has no value, as between two pages. *@answer is then the browser's reason. */
+static const char *value_of(const char *expression, const char **answer)
+{
+	static const char prefix[] = "\"value\":\"";
+	char *escaped = malloc(2 * strlen(expression) + 1), *end = escaped;
+
+	assert_that(escaped);
+	for (; *expression; expression++) {
+		if (strchr("\"\\\n", *expression))
+			*end++ = '\\';
+		*end++ = (char)(*expression == '\n' ? 'n' : *expression);
+	}
+	*end = '\0';
+
+	char *whole = browser->evaluate(escaped), *value = strstr(whole, prefix);
+
+	free(escaped);
+	*answer = whole;
+	if (!value || strstr(whole, "\"exceptionDetails\":"))
+		return NULL;
+	value += strlen(prefix);
+	value[strcspn(value, "\"")] = '\0';
+	return value;
 }
 
 const char *browser_ask(const char *format, ...)
 {
-	char expression[1024], parameters[1100];
+	const char *answer;
+	char *expression;
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(expression, sizeof(expression), format, arguments);
+	assert_that(vasprintf(&expression, format, arguments) >= 0);
 	va_end(arguments);
-	snprintf(parameters, sizeof(parameters), "\"expression\":\"String(%s)\"", expression);
-	call("Runtime.evaluate", parameters);
-	return string_after("\"value\":\"");
+
+	const char *value = value_of(expression, &answer);
+
+	ck_assert_msg(value, "%.500s: %.1000s", expression, answer);
+	free(expression);
+	return value;
+}
+
+void browser_await(const char *expression, const char *expected)
+{
+	const char *value, *answer;
+	char guarded[1024];
+
+	snprintf(guarded, sizeof(guarded), "document.readyState == 'complete' ? (%s) : 'loading'",
+		 expression);
+	for (int tries = 0; !(value = value_of(guarded, &answer)) || strcmp(value, expected) != 0;
+	     tries++) {
+		ck_assert_msg(tries < MOST_TRIES, "%s is '%.1000s', not '%s'", expression,
+			      value ?: answer, expected);
+		usleep(MICROSECONDS_BETWEEN_TRIES);
+	}
+}
+
+void browser_open(const char *file)
+{
+	char folder[256], url[512], check[256];
+
+	assert_that(getcwd(folder, sizeof(folder)));
+	snprintf(url, sizeof(url), "file://%s/%s", folder, file);
+	snprintf(check, sizeof(check), "location.href.endsWith('/%s')", file);
+	browser->navigate(url);
+	browser_await(check, "true");
+}
+
+/* The mark is a number of its own each time, since Back may bring an old page with an old one. */
+void browser_leave(const char *statement)
+{
+	static int mark;
+	const char *answer;
+	char script[512];
+
+	snprintf(script, sizeof(script), "document.documentElement.dataset.left = %d, %s", ++mark,
+		 statement);
+	value_of(script, &answer); /* which may go with the page */
+	snprintf(script, sizeof(script), "document.documentElement.dataset.left == %d", mark);
+	browser_await(script, "false");
 }

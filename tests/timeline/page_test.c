@@ -6,6 +6,7 @@
 #include "tests/support/shell.h"
 #include "tests/support/test.h"
 #include "tests/timeline/browser.h"
+#include "tests/timeline/site.h"
 
 #include <perfsim/perfsim.h>
 #include <stdio.h>
@@ -95,12 +96,14 @@ static void keep_truth(const struct perfsim_point *point, void *data)
 		 guards[PERFSIM_NMI] ? "taken" : "free");
 }
 
-static void assert_truth(size_t step)
+/* Press the button @id, and hold what the page then shows against the truth of @step. */
+static void assert_truth(const char *id, size_t step)
 {
 	ck_assert_str_eq(
-		browser_ask("['ring-1-head', 'ring-1-tail', 'event-1-count', 'event-1-filtered', "
-			    "'guard-0-0', 'guard-0-2', 'guard-0-3']"
-			    ".map(id => document.getElementById(id)?.textContent ?? 0)"),
+		browser_ask("$('%s').click() || ['ring-1-head', 'ring-1-tail', 'event-1-count', "
+			    "'event-1-filtered', 'guard-0-0', 'guard-0-2', 'guard-0-3']"
+			    ".map(id => $(id)?.textContent ?? 0)",
+			    id),
 		truths[step]);
 }
 
@@ -123,17 +126,14 @@ static void step_through_nested_hits(void)
 	assert_ok(perfsim_observe(machine, NULL, NULL));
 	show("nested.html");
 
-	browser_press("End");
-	for (size_t step = count - 1; step; step--) {
-		assert_truth(step);
-		browser_press("ArrowLeft");
-	}
+	assert_truth("last", count - 1);
+	for (size_t step = count - 1; step--;)
+		assert_truth("back", step);
 	assert_shown("list-0-page:mark", "event 1");
-	for (size_t step = 0; step < count; step++) {
-		assert_truth(step);
-		browser_press("ArrowRight");
-	}
-	assert_truth(count - 1);
+	for (size_t step = 1; step < count; step++)
+		assert_truth("forward", step);
+	browser_press("ArrowLeft");
+	assert_shown("sentence", "The task leaves the read section.");
 
 	browser_press("Home");
 	assert_contains(shown("position"), "1 of ");
@@ -185,8 +185,8 @@ static void show_counters_and_aux(void)
 
 static void keep_names_as_text(void)
 {
-	start(PERFSIM_OPTIONS(timeline_options, .title = HOSTILE, .intro = HOSTILE,
-			      .focus = "task"));
+	start(PERFSIM_OPTIONS(timeline_options, .title = HOSTILE, .intro = HOSTILE, .focus = "task",
+			      .parent = "javascript:alert(1)//"));
 	assert_ok(perfsim_task_set_comm("<script>"));
 	open_sampling();
 	perfsim_timeline_note(timeline, "%s", HOSTILE);
@@ -197,6 +197,7 @@ static void keep_names_as_text(void)
 	assert_contains(shown("lanes"), "<script>");
 	assert_shown("title", HOSTILE);
 	assert_shown("intro", HOSTILE);
+	ck_assert_str_eq(browser_ask("$('parent').protocol"), "file:");
 	assert_shown("sentence", HOSTILE);
 	browser_press("a");
 	assert_that(strcmp(shown("position"), "1 of 1") != 0);
@@ -278,12 +279,15 @@ static void show_a_fault(void)
 		"perfsim explore no-grace-period --html fault.html; perfsim lesson 3 --html rcu.html");
 	browser_open("fault.html");
 	assert_contains(shown("sentence"), "of the scenario begins");
+	browser_press("m");
+	assert_contains(shown("alert"), "A grace period should come next");
 	browser_press("End");
 	assert_contains(shown("sentence"), "The run fails (use-after-free)");
 	browser_press("PageUp");
 	assert_contains(shown("alert"), "use after free");
 
 	browser_open("rcu.html");
+	ck_assert_str_eq(browser_ask("$('mistake').checkVisibility()"), "false");
 	for (int i = 0; i < 20 && !strstr(shown("sentence"), "grace period begins"); i++)
 		browser_press("PageDown");
 	assert_shown("grace-0", "waits for CPU 1");
@@ -291,36 +295,11 @@ static void show_a_fault(void)
 	assert_shown("list-1-timer:expire", "empty");
 }
 
-/* The points at which @command's page marks a mistake. */
-static const char *marked_by(const char *command)
-{
-	static int pages;
-	char file[32];
-
-	snprintf(file, sizeof(file), "marked%d.html", ++pages);
-	test_shell(0, "perfsim %s --html %s", command, file);
-	browser_open(file);
-	return browser_ask("steps.filter(step => step.alert).map(step => step.name)");
-}
-
-static void mark_mistakes_and_nothing_else(void)
-{
-	ck_assert_str_eq(marked_by("lesson 2"), "");
-	ck_assert_str_eq(marked_by("lesson 2 two-buffers"),
-			 "record.begun,record.begun,sample.written,sample.written");
-	ck_assert_str_eq(marked_by("lesson 3"), "");
-	ck_assert_str_eq(marked_by("lesson 3 no-grace"),
-			 "probe.removed,lists.freeing,buffers.freeing,hit.list");
-	ck_assert_str_eq(marked_by("lesson 4"), "");
-	ck_assert_str_eq(marked_by("lesson 4 eager"), "ring.published");
-	assert_contains(marked_by("explore --runs 50 unlocked-close"), ",list.added");
-}
-
 /* One test, since the browser takes longer to start than all of this does. */
 TEST(the_page_shows_the_run)
 {
 	test_enter_scratch_folder();
-	browser_start();
+	browser_start(&chromium);
 	step_through_nested_hits();
 	show_counters_and_aux();
 	keep_names_as_text();
@@ -328,6 +307,6 @@ TEST(the_page_shows_the_run)
 	follow_the_step_on_a_large_machine();
 	cut_a_long_run();
 	show_a_fault();
-	mark_mistakes_and_nothing_else();
+	site_check_moving_about();
 	browser_stop();
 }

@@ -1,0 +1,50 @@
+// What is wrong with the looks of a timeline's page, at this size. It is left at the step that it was at.
+(() => {
+  const faults = new Set(), all = selector => [...document.querySelectorAll(selector)];
+  const box = node => node.getBoundingClientRect();
+
+  // A colour is rgb(0-255 ...) or color(srgb 0-1 ...), and may end in an alpha.
+  function parse(colour) {
+    const [r, g, b, alpha = 1] = colour.match(/[\d.]+/g).map(Number), scale = colour.startsWith("rgb") ? 255 : 1;
+    return { rgb: [r / scale, g / scale, b / scale], alpha };
+  }
+  const over = ({ rgb, alpha }, under) => rgb.map((part, i) => alpha * part + (1 - alpha) * under[i]);
+  const behind = node => node ? over(parse(getComputedStyle(node).backgroundColor), behind(node.parentElement)) : [1, 1, 1];
+  const opacity = node => node ? getComputedStyle(node).opacity * opacity(node.parentElement) : 1;
+  const luminance = rgb => rgb.map(part => part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4)
+    .reduce((sum, part, i) => sum + part * [0.2126, 0.7152, 0.0722][i], 0.05);
+
+  function checkContrast() {
+    for (const node of all("body *").filter(each => each.checkVisibility() &&
+                                            [...each.childNodes].some(child => child.data?.trim()))) {
+      const style = getComputedStyle(node), paper = behind(node);
+      const ink = over({ ...parse(node instanceof SVGElement ? style.fill : style.color), alpha: opacity(node) }, paper);
+      const ratio = luminance(ink) / luminance(paper);
+      if (Math.max(ratio, 1 / ratio) < 4.5)
+        faults.add(`'${node.textContent}' is too faint`);
+    }
+  }
+
+  const layout = () => all("#now, #chart, .panel").map(node => Math.round(box(node).top) + Math.round(box(node).height) / 1000).join();
+  // A step takes long to draw, so only two are tried: those with the most words and the most in their panels.
+  const first = layout(), start = position;
+  const longest = size => view.map(size).reduce((best, each, at, sizes) => each > sizes[best] ? at : best, 0);
+  const textOf = (some, step) => (seek(step.index), some.map(room => fill(room, step).textContent).join());
+  for (const at of [rooms.slice(1), rooms.slice(0, 1)].map(some => longest(step => textOf(some, step).length))) {
+    show(at);
+    if (layout() !== first)
+      faults.add(`the panels jump at step ${at + 1}`);
+    for (const node of all("html, .panel, .label, #now").filter(each => each.scrollWidth > each.clientWidth))
+      faults.add(`'${node.textContent.slice(0, 30)}' is cut`);
+  }
+  show(Math.max(view.findIndex(isMistake), start));
+  checkContrast();
+  show(start);
+  for (const panel of all(".panel.leading").filter(each => box(each).bottom > innerHeight))
+    faults.add(`the panel '${panel.firstChild.textContent}' is off the screen`);
+  scrollTo(0, document.body.scrollHeight);
+  if (box(all("nav")[0]).top < 0)
+    faults.add("the controls scroll away");
+  scrollTo(0, 0);
+  return [...faults];
+})()
