@@ -9,6 +9,7 @@
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 static ssize_t read_stream(void *fd, char *to, size_t size)
@@ -66,6 +67,25 @@ INTERCEPT(FILE *, fopen, const char *path, const char *mode)
 	return stream;
 }
 ALIAS(fopen64, fopen);
+
+/* One of libc's own streams cannot be made to use the machine, and must not get the host's file. */
+INTERCEPT(FILE *, freopen, const char *path, const char *mode, FILE *stream)
+{
+	struct statfs system;
+	long result;
+
+	if (!path ||
+	    !call_try(PLAIN, SYS_statfs, ARGS((uintptr_t)path, (uintptr_t)&system), &result))
+		return (FILE *)REAL(freopen, path, mode, stream);
+	errno = EOPNOTSUPP;
+	return NULL;
+}
+ALIAS(freopen64, freopen);
+
+INTERCEPT(int, remove, const char *path)
+{
+	return unlink(path) == 0 ? 0 : errno == EISDIR ? rmdir(path) : -1;
+}
 
 /* One of libc's own streams can come to have our descriptor, by dup2(). */
 INTERCEPT(int, fclose, FILE *stream)

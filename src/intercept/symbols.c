@@ -101,7 +101,13 @@ CALL(unlink, PLAIN, unlinkat, CWD, a)
 CALL(rmdir, PLAIN, unlinkat, CWD, a, AT_REMOVEDIR)
 SAME(unlinkat, PLAIN)
 CALL64(truncate, PLAIN, truncate, a, b)
+CALL64(ftruncate, PLAIN, ftruncate, a, b)
 CALL(chmod, PLAIN, fchmodat, CWD, a, b)
+CALL(chown, PLAIN, fchownat, CWD, a, b, c)
+CALL(rename, PLAIN, renameat, CWD, a, CWD, b)
+SAME(renameat, PLAIN)
+CALL(link, PLAIN, linkat, CWD, a, CWD, b)
+CALL(symlink, PLAIN, symlinkat, a, CWD, b)
 
 /* _FORTIFY_SOURCE calls these, with the size of the buffer as one more argument. */
 #define CHECKED(name, plain, size, room)             \

@@ -20,14 +20,14 @@ static long sys_vmsplice(struct sys_call *call UNUSED, struct sys_file *file UNU
 
 /* A call meets each rule that its row has, in this order, until one does not pass. */
 static const struct rule {
-	enum path_form form;
-	path_rule *on_path;
+	struct path_use path;
 	bool transfers;
 	unsigned int transfer_form;
 	file_rule *on_file;
 	call_rule *always;
 } rules[] = {
-#define NAMES(how, rule) .form = (how), .on_path = (rule)
+#define NAMES(how, ...) .path = { .form = (how), .rule = __VA_ARGS__ }
+#define NO_FOLLOW .stops_at_link = true
 #define TRANSFER(form) .transfers = true, .transfer_form = (form)
 	[SYS_perf_event_open] = { .always = sys_perf_event_open },
 	[SYS_prctl] = { .always = sys_prctl },
@@ -51,6 +51,7 @@ static const struct rule {
 	[SYS_getdents64] = { .on_file = sys_getdents64 },
 	[SYS_fsync] = { .on_file = sys_fsync },
 	[SYS_fdatasync] = { .on_file = sys_fsync },
+	[SYS_ftruncate] = { .on_file = sys_ftruncate },
 	[SYS_fallocate] = { .on_file = sys_fallocate },
 	[SYS_fadvise64] = { .on_file = sys_fadvise },
 	[SYS_vmsplice] = { .on_file = sys_vmsplice },
@@ -87,17 +88,25 @@ static const struct rule {
 	[SYS_fchdir] = { NAMES(BY_FD, sys_chdir), .always = sys_leave_folder },
 	[SYS_getcwd] = { .always = sys_getcwd },
 	[SYS_getxattr] = { NAMES(BY_PATH, sys_getxattr) },
-	[SYS_lgetxattr] = { NAMES(BY_PATH, sys_getxattr) },
+	[SYS_lgetxattr] = { NAMES(BY_PATH, sys_getxattr, NO_FOLLOW) },
 	[SYS_listxattr] = { NAMES(BY_PATH, sys_listxattr) },
-	[SYS_llistxattr] = { NAMES(BY_PATH, sys_listxattr) },
-	[SYS_mkdirat] = { NAMES(BY_FD_AND_PATH, sys_mkdir) },
-	[SYS_unlinkat] = { NAMES(BY_FD_AND_PATH, sys_unlinkat) },
+	[SYS_llistxattr] = { NAMES(BY_PATH, sys_listxattr, NO_FOLLOW) },
+	[SYS_mkdirat] = { NAMES(BY_FD_AND_PATH, sys_mkdir, NO_FOLLOW) },
+	[SYS_unlinkat] = { NAMES(BY_FD_AND_PATH, sys_unlinkat, NO_FOLLOW) },
 	[SYS_execve] = { NAMES(BY_PATH, sys_deny) },
-	[SYS_truncate] = { NAMES(BY_PATH, sys_deny) },
+	[SYS_truncate] = { NAMES(BY_PATH, sys_truncate) },
+	[SYS_mknodat] = { NAMES(BY_FD_AND_PATH, sys_mknod, NO_FOLLOW) },
+	[SYS_symlinkat] = { NAMES(BY_FD_AND_PATH, sys_mknod, NO_FOLLOW, .first = 1) },
+	[SYS_linkat] = { .always = sys_renameat },
+	[SYS_renameat] = { .always = sys_renameat },
+	[SYS_renameat2] = { .always = sys_renameat },
+	[SYS_setxattr] = { NAMES(BY_PATH, sys_forbid) },
+	[SYS_removexattr] = { NAMES(BY_PATH, sys_forbid) },
+	[SYS_utimensat] = { NAMES(BY_FD_AND_PATH, sys_utimensat) },
 	[SYS_fchmodat] = { NAMES(BY_FD_AND_PATH, sys_forbid) },
-	[SYS_fchownat] = { NAMES(BY_FD_AND_PATH, sys_forbid) },
+	[SYS_fchownat] = { NAMES(BY_FD_AND_PATH, sys_fchownat) },
 	[SYS_umount2] = { NAMES(BY_PATH, sys_forbid) },
-	[SYS_mount] = { .always = sys_mount },
+	[SYS_mount] = { NAMES(BY_PATH, sys_forbid, .first = 1), .always = sys_mount },
 	[SYS_fsopen] = { .always = sys_fsopen },
 
 #ifdef SYS_open /* the older forms, which x86-64 still has */
@@ -112,11 +121,16 @@ static const struct rule {
 	[SYS_lstat] = { NAMES(BY_PATH, sys_lstat) },
 	[SYS_access] = { NAMES(BY_PATH, sys_access) },
 	[SYS_readlink] = { NAMES(BY_PATH, sys_readlink) },
-	[SYS_mkdir] = { NAMES(BY_PATH, sys_mkdir) },
-	[SYS_unlink] = { NAMES(BY_PATH, sys_unlink) },
-	[SYS_rmdir] = { NAMES(BY_PATH, sys_rmdir) },
+	[SYS_mkdir] = { NAMES(BY_PATH, sys_mkdir, NO_FOLLOW) },
+	[SYS_unlink] = { NAMES(BY_PATH, sys_unlink, NO_FOLLOW) },
+	[SYS_rmdir] = { NAMES(BY_PATH, sys_rmdir, NO_FOLLOW) },
 	[SYS_chmod] = { NAMES(BY_PATH, sys_forbid) },
 	[SYS_chown] = { NAMES(BY_PATH, sys_forbid) },
+	[SYS_lchown] = { NAMES(BY_PATH, sys_forbid, NO_FOLLOW) },
+	[SYS_mknod] = { NAMES(BY_PATH, sys_mknod, NO_FOLLOW) },
+	[SYS_symlink] = { NAMES(BY_PATH, sys_mknod, NO_FOLLOW, .first = 1) },
+	[SYS_link] = { .always = sys_rename },
+	[SYS_rename] = { .always = sys_rename },
 #endif
 };
 
@@ -148,8 +162,8 @@ void perfsim_private_enter(struct sys_call *call)
 
 	call->host_number = call->number;
 	memcpy(call->host_args, call->args, sizeof(call->args));
-	if (rule->on_path)
-		result = path_apply(call, rule->form, rule->on_path);
+	if (rule->path.rule)
+		result = path_apply(call, &rule->path);
 	if (rule->transfers || rule->on_file)
 		result = apply_to_file(call, rule);
 	if (rule->always && result == PASS)

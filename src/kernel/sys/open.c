@@ -33,6 +33,8 @@ static bool is_privileged(const struct target *target)
 static int check_open(const struct target *target, int flags, struct fs_node *node)
 {
 	*node = target->node;
+	if (target->needs_folder && (flags & O_CREAT))
+		return -EISDIR;
 	if (target->error)
 		return target->has_folder && (flags & O_CREAT) ? -EACCES : target->error;
 	if (!(target->mode & S_IFMT))
@@ -52,7 +54,7 @@ long sys_open(struct sys_call *call, const struct target *target, const uint64_t
 
 	if (flags & O_PATH)
 		flags &= O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
-	if (target->is_link && (flags & O_NOFOLLOW))
+	if (target->is_link && ((flags & O_NOFOLLOW) || ((flags & O_CREAT) && (flags & O_EXCL))))
 		return PASS;
 	if ((flags & O_CREAT) && (flags & O_DIRECTORY))
 		return refuse(EINVAL, "open() does not create folders");
@@ -186,6 +188,8 @@ long sys_access(struct sys_call *call, const struct target *target, const uint64
 
 long sys_readlink(struct sys_call *call, const struct target *target, const uint64_t *rest)
 {
+	if (target->is_link && !target->is_own_link)
+		return PASS;
 	if ((int)rest[1] <= 0 || !target->is_link)
 		return (int)rest[1] > 0 && target->error ? target->error : -EINVAL;
 
@@ -262,7 +266,7 @@ long sys_mkdir(struct sys_call *call UNUSED, const struct target *target,
 
 long sys_unlinkat(struct sys_call *call UNUSED, const struct target *target, const uint64_t *rest)
 {
-	if (!target->error && S_ISDIR(target->mode) && (rest[0] & AT_REMOVEDIR) && !target->is_link)
+	if (!target->error && S_ISDIR(target->mode) && (rest[0] & AT_REMOVEDIR))
 		return tree_change_folder(target->machine->machine, target->path, TREE_RMDIR);
 	if (target->error || S_ISDIR(target->mode) == !!(rest[0] & AT_REMOVEDIR))
 		return target->error ?: -EPERM;
@@ -277,6 +281,58 @@ long sys_unlink(struct sys_call *call, const struct target *target, const uint64
 long sys_rmdir(struct sys_call *call, const struct target *target, const uint64_t *rest UNUSED)
 {
 	return sys_unlinkat(call, target, &(uint64_t){ AT_REMOVEDIR });
+}
+
+long sys_mknod(struct sys_call *call UNUSED, const struct target *target,
+	       const uint64_t *rest UNUSED)
+{
+	return target->has_folder ? -EPERM : target->error ?: -EEXIST;
+}
+
+/* For link() too. The host can be lent only one path, and a program that hears EXDEV copies. */
+static long use_two_paths(struct sys_call *call, enum path_form form)
+{
+	const uint8_t size = form == BY_PATH ? 1 : 2;
+	const long from = path_apply(call, &(struct path_use){ form, sys_forbid, true, .first = 0 });
+	const long to = path_apply(call, &(struct path_use){ form, sys_mknod, true, .first = size });
+
+	if (from != PASS && to != PASS)
+		return from;
+	if (from != PASS || to != PASS ||
+	    (call->host_args[size - 1] != call->args[size - 1] &&
+	     call->host_args[2 * size - 1] != call->args[2 * size - 1]))
+		return -EXDEV;
+	return PASS;
+}
+
+long sys_rename(struct sys_call *call)
+{
+	return use_two_paths(call, BY_PATH);
+}
+
+long sys_renameat(struct sys_call *call)
+{
+	return use_two_paths(call, BY_FD_AND_PATH);
+}
+
+/* As on Linux it changes nothing: only O_TRUNC means something to these files. */
+long sys_truncate(struct sys_call *call UNUSED, const struct target *target, const uint64_t *rest)
+{
+	struct fs_node node;
+
+	return (int64_t)rest[0] < 0 ? -EINVAL : check_open(target, O_WRONLY, &node);
+}
+
+/* With no path it is about the descriptor. */
+long sys_utimensat(struct sys_call *call UNUSED, const struct target *target, const uint64_t *rest)
+{
+	return check_at(target, rest[1] | AT_EMPTY_PATH, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)
+		       ?: -EPERM;
+}
+
+long sys_fchownat(struct sys_call *call UNUSED, const struct target *target, const uint64_t *rest)
+{
+	return check_at(target, rest[2], AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) ?: -EPERM;
 }
 
 long sys_deny(struct sys_call *call UNUSED, const struct target *target,

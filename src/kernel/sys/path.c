@@ -1,76 +1,11 @@
 /*
  * Which file a call names. Linux: fs/namei.c.
- *
- * A path is resolved by its text, so a symbolic link of the host's leads only to the host's files.
  */
 #include "src/kernel/sys/path.h"
 #include "src/kernel/sys/tree.h"
+#include "src/kernel/sys/walk.h"
 
 #include <stdio.h>
-
-static bool is_dots(const char *name, size_t length, size_t dots)
-{
-	return length == dots && strspn(name, ".") == dots;
-}
-
-static int check_folder(struct perfsim_machine *machine, const char *path)
-{
-	struct fs_node node;
-	const int result = tree_find(machine, path, &node);
-
-	if (result == FS_HOSTS)
-		return 0;
-	return result ?: fs_is_folder(&node) ? 0 : -ENOTDIR;
-}
-
-/*
- * Take the dots and spare slashes out of the absolute @path, in place. What comes before a dot or
- * a last slash must be a folder. @leaves is set if ".." is used inside one of the machine's.
- */
-static int make_plain(struct perfsim_machine *machine, char *path, bool *leaves)
-{
-	size_t length = 0;
-
-	for (const char *name = path; *name;) {
-		name += strspn(name, "/");
-
-		const size_t size = strcspn(name, "/");
-
-		if (size && !is_dots(name, size, 1) && !is_dots(name, size, 2)) {
-			path[length++] = '/';
-			memmove(path + length, name, size);
-			length += size;
-		} else {
-			path[length] = '\0';
-
-			const int error = check_folder(machine, path);
-
-			if (error)
-				return error;
-			*leaves |= size == 2 && tree_mount_of(path);
-			while (size == 2 && length && path[--length] != '/')
-				continue;
-		}
-		name += size;
-	}
-	stpcpy(path + length, length ? "" : "/");
-	return 0;
-}
-
-/* The file of ours that a path such as /proc/self/fd/3 is a link to, or NULL. */
-static struct sys_file *follow_link(const struct sys_call *call, const char *path)
-{
-	static const char *const own[] = { "/proc/self/fd/%d%n", "/proc/thread-self/fd/%d%n",
-					   "/dev/fd/%d%n" };
-	int fd = -1, end = 0;
-	pid_t tid = call->tid;
-
-	for (size_t i = 0; !end && i < ARRAY_SIZE(own); i++)
-		sscanf(path, own[i], &fd, &end);
-	if (!end)
-		sscanf(path, "/proc/%d/fd/%d%n", &tid, &fd, &end);
-	return end && !path[end] && fd >= 0 ? call->front->lookup(call, tid, fd) : NULL;
-}
 
 static void describe_file(struct target *target, const struct sys_file *file)
 {
@@ -79,49 +14,47 @@ static void describe_file(struct target *target, const struct sys_file *file)
 	target->magic = file->magic;
 }
 
-/* Returns false if @path is the host's. */
-static bool describe_node(struct target *target, char *path)
+/* Returns false if the walk has ended at a file of the host's. */
+static bool describe_node(struct target *target, struct walk *walk)
 {
-	struct perfsim_machine *machine = target->machine->machine;
 	const struct fs_node *node = &target->node;
-	char *last_slash = strrchr(path, '/');
-	const int result = tree_find(machine, path, &target->node);
+	char *path = walk->path, *last_slash = strrchr(path, '/');
+	const int result = tree_find(walk->machine, path, &target->node);
 
 	if (result == FS_HOSTS)
 		return false;
-	target->error = result;
+	target->error = result ?: walk->needs_folder && !fs_is_folder(node) ? -ENOTDIR : 0;
+	target->needs_folder = walk->needs_folder;
 	target->path = path;
 	target->magic = tree_mount_of(path)->magic;
 	target->mode = fs_mode(node);
 	if (result == -ENOENT) {
 		*last_slash = '\0';
-		target->has_folder = !check_folder(machine, path);
+		target->has_folder = !tree_check_folder(walk->machine, path);
 		*last_slash = '/';
 	}
 	return true;
 }
 
 /* Put the folder that a relative path starts from in front of it. Returns false if it has none. */
-static bool make_absolute(const struct sys_call *call, int fd, const struct sys_file *start,
-			  char path[PATH_MAX], bool *leaves)
+static bool make_absolute(struct walk *walk, int fd, const struct sys_file *start)
 {
-	const size_t size = strlen(path) + 1, room = PATH_MAX - size;
+	const size_t room = walk->rest - walk->names;
 	size_t length;
 
-	memmove(path + room, path, size);
 	perfsim_private_lock();
-	length = snprintf(path, room, "%s",
+	length = snprintf(walk->names, room, "%s",
 			  start		   ? start->path
-			  : fd == AT_FDCWD ? call->process->folder
+			  : fd == AT_FDCWD ? walk->call->process->folder
 					   : "");
 	perfsim_private_unlock();
-	*leaves = length != 0;
+	walk->is_beyond_host = length != 0;
 	if (!length && room)
-		length = caller_link(call, fd, path, room);
-	if (length >= room - min_u64(room, 1) || *path != '/')
+		length = caller_link(walk->call, fd, walk->names, room);
+	if (length >= room - min_u64(room, 1) || *walk->names != '/')
 		return false;
-	path[length] = '/';
-	memmove(path + length + 1, path + room, size);
+	*--walk->rest = '/';
+	walk->rest = memmove(walk->rest - length, walk->names, length);
 	return true;
 }
 
@@ -132,55 +65,71 @@ static long spell_out(struct sys_call *call, int index, const char *path)
 	return call->host_args[index] ? PASS : -ENAMETOOLONG;
 }
 
-/* Apart from path_apply(), so that a process with no machine does not need the stack for it. */
-NOINLINE static long apply_to_path(struct sys_call *call, int index, int fd,
-				   const struct sys_file *start, struct target *target,
-				   path_rule *rule)
+static long walk_and_apply(struct sys_call *call, const struct path_use *use, int index,
+			   struct walk *walk, struct target *target)
 {
-	const uint64_t address = call->args[index], *rest = call->args + index + 1;
-	char path[PATH_MAX];
-	bool leaves = false;
+	char spelled[SYS_MAX_LENT];
+	long error = walk_start(walk), result = PASS;
+	const bool must_spell = walk->is_beyond_host;
+	const bool fits =
+		snprintf(spelled, sizeof(spelled), "%s%s", walk->path,
+			 walk->needs_folder || !*walk->path ? "/" : "") < (int)sizeof(spelled);
 
-	*path = '\0';
-	if (address && (size_t)copy_string_from_user(call, path, address, PATH_MAX) >= PATH_MAX)
+	if (!error && !use->stops_at_link)
+		error = walk_follow(walk, &target->is_link);
+	if (error == PASS || (error == -ELOOP && !must_spell))
+		return must_spell ? -ENAMETOOLONG : PASS;
+	target->error = (int)error;
+	target->is_own_link = walk->is_own_link && walk->links == 1;
+	if (walk->file)
+		describe_file(target, walk->file);
+	if (error || walk->file || describe_node(target, walk))
+		result = use->rule(call, target, call->args + index + 1);
+	if (result != PASS || !must_spell)
+		return result;
+	return fits ? spell_out(call, index, spelled) : -ENAMETOOLONG;
+}
+
+/* Apart from path_apply(), so that a process with no machine does not need the stack for it. */
+NOINLINE static long apply_to_path(struct sys_call *call, const struct path_use *use, int fd,
+				   const struct sys_file *start, struct target *target)
+{
+	const int index = use->first + (use->form == BY_FD_AND_PATH);
+	const uint64_t address = call->args[index];
+	struct walk walk = { .call = call, .machine = target->machine->machine };
+	const size_t length =
+		address ? copy_string_from_user(call, walk.names, address, PATH_MAX) : 0;
+
+	if (length >= PATH_MAX)
 		return PASS;
-	if (*path != '/' && start && (!*path || !S_ISDIR(start->mode))) {
+	walk.rest = memmove(walk.names + PATH_MAX - 1 - length, walk.names, length + 1);
+	if (*walk.rest != '/' && start && (!length || !S_ISDIR(start->mode))) {
 		describe_file(target, start);
-		target->is_empty = !*path;
-		target->error = *path ? -ENOTDIR : address ? -ENOENT : -EFAULT;
-		return rule(call, target, rest);
+		target->is_empty = !length;
+		target->error = length ? -ENOTDIR : address ? -ENOENT : -EFAULT;
+		return use->rule(call, target, call->args + index + 1);
 	}
-	if (!*path || (*path != '/' && !make_absolute(call, fd, start, path, &leaves)))
-		return leaves ? -ENAMETOOLONG : PASS;
-	target->error = make_plain(target->machine->machine, path, &leaves);
+	if (!length || (*walk.rest != '/' && !make_absolute(&walk, fd, start)))
+		return walk.is_beyond_host ? -ENAMETOOLONG : PASS;
 
-	struct sys_file *linked = target->error ? NULL : follow_link(call, path);
-	long result = PASS;
+	const long result = walk_and_apply(call, use, index, &walk, target);
 
-	if (linked) {
-		describe_file(target, linked);
-		target->is_link = true;
-	}
-	if (linked || target->error || describe_node(target, path))
-		result = rule(call, target, rest);
-	else if (leaves)
-		result = spell_out(call, index, path);
-	file_put(linked);
+	file_put(walk.file);
 	return result;
 }
 
-long path_apply(struct sys_call *call, enum path_form form, path_rule *rule)
+long path_apply(struct sys_call *call, const struct path_use *use)
 {
-	const int fd = form == BY_PATH ? AT_FDCWD : (int)call->args[0];
+	const int fd = use->form == BY_PATH ? AT_FDCWD : (int)call->args[use->first];
 	struct sys_file *start = file_get(call, fd);
 	struct target target = { 0 };
 	long result = PASS;
 
-	if (form == BY_FD && start) {
+	if (use->form == BY_FD && start) {
 		describe_file(&target, start);
-		result = rule(call, &target, call->args + 1);
-	} else if (form != BY_FD && (target.machine = call->front->pin(start))) {
-		result = apply_to_path(call, form == BY_FD_AND_PATH, fd, start, &target, rule);
+		result = use->rule(call, &target, call->args + 1);
+	} else if (use->form != BY_FD && (target.machine = call->front->pin(start))) {
+		result = apply_to_path(call, use, fd, start, &target);
 		call->front->unpin(target.machine);
 	}
 	file_put(start);

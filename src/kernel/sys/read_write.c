@@ -141,6 +141,13 @@ long sys_fsync(struct sys_call *call UNUSED, struct sys_file *file)
 	return S_ISREG(file->mode) && file->magic == SYSFS_MAGIC ? 0 : -EINVAL;
 }
 
+long sys_ftruncate(struct sys_call *call, struct sys_file *file)
+{
+	return (int64_t)call->args[1] < 0 || !S_ISREG(file->mode) || check_mode(file, true)
+		       ? -EINVAL
+		       : 0;
+}
+
 long sys_fallocate(struct sys_call *call, struct sys_file *file)
 {
 	if ((int64_t)call->args[2] < 0 || (int64_t)call->args[3] <= 0)

@@ -15,7 +15,7 @@ enum transfer_form {
 };
 
 long sys_transfer(struct sys_call *call, struct sys_file *file, unsigned int form);
-file_rule sys_lseek, sys_fsync, sys_fallocate, sys_fadvise;
+file_rule sys_lseek, sys_fsync, sys_ftruncate, sys_fallocate, sys_fadvise;
 
 /* sendfile() and tee(); and copy_file_range(), whose second file is one argument later. */
 call_rule sys_sendfile, sys_copy_file_range;

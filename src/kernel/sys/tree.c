@@ -67,6 +67,16 @@ int tree_find(struct perfsim_machine *machine, const char *path, struct fs_node 
 	return mount ? fs_find(machine, mount, path, node) : FS_HOSTS;
 }
 
+int tree_check_folder(struct perfsim_machine *machine, const char *path)
+{
+	struct fs_node node;
+	const int result = tree_find(machine, path, &node);
+
+	if (result == FS_HOSTS)
+		return 0;
+	return result ?: fs_is_folder(&node) ? 0 : -ENOTDIR;
+}
+
 int tree_change_folder(struct perfsim_machine *machine, const char *path, enum tree_change change)
 {
 	const char *slash = strrchr(path, '/');

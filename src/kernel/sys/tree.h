@@ -12,6 +12,9 @@ const struct fs_mount *tree_mount_of(const char *path);
 /* As fs_find(), for any such path. */
 int tree_find(struct perfsim_machine *machine, const char *path, struct fs_node *node);
 
+/* Returns 0 if such a path is a folder or is the host's, and otherwise -ENOENT or -ENOTDIR. */
+int tree_check_folder(struct perfsim_machine *machine, const char *path);
+
 enum tree_change {
 	TREE_MKDIR,
 	TREE_RMDIR,
