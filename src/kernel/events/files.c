@@ -138,6 +138,16 @@ static int write_setting(const struct fs_node *node, const char *text, uint64_t 
 		       ?: perfsim_machine_set(node->machine, node->kind->argument, value);
 }
 
+/* For a setting that has one value here. trace-cmd writes that value without looking. */
+static int write_zero(const struct fs_node *node, const char *text, uint64_t position UNUSED)
+{
+	int value;
+
+	return fs_parse_int(node, text, &value)
+		       ?: value ? refuse(EINVAL, "%s is always 0", node->kind->name)
+				: 0;
+}
+
 static int print_constant(const struct fs_node *node, struct text *text)
 {
 	return fs_print_number(text, node->kind->argument);
@@ -162,7 +172,7 @@ static int print_release(const struct fs_node *node, struct text *text)
 static const struct fs_kind sysctls = {
 	.children =
 		(const struct fs_kind[]){
-			{ "kptr_restrict", .text = "0\n" },
+			{ "kptr_restrict", .text = "0\n", .write = write_zero },
 			{ "osrelease", has_version, .read = print_release },
 			/* Samples take no simulated time, so their rate is never lowered. */
 			{ "perf_cpu_time_max_percent", .text = "0\n" },

@@ -90,6 +90,8 @@ mode_t fs_mode(const struct fs_node *node)
 
 	if (fs_is_folder(node))
 		return S_IFDIR | (kind->mkdir ? 0755 : 0555);
+	if (!fs_is_readable(node) && kind->is_private)
+		return S_IFREG | 0220;
 	return S_IFREG |
 	       (!fs_is_readable(node) ? 0
 		: kind->is_private    ? 0440
@@ -111,6 +113,8 @@ int fs_may_open(const struct fs_node *node, int flags, bool is_privileged)
 		return -ENOTDIR;
 	if (node->kind->is_private && !is_privileged && !(flags & O_PATH))
 		return refuse(EACCES, "this file needs CAP_SYS_ADMIN");
+	if (is_privileged && (node->kind->is_private || node->kind->refuses_late))
+		return 0;
 	if (writes && !(fs_is_writable(node) && (is_privileged || node->kind->is_for_anyone)))
 		return refuse(EACCES, "this file can only be read%s",
 			      fs_is_writable(node) ? " without CAP_SYS_ADMIN" : "");
@@ -145,7 +149,8 @@ int fs_read(const struct fs_node *file, struct text *text)
 
 int fs_write(const struct fs_node *file, const char *text, uint64_t position)
 {
-	return fs_may_open(file, O_WRONLY, true) ?: file->kind->write(file, text, position);
+	return file->kind->write ? file->kind->write(file, text, position)
+				 : refuse(EINVAL, "this file can only be read");
 }
 
 /* A text is made when it is read, so only a stream has anything to wait for. */

@@ -111,6 +111,8 @@ long node_read(const struct sys_call *call, struct sys_file *file, uint64_t addr
 		return stream_read(call, file, address, size);
 	if (S_ISDIR(file->mode))
 		return refuse(EISDIR, "a folder is read with getdents64()");
+	if (position && file->opened->file.node.kind->is_read_once)
+		return 0;
 	return size ? copy_text(call, file, print_file, address, size, position) : 0;
 }
 

@@ -293,8 +293,10 @@ long sys_mknod(struct sys_call *call UNUSED, const struct target *target,
 static long use_two_paths(struct sys_call *call, enum path_form form)
 {
 	const uint8_t size = form == BY_PATH ? 1 : 2;
-	const long from = path_apply(call, &(struct path_use){ form, sys_forbid, true, .first = 0 });
-	const long to = path_apply(call, &(struct path_use){ form, sys_mknod, true, .first = size });
+	const long from =
+		path_apply(call, &(struct path_use){ form, sys_forbid, true, .first = 0 });
+	const long to =
+		path_apply(call, &(struct path_use){ form, sys_mknod, true, .first = size });
 
 	if (from != PASS && to != PASS)
 		return from;

@@ -12,6 +12,8 @@
 #include "src/kernel/trace/tracefs/pipe.h"
 #include "src/kernel/trace/tracefs/print.h"
 #include "src/kernel/trace/tracefs/record.h"
+#include "src/kernel/trace/tracefs/snapshot.h"
+#include "src/kernel/trace/tracefs/tasks.h"
 #include "src/kernel/trace/tracefs/trace.h"
 
 #include <linux/magic.h>
@@ -41,6 +43,7 @@ static const char readme[] =
 	"  trace                  the buffer as it is now. `echo > trace` empties it.\n"
 	"  trace_pipe             takes events out of the buffer, and waits for more\n"
 	"  per_cpu/cpuN/          the same for one CPU, with stats and trace_pipe_raw\n"
+	"  snapshot               write 1 to put the buffer aside, and read it here later\n"
 	"  trace_options          how lines are printed, and more. Each is in options/ too.\n"
 	"  saved_cmdlines         the names of the tasks that have written\n"
 	"\n"
@@ -75,15 +78,16 @@ static bool is_in_top(const struct fs_node *node)
 	return !node->part;
 }
 
-#define TRACE READ_WRITE(trace_file), .is_private = true
-#define PIPE(kind) INSTANCE_FILE(pipe_file), .stream = &(kind), .is_private = true
+#define TEXT(words) .text = (words), .is_private = true
+#define PIPE(kind) INSTANCE_FILE(pipe_file), .stream = &(kind)
 
 static const struct fs_kind cpu_folder = {
 	.children =
 		(const struct fs_kind[]){
 			{ "buffer_size_kb", .argument = FOR_ONE_CPU, READ_WRITE(buffer_size_file) },
+			{ "snapshot", .argument = FOR_ONE_CPU, READ_WRITE(snapshot_file) },
 			{ "stats", .argument = FOR_ONE_CPU, READ_ONLY(stats_file) },
-			{ "trace", .argument = FOR_ONE_CPU, TRACE },
+			{ "trace", .argument = FOR_ONE_CPU, READ_WRITE(trace_file) },
 			{ "trace_pipe", .argument = FOR_ONE_CPU, PIPE(text_stream) },
 			{ "trace_pipe_raw", .argument = FOR_ONE_CPU, PIPE(page_stream) },
 			{ 0 },
@@ -103,34 +107,39 @@ static int list_instances(const struct fs_node *folder, fs_child_fn *visit, void
 	return instances_list(folder, &tracefs, visit, data);
 }
 
-/* The top folder, and that of each instance. */
+/* The top folder, and that of each instance. What perf reads here needs no privilege. */
 static const struct fs_kind tracefs = {
 	.children =
 		(const struct fs_kind[]){
 			PROBE_FILES(is_in_top),
-			{ "README", is_in_top, .text = readme },
-			{ "available_events", is_in_top, .read = events_print_names },
-			{ "available_tracers", .text = "nop\n" },
+			{ "README", is_in_top, TEXT(readme) },
+			{ "available_events", is_in_top, .read = events_print_names,
+			  .refuses_late = true },
+			{ "available_tracers", TEXT("nop\n") },
 			{ "buffer_percent", READ_WRITE(buffer_percent_file) },
 			{ "buffer_size_kb", READ_WRITE(buffer_size_file) },
 			{ "buffer_total_size_kb", READ_ONLY(buffer_total_size_file) },
 			{ "current_tracer", READ_WRITE(current_tracer_file) },
-			{ "error_log", READ_WRITE(error_log_file), .is_private = true },
+			{ "error_log", READ_WRITE(error_log_file) },
 			{ "events", .children = in_events, .readdir = events_list,
 			  .lookup = events_find },
-			{ "free_buffer", WRITE_ONLY(free_buffer_file) },
+			{ "free_buffer", USES_INSTANCE(free_buffer_file),
+			  .put = instance_file_put },
 			{ "instances", is_in_top, .readdir = list_instances,
 			  .mkdir = instance_mkdir, .rmdir = instance_rmdir },
 			{ "options", .readdir = options_list },
 			{ "per_cpu", .readdir = list_cpus },
-			{ "printk_formats", is_in_top, .text = "" },
-			{ "saved_cmdlines", is_in_top, READ_ONLY(saved_cmdlines_file) },
+			{ "printk_formats", is_in_top, .text = "", .refuses_late = true },
+			{ "saved_cmdlines", is_in_top, USES_INSTANCE(saved_cmdlines_file),
+			  .read = instance_file_read, .refuses_late = true },
+			{ "saved_cmdlines_size", is_in_top, READ_WRITE(saved_cmdlines_size_file) },
 			{ "saved_tgids", is_in_top, READ_ONLY(saved_tgids_file) },
 			{ "set_event", READ_WRITE(set_event_file) },
 			{ "set_event_notrace_pid", READ_WRITE(event_notrace_pid_file) },
 			{ "set_event_pid", READ_WRITE(event_pid_file) },
-			{ "timestamp_mode", .text = "[delta] absolute\n" },
-			{ "trace", TRACE },
+			{ "snapshot", READ_WRITE(snapshot_file) },
+			{ "timestamp_mode", TEXT("[delta] absolute\n") },
+			{ "trace", READ_WRITE(trace_file) },
 			{ "trace_clock", READ_WRITE(trace_clock_file) },
 			{ "trace_marker", WRITE_ONLY(trace_marker_file) },
 			{ "trace_options", READ_WRITE(trace_options_file) },

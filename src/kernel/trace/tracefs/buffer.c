@@ -27,6 +27,13 @@ void buffer_pause(struct instance *instance, bool is_paused)
 	switch_recording(instance);
 }
 
+void buffer_reset_both(struct instance *instance)
+{
+	ftrace_buffer_reset(instance->buffer, FTRACE_ALL_CPUS);
+	if (instance->spare)
+		ftrace_buffer_reset(instance->spare, FTRACE_ALL_CPUS);
+}
+
 static int show_on(struct instance *instance, const struct fs_node *node UNUSED, struct text *text)
 {
 	return fs_print_number(text, instance->is_on);

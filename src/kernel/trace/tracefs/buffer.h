@@ -18,4 +18,7 @@ int buffer_allocate(struct instance *instance);
 /* Stop recording while `trace` is being read, or go on. */
 void buffer_pause(struct instance *instance, bool is_paused);
 
+/* Empty the buffer and the snapshot, since their records can no longer be understood. */
+void buffer_reset_both(struct instance *instance);
+
 #endif

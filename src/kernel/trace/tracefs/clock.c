@@ -2,6 +2,7 @@
  * trace_clock. Linux: kernel/trace/trace_clock.c.
  */
 #include "src/kernel/trace/tracefs/clock.h"
+#include "src/kernel/trace/tracefs/buffer.h"
 #include "src/kernel/trace/tracefs/file.h"
 
 #define MAX_WRITE 64
@@ -94,7 +95,7 @@ static int store_clock(struct instance *instance, const struct fs_node *node UNU
 			continue;
 		instance->clock = &trace_clocks[i];
 		ftrace_buffer_set_clock(instance->buffer, instance->clock->read);
-		ftrace_buffer_reset(instance->buffer, FTRACE_ALL_CPUS);
+		buffer_reset_both(instance);
 		return 0;
 	}
 	return refuse(EINVAL, "trace_clock takes one of the names that it lists");

@@ -75,13 +75,22 @@ static int print_id(const struct fs_node *node, struct text *text)
 	return fs_print_number(text, node->number);
 }
 
+static int write_trigger(const struct fs_node *node UNUSED, const char *text UNUSED,
+			 uint64_t position UNUSED)
+{
+	return refuse(EINVAL, "no kind of trigger is simulated");
+}
+
 static const struct fs_kind event_folder = {
 	.children =
 		(const struct fs_kind[]){
 			{ "enable", .argument = SCOPE_EVENT, READ_WRITE(enable_file) },
-			{ "filter", .argument = SCOPE_EVENT, READ_WRITE(filter_file) },
+			{ "filter", .argument = SCOPE_EVENT, READ_WRITE(filter_file),
+			  .is_read_once = true },
 			{ "format", .read = print_format },
 			{ "id", .read = print_id },
+			{ "trigger", .is_private = true, .text = "# Available triggers:\n#\n",
+			  .write = write_trigger },
 			{ 0 },
 		},
 };
@@ -130,7 +139,8 @@ static const struct fs_kind system_folder = {
 	.children =
 		(const struct fs_kind[]){
 			{ "enable", .argument = SCOPE_SYSTEM, READ_WRITE(enable_file) },
-			{ "filter", .argument = SCOPE_SYSTEM, READ_WRITE(filter_file) },
+			{ "filter", .argument = SCOPE_SYSTEM, READ_WRITE(filter_file),
+			  .is_read_once = true },
 			{ 0 },
 		},
 	.readdir = list_events,
@@ -194,8 +204,8 @@ static const struct fs_kind in_ftrace[] = {
 
 const struct fs_kind in_events[] = {
 	{ "enable", .argument = SCOPE_ALL, READ_WRITE(enable_file) },
-	{ "header_event", .text = header_event },
-	{ "header_page", .text = header_page },
+	{ "header_event", .text = header_event, .is_read_once = true, .refuses_late = true },
+	{ "header_page", .text = header_page, .is_read_once = true, .refuses_late = true },
 	/* Tools open it by name. In a listing, a system that has nothing to count fails perf's
 	   globs. */
 	{ "ftrace", .is_unlisted = true, .children = in_ftrace },

@@ -24,8 +24,9 @@ int instance_file_read(const struct fs_node *node, struct text *text);
 ssize_t instance_file_put(struct fs_file *file, const char *bytes, size_t size);
 
 /* The members of a struct fs_kind for such a @file. */
-#define INSTANCE_FILE(file) \
+#define USES_INSTANCE(file) \
 	.table = &(file), .open = instance_file_open, .release = instance_file_release
+#define INSTANCE_FILE(file) USES_INSTANCE(file), .is_private = true
 #define READ_ONLY(file) INSTANCE_FILE(file), .read = instance_file_read
 #define WRITE_ONLY(file) INSTANCE_FILE(file), .put = instance_file_put
 #define READ_WRITE(file) READ_ONLY(file), .put = instance_file_put

@@ -29,6 +29,8 @@ static void destroy(struct instance *instance)
 		free_event(instance->kernel->registry, event);
 	if (instance->buffer)
 		ftrace_buffer_destroy(instance->buffer);
+	if (instance->spare)
+		ftrace_buffer_destroy(instance->spare);
 	pipes_free(instance);
 	pid_list_free(&instance->pids);
 	pid_list_free(&instance->no_pids);
@@ -193,6 +195,7 @@ struct instance_event *instance_get_event(struct instance *instance, struct trac
 		return event;
 	event->instance = instance;
 	event->call = call;
+	event->hidden_depth = !is_syscall_event(call->tracepoint);
 	event->file = instance->serial ? &event->own : &call->file;
 	index_add(&instance->events, &event->node, call->id);
 	return event;
@@ -218,7 +221,7 @@ void tracing_forget(struct registry *registry, struct trace_call *call)
 		struct instance_event *event = instance_find_event(instance, call);
 
 		if (event && event->was_enabled)
-			ftrace_buffer_reset(instance->buffer, FTRACE_ALL_CPUS);
+			buffer_reset_both(instance);
 		if (event)
 			free_event(registry, event);
 	}

@@ -16,7 +16,7 @@
 #include "src/kernel/trace/tracefs/pids.h"
 
 #define MAX_INSTANCES 1024
-#define TASK_SLOTS 8192
+#define TASK_SLOTS 32768
 
 struct instance_cpu {
 	bool is_masked;		/* by tracing_cpumask */
@@ -33,6 +33,7 @@ struct instance {
 	struct pid_list pids, no_pids;
 
 	struct kernel *kernel;
+	struct ftrace_buffer *spare; /* what `snapshot` shows, or NULL */
 	struct cds_list_head node;
 	long serial; /* by which a node knows it, as its part: 0 for the top folder's */
 	char *name;
@@ -55,6 +56,7 @@ struct instance_event {
 	struct trace_file *file; /* its filter: the tracepoint's own in the top folder, or @own */
 	/* For a switch or a wakeup, where its record has the pid of the other task; or 0. */
 	uint16_t next_pid_at, woken_pid_at;
+	uint8_t hidden_depth; /* of preemption: the hit's own, which only a system call's shows */
 	bool is_enabled, was_enabled;
 	struct trace_file own;
 	struct index_node node;
@@ -64,6 +66,7 @@ struct tracing {
 	/* The task that last wrote, for each remainder of its id. NULL until a buffer has pages. */
 	const struct perfsim_task **tasks;
 	struct cds_list_head instances; /* oldest first, so the top folder's leads */
+	uint32_t names_wanted;		/* by saved_cmdlines_size, or 0 */
 	uint32_t instance_count, enabled_events;
 	uint32_t fork_followers; /* instances with event-fork; it is read without the lock */
 	pid_t last_exited;	 /* or 0: it is yet to be taken off their lists */

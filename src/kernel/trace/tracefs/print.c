@@ -8,6 +8,7 @@
 #include "src/kernel/trace/tracefs/clock.h"
 #include "src/kernel/trace/tracefs/file.h"
 #include "src/kernel/trace/tracefs/record.h"
+#include "src/kernel/trace/tracefs/tasks.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -62,14 +63,6 @@ void print_seconds(struct text *text, uint64_t ns)
 	text_printf(text, "%5" PRIu64 ".%06" PRIu64, us / 1000000, us % 1000000);
 }
 
-/* Its task may be renaming itself on another CPU. */
-static const char *name_of(const struct perfsim_task *task, char name[PERFSIM_COMM_SIZE])
-{
-	for (size_t i = 0; i < PERFSIM_COMM_SIZE; i++)
-		name[i] = READ_ONCE(task->comm[i]);
-	return name;
-}
-
 /* The four @letters are for neither of two flags, the @first, the @second, and both. */
 static char letter_for(uint8_t flags, uint8_t first, uint8_t second, const char *letters)
 {
@@ -101,7 +94,11 @@ static void print_context(const struct instance *instance, struct text *text, in
 	const struct perfsim_task *task = tid ? recorded_task(instance->tracing, tid) : NULL;
 	char name[PERFSIM_COMM_SIZE];
 
-	text_printf(text, "%16s-%-7d ", task ? name_of(task, name) : tid ? "<...>" : "<idle>", tid);
+	text_printf(text, "%16s-%-7d ",
+		    task  ? recorded_name(task, name)
+		    : tid ? "<...>"
+			  : "<idle>",
+		    tid);
 	if ((instance->options & OPTION_RECORD_TGID) && task)
 		text_printf(text, "(%7d) ", task->pid);
 	else if (instance->options & OPTION_RECORD_TGID)
@@ -163,7 +160,7 @@ static void print_syscall(uint32_t options, struct text *text, const struct perf
 	text_printf(text, ")\n");
 }
 
-static bool is_syscall(const struct perfsim_tracepoint *tracepoint)
+bool is_syscall_event(const struct perfsim_tracepoint *tracepoint)
 {
 	return (tracepoint->flags & TRACEPOINT_SOUND) &&
 	       !strcmp(tracepoint->format->system, "syscalls");
@@ -172,7 +169,7 @@ static bool is_syscall(const struct perfsim_tracepoint *tracepoint)
 static int print_record(const struct instance *instance, struct text *text,
 			const struct trace_call *call, const struct ftrace_event *event)
 {
-	if (is_syscall(call->tracepoint)) {
+	if (is_syscall_event(call->tracepoint)) {
 		print_syscall(instance->options, text, call->tracepoint->format, event);
 		return 0;
 	}
@@ -240,25 +237,3 @@ int print_event(struct instance *instance, struct text *text, int cpu,
 		text_printf(text, "Unknown type %d\n", header.common_type);
 	return call ? print_record(instance, text, call, event) : 0;
 }
-
-static int show_saved(struct instance *instance, const struct fs_node *node, struct text *text)
-{
-	const struct tracing *tracing = instance->tracing;
-	char name[PERFSIM_COMM_SIZE];
-
-	for (size_t slot = 0; tracing->tasks && slot < TASK_SLOTS; slot++) {
-		const struct perfsim_task *task = load_acquire(tracing->tasks[slot]);
-		const pid_t tid = task ? READ_ONCE(task->tid) : 0;
-
-		if (!tid || recorded_task(tracing, tid) != task)
-			continue;
-		if (node->kind->table == &saved_cmdlines_file)
-			text_printf(text, "%d %s\n", tid, name_of(task, name));
-		else if (instance->options & OPTION_RECORD_TGID)
-			text_printf(text, "%d %d\n", tid, task->pid);
-	}
-	return 0;
-}
-
-const struct instance_file saved_cmdlines_file = { .show = show_saved };
-const struct instance_file saved_tgids_file = { .show = show_saved };

@@ -7,8 +7,6 @@
 #include "src/kernel/ftrace_ring/read.h"
 #include "src/kernel/trace/tracefs/instance.h"
 
-extern const struct instance_file saved_cmdlines_file, saved_tgids_file;
-
 /* These need the registry's lock. */
 
 /* If events were lost before @event, say so. */
@@ -23,5 +21,8 @@ void print_seconds(struct text *text, uint64_t ns);
 
 /* Free what was made for printing the records with @id. */
 void printer_forget(struct tracing *tracing, uint16_t id);
+
+/* Whether it is one of the kernel's own in events/syscalls/, which Linux treats apart. */
+bool is_syscall_event(const struct perfsim_tracepoint *tracepoint);
 
 #endif

@@ -8,6 +8,7 @@
 #include "src/kernel/trace/hit.h"
 #include "src/kernel/trace/tracefs/buffer.h"
 #include "src/kernel/trace/tracefs/file.h"
+#include "src/kernel/trace/tracefs/tasks.h"
 
 /* Most records fit in this much, which is cleared without a call. */
 #define SMALL_RECORD 64
@@ -51,25 +52,6 @@ static NOINLINE bool is_chosen(const struct instance_event *event, const struct 
 	       (!pid_list_is_set(pids) || pid_list_has(pids, own) || pid_list_has(pids, next));
 }
 
-/* A record has only its task's id. A handle outlasts its task, so the name can be read later. */
-ALWAYS_INLINE void note_task(const struct instance *instance, const struct perfsim_task *task)
-{
-	const struct perfsim_task **slot =
-		&instance->tracing->tasks[(uint32_t)task->tid % TASK_SLOTS];
-
-	if (unlikely(READ_ONCE(*slot) != task) &&
-	    (READ_ONCE(instance->options) & (OPTION_RECORD_CMD | OPTION_RECORD_TGID)))
-		store_release(*slot, task);
-}
-
-const struct perfsim_task *recorded_task(const struct tracing *tracing, pid_t tid)
-{
-	const struct perfsim_task *task =
-		tracing->tasks ? load_acquire(tracing->tasks[(uint32_t)tid % TASK_SLOTS]) : NULL;
-
-	return task && READ_ONCE(task->tid) == tid ? task : NULL;
-}
-
 /* Build the record, ask the filters, and write it. Any context, inside a hit. */
 ALWAYS_INLINE void record_hit(bool points, const struct perfsim_tracepoint *tracepoint,
 			      const void *args, size_t size, const struct instance_event *event)
@@ -87,7 +69,7 @@ ALWAYS_INLINE void record_hit(bool points, const struct perfsim_tracepoint *trac
 	if (unlikely(size > SMALL_RECORD))
 		memset(&record, 0, size);
 	write_header(&record.header, &cpu->sim, event->call->id, cpu->sim.flags);
-	record.header.common_preempt_count--; /* unlike perf, it leaves out the hit's own */
+	record.header.common_preempt_count -= event->hidden_depth;
 	tracepoint->fill(&record, args, size);
 	*is_building = false;
 
@@ -99,7 +81,9 @@ ALWAYS_INLINE void record_hit(bool points, const struct perfsim_tracepoint *trac
 	    (filter && !filter_match(filter, &record, size, &cpu->filter_env)))
 		return;
 
-	char *room = ftrace_reserve(points, instance->buffer, &cpu->sim, size, &write);
+	/* Pairs with swap_buffers(). */
+	char *room =
+		ftrace_reserve(points, load_acquire(instance->buffer), &cpu->sim, size, &write);
 
 	if (unlikely(!room))
 		return;

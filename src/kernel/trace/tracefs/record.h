@@ -25,7 +25,4 @@ extern const struct instance_file trace_marker_file;
 /* The probe for an event that @kernel enables. Its data is the struct instance_event. */
 perfsim_probe_fn *record_probe_for(const struct kernel *kernel);
 
-/* The task with @tid, if it has written and no other has taken its slot; or NULL. */
-const struct perfsim_task *recorded_task(const struct tracing *tracing, pid_t tid);
-
 #endif

@@ -45,12 +45,13 @@ static void print_legend(struct text *text, uint32_t options)
 }
 
 /* Its counts are of every CPU, even in per_cpu/. Returns whether any event has been overwritten. */
-static bool print_head(const struct instance *instance, struct text *text)
+static bool print_head(const struct instance *instance, struct ftrace_buffer *buffer,
+		       struct text *text)
 {
 	uint64_t entries = 0, overrun = 0;
 
 	for_each_cpu_of(cpu, instance, FTRACE_ALL_CPUS) {
-		const struct ftrace_stats stats = ftrace_stats(instance->buffer, cpu);
+		const struct ftrace_stats stats = ftrace_stats(buffer, cpu);
 
 		entries += stats.entries;
 		overrun += stats.overrun;
@@ -104,20 +105,20 @@ static int print_events(struct instance *instance, struct text *text, struct pla
 	return error;
 }
 
-static int show_trace(struct instance *instance, const struct fs_node *node, struct text *text)
+int trace_print(struct instance *instance, struct ftrace_buffer *buffer, int cpus,
+		struct text *text)
 {
 	struct place *places = sim_alloc_array(instance->kernel->sim.cpu_count, sizeof(*places));
-	const bool has_overrun = print_head(instance, text);
+	const bool has_overrun = print_head(instance, buffer, text);
 	int error = 0;
 
 	if (!places)
 		return -ENOMEM;
-	for_each_cpu_of(cpu, instance, cpu_of_node(node)) {
+	for_each_cpu_of(cpu, instance, cpus) {
 		struct place *place = &places[cpu];
 
-		place->left = error ? 0 : ftrace_stats(instance->buffer, cpu).entries;
-		if (place->left &&
-		    !(place->iterator = ftrace_iterator_create(instance->buffer, cpu)))
+		place->left = error ? 0 : ftrace_stats(buffer, cpu).entries;
+		if (place->left && !(place->iterator = ftrace_iterator_create(buffer, cpu)))
 			error = -ENOMEM;
 		else
 			look_ahead(place);
@@ -127,11 +128,16 @@ static int show_trace(struct instance *instance, const struct fs_node *node, str
 					has_overrun && (instance->options &
 							(OPTION_ANNOTATE | OPTION_RAW)) ==
 							       OPTION_ANNOTATE);
-	for_each_cpu_of(cpu, instance, cpu_of_node(node))
+	for_each_cpu_of(cpu, instance, cpus)
 		if (places[cpu].iterator)
 			ftrace_iterator_free(places[cpu].iterator);
 	sim_free(places);
 	return error;
+}
+
+static int show_trace(struct instance *instance, const struct fs_node *node, struct text *text)
+{
+	return trace_print(instance, instance->buffer, cpu_of_node(node), text);
 }
 
 static bool is_reader(const struct fs_file *file)
