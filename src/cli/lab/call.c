@@ -248,9 +248,10 @@ static void note_access(const struct access *access, uint64_t before)
 	const struct words place = memory_name(access->address, access->size);
 	const struct words value = name_of_value(access_value(access), access->size);
 
-	if (access->size > sizeof(before) || (access->size & (access->size - 1)))
-		lab_note("Line %d %s %zu bytes at %s.", access->line,
-			 access->writes ? "writes" : "reads", access->size, place.text);
+	if (access->is_bytes || access->size > sizeof(before))
+		lab_note("Line %d %s %zu byte%s at %s.", access->line,
+			 access->writes ? "writes" : "reads", access->size,
+			 access->size == 1 ? "" : "s", place.text);
 	else if (access->reads && access->writes)
 		lab_note("Line %d changes %s from %s to %s, in one step.", access->line, place.text,
 			 name_of_value(before, access->size).text, value.text);
@@ -291,10 +292,12 @@ void call_access(const struct access *access)
 
 void lab_reads(const void *start, size_t size)
 {
-	call_access(&(struct access){ .address = start, .size = size, .reads = true });
+	call_access(&(struct access){
+		.address = start, .size = size, .reads = true, .is_bytes = true });
 }
 
 void lab_writes(void *start, size_t size)
 {
-	call_access(&(struct access){ .address = start, .size = size, .writes = true });
+	call_access(&(struct access){
+		.address = start, .size = size, .writes = true, .is_bytes = true });
 }

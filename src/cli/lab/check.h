@@ -22,6 +22,7 @@ struct access {
 	const void *address;
 	size_t size;
 	bool reads, writes;
+	bool is_bytes;	/* of a copy or a string, and so no number */
 	bool is_atomic; /* also READ_ONCE() and WRITE_ONCE() */
 	/*
 	 * The order that it gives. For a barrier: smp_rmb() acquires, smp_wmb() releases, and

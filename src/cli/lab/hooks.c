@@ -23,16 +23,25 @@ GIVEN(void, __tsan_func_exit, (void))
 {
 }
 
+static void access_plainly(const void *address, size_t size, bool writes)
+{
+	call_access(&(struct access){ .address = address,
+				      .size = size,
+				      .reads = !writes,
+				      .writes = writes,
+				      .is_bytes = size & (size - 1) });
+}
+
 #define PLAIN_HOOKS(suffix, parameters, size)         \
 	GIVEN(void, __tsan_read##suffix, parameters)  \
 	{                                             \
 		GIVEN_ENTER();                        \
-		lab_reads(address, size);             \
+		access_plainly(address, size, false); \
 	}                                             \
 	GIVEN(void, __tsan_write##suffix, parameters) \
 	{                                             \
 		GIVEN_ENTER();                        \
-		lab_writes(address, size);            \
+		access_plainly(address, size, true);  \
 	}
 
 PLAIN_HOOKS(1, (void *address), 1)

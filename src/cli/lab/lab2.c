@@ -34,10 +34,11 @@ static struct {
 	struct write writes[MAX_WRITES];
 	int count, in_progress;
 	unsigned int clock;
-	uint64_t head, taken;	       /* the head when the reader last looked; bytes */
-	unsigned char seen[RING_SIZE]; /* the data as it was then */
-	int unordered[RING_SIZE];      /* for a byte that no barrier has followed, its line */
-	int stored_at;		       /* the line of the last store to the data */
+	uint64_t head, taken;		   /* the head when the reader last looked; bytes */
+	unsigned char seen[RING_SIZE];	   /* the data as it was then */
+	int unordered[RING_SIZE];	   /* for a byte that no barrier has followed, its line */
+	bool has_barrier[PERFSIM_NMI + 1]; /* since the write in that context last stored data */
+	int stored_at;			   /* the line of the last store to the data */
 } run;
 
 static int number_of(const struct write *write)
@@ -100,7 +101,8 @@ static void check_new_head(const struct access *access)
 	for (; run.head < head; run.head++) {
 		const size_t at = run.head % RING_SIZE;
 
-		if (run.unordered[at] && !access->releases)
+		if (run.unordered[at] && !access->releases &&
+		    !run.has_barrier[perfsim_current_context()])
 			lab_fail(
 				3,
 				"Line %d stores data_head without release order, and no barrier "
@@ -127,14 +129,17 @@ static void accessed(const struct access *access, void *data UNUSED)
 	const size_t offset = (uintptr_t)access->address - (uintptr_t)run.ring.data;
 
 	/* As in Linux, an exchange with full order is also a barrier. */
-	if (access->releases && (!access->size || access->acquires))
+	if (access->releases && (!access->size || access->acquires)) {
 		memset(run.unordered, 0, sizeof(run.unordered));
+		run.has_barrier[perfsim_current_context()] = true;
+	}
 	if (!access->writes)
 		return;
 	if (offset < RING_SIZE) {
 		for (size_t i = 0; i < access->size; i++)
 			run.unordered[offset + i] = access->line;
 		run.stored_at = access->line;
+		run.has_barrier[perfsim_current_context()] = false;
 		check_unread(access);
 	}
 	if (run.ring.data_head != run.head)
@@ -196,6 +201,7 @@ static void write_record(size_t size)
 	lab_note("Record %d has %zu bytes.", run.count, size);
 	run.in_progress++;
 	run.stored_at = 0;
+	run.has_barrier[perfsim_current_context()] = false;
 	write->is_taken = ANSWER(ring_write, &run.ring, write->bytes, size);
 	write->ended = ++run.clock;
 	run.in_progress--;

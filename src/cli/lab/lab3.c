@@ -23,11 +23,11 @@ struct counter {
 	struct event *event;
 };
 
-/* A store of an open. Stores are numbered from 1, in the order in which they are made. */
+/* A store of an open or a close. They are numbered from 1, in the order in which they come. */
 struct store {
 	const char *start;
 	size_t size;
-	const struct counter *opener;
+	const struct counter *opener; /* or NULL */
 	int cpu, line;
 	int ordered_after; /* whoever sees it also sees its open's stores up to this one */
 	bool publishes;
@@ -35,7 +35,7 @@ struct store {
 
 struct hit {
 	bool is_running;
-	bool was_open[MAX_COUNTERS], has_counted[MAX_COUNTERS];
+	bool had_opened[MAX_COUNTERS], was_open[MAX_COUNTERS], has_counted[MAX_COUNTERS];
 	/* Of each open's stores: the newest that it has read, and the newest that it must see. */
 	int newest[MAX_COUNTERS], ordered[MAX_COUNTERS];
 };
@@ -100,13 +100,17 @@ static void check_order(const struct access *access, struct hit *hit)
 	while (number && !is_within(access->address, 1, run.stores[number - 1].start,
 				    run.stores[number - 1].size))
 		number--;
-	if (!number || run.stores[number - 1].cpu == perfsim_current_cpu())
+	if (!number || run.store_count == MAX_STORES)
 		return;
 
 	const struct store *store = &run.stores[number - 1];
-	const int open = number_of(store->opener) - 1;
+	const int open = store->opener ? number_of(store->opener) - 1 : -1;
 
-	if (hit->was_open[open])
+	/* Opens and closes are taken to be in order with each other, as a lock makes them. */
+	for (int other = 0; other < run.count; other++)
+		if (other != open && number > hit->ordered[other])
+			hit->ordered[other] = number;
+	if (open < 0 || hit->had_opened[open] || store->cpu == perfsim_current_cpu())
 		return;
 	if (number < hit->newest[open] && number > hit->ordered[open] && !store->publishes)
 		lab_fail(
@@ -128,7 +132,7 @@ static void accessed(const struct access *access, void *data UNUSED)
 
 	if (hit->is_running && access->reads)
 		check_order(access, hit);
-	else if (!hit->is_running && run.opens[cpu].counter)
+	else if (!hit->is_running)
 		keep_store(access, cpu);
 }
 
@@ -161,8 +165,10 @@ static void fire(void *data UNUSED)
 	struct hit *hit = this_hit();
 
 	*hit = (struct hit){ .is_running = true };
-	for (int i = 0; i < run.count; i++)
+	for (int i = 0; i < run.count; i++) {
+		hit->had_opened[i] = run.counters[i].state >= OPEN;
 		hit->was_open[i] = run.counters[i].state == OPEN;
+	}
 	ANSWER(tracepoint_hit);
 	hit->is_running = false;
 	for (int i = 0; i < run.count; i++)

@@ -17,8 +17,12 @@ static size_t first_half(size_t size)
 
 static void copy_at_once(char *to, const char *from, size_t size)
 {
-	const struct access read = { .address = from, .size = size, .reads = true };
-	const struct access write = { .address = to, .size = size, .writes = true };
+	const struct access read = {
+		.address = from, .size = size, .reads = true, .is_bytes = true
+	};
+	const struct access write = {
+		.address = to, .size = size, .writes = true, .is_bytes = true
+	};
 
 	if (!size)
 		return;
@@ -57,7 +61,9 @@ static void *copy(char *to, const char *from, size_t size)
 
 static void *fill(void *start, int byte, size_t size)
 {
-	const struct access write = { .address = start, .size = size, .writes = true };
+	const struct access write = {
+		.address = start, .size = size, .writes = true, .is_bytes = true
+	};
 
 	if (!size)
 		return start;

@@ -204,6 +204,9 @@ bool memory_check(const struct access *access)
 	const struct block *block;
 	size_t offset;
 
+	if (access->size > PTRDIFF_MAX)
+		fail_at_line("bad-access", 0, "%s %td bytes: that size is below zero.",
+			     verb_of(access), (ptrdiff_t)access->size);
 	if (loan && access->writes && !(loan->flags & LEND_WRITABLE))
 		fail_at_line("bad-access", loan->rule,
 			     "writes to %s, which is not yours to change.",

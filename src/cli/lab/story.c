@@ -67,14 +67,29 @@ static void add_interrupt(const struct perfsim_point *point)
 		 call && call->context == point->b ? call_place(call).text : "outside your code");
 }
 
-/* Our own points are left out: a note tells the step that follows each, once it is taken. */
+static bool is_of_family(const struct perfsim_point *point, const char *family)
+{
+	return strncmp(point->name, family, strlen(family)) == 0;
+}
+
+/* A note tells each step of ours, once it is taken. The checker's own locks are of no interest. */
+static bool is_left_out(const struct perfsim_point *point)
+{
+	const struct call *call = call_on(point->cpu);
+
+	if (point->is_yours)
+		return !is_of_family(point, "reader.");
+	return (is_of_family(point, "lock.") || is_of_family(point, "rcu.")) &&
+	       (!call || call->context != point->context);
+}
+
 void story_observe(const struct perfsim_point *point)
 {
-	if (!is_telling || (point->is_yours && strncmp(point->name, "reader.", 7) != 0))
+	if (!is_telling || is_left_out(point))
 		return;
 	perfsim_timeline_observe(point, timeline);
 	is_racing |= strcmp(point->name, "body.begin") == 0;
-	if (point->cpu < 0 || strncmp(point->name, "body.", 5) == 0)
+	if (point->cpu < 0 || is_of_family(point, "body."))
 		return;
 	move_to(point->cpu, point->context);
 	if (is_racing && strcmp(point->name, "irq.enter") == 0)

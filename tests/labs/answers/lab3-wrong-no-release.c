@@ -1,6 +1,6 @@
 /*
  * A plain store publishes the event.
- * Expect: FAIL (rule 5): A hit finds event 1 by the store of line
+ * Expect: FAIL (rule 5): A hit finds event 2 by the store of line
  */
 #include "lab.h"
 #include "lab3.h"
