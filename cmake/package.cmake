@@ -10,8 +10,9 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 # No binary names these: hwloc is loaded on first use, and only the archive needs the other two.
+# The labs run gcc.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6-dev, libhwloc15 (>= 2.5)")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "liburcu-dev, libtraceevent-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "liburcu-dev, libtraceevent-dev, gcc")
 
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME perfsim-${PROJECT_VERSION})

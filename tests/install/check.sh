@@ -32,6 +32,29 @@ with_pkg_config() {
 	"$CC" -Wl,--as-needed "project/$1" -o program "${flags[@]}"
 }
 
+# Run a command with empty folders over the checkout and the build, where a namespace can be had.
+without_checkout() {
+	if unshare -rm mount -t tmpfs none "$top"; then
+		# shellcheck disable=SC2016
+		unshare -rm sh -ec 'mount -t tmpfs none "$1"; mount -t tmpfs none "$2"; shift 2; "$@"' \
+			sh "$build" "$top" "$@"
+	else
+		echo "NOTE: there are no user namespaces here, so the checkout stays in sight"
+		"$@"
+	fi
+}
+
+use_course() {
+	without_checkout "$1/bin/perfsim" course site
+	grep -q buffer_get site/lab-1.html
+	without_checkout "$1/bin/perfsim" lab 1 start 'my lab'
+	{ without_checkout "$1/bin/perfsim" lab 1 check 'my lab' || true; } | grep '^FAIL (rule 2)'
+	cp "$top/tests/labs/answers/lab1-right-per-context.c" 'my lab/lab1.c'
+	without_checkout "$1/bin/perfsim" lab 1 check 'my lab'
+	# No answer is installed, as a file or inside the command.
+	test -z "$(find "$1" -name 'lab*-right-*'; grep -rlF 'busy[this_cpu()]' "$1")"
+}
+
 use_prefix() {
 	export PKG_CONFIG_PATH=$1/$libdir/pkgconfig
 
@@ -39,6 +62,7 @@ use_prefix() {
 	test -s perf.data
 	"$1/bin/perfsim" lesson 1 --html lesson.html
 	grep -q '</html>' lesson.html
+	use_course "$1"
 	test -s "$1/share/man/man1/perfsim.1"
 	cmp "$top/include/perfsim/perfsim.hpp" "$1/include/perfsim/perfsim.hpp"
 	cmp "$top/include/perfsim/gtest.hpp" "$1/include/perfsim/gtest.hpp"

@@ -116,6 +116,7 @@ static const struct {
 	{ "word++; for (;;) ;", "hang 9 Line 9 leads into a loop that does nothing" },
 	{ "while (!word) puts(\"waiting\");", "hang 9 Line 9 is in a loop that does not end" },
 	{ "local_irq_save();", "returns from buffer_get() with interrupts still masked." },
+	{ "memset(words, 0, word - 8);", "Line 9 writes -8 bytes: that size is below zero." },
 	{ "return malloc(64);", "rule 9 Line 9 allocates memory" },
 };
 

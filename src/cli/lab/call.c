@@ -19,7 +19,8 @@ enum {
 	MAX_STACK = 1 << 20,
 	/* Work is counted in basic blocks. */
 	WORK_OF_AN_ACCESS = 5,
-	WORK_OF_A_STEP = 100,
+	WORK_OF_A_SHARED_ACCESS = 20,
+	WORK_OF_A_POINT = 100,
 	MAX_WORK = 40000000,
 };
 
@@ -119,7 +120,10 @@ void call_end(struct call *const *ended)
 	if (call->is_masking)
 		fail_at_line("unbalanced", 0, "returns from %s() with interrupts still masked.",
 			     call->function);
-	attack_spend(call->work / WORK_OF_A_STEP);
+	if ((call->read_sections > 0 || call->locks > 0) && !current_attack->may_hold_across_calls)
+		fail_at_line("unbalanced", 0, "returns from %s() %s.", call->function,
+			     call->locks > 0 ? "with a lock held" : "inside an RCU read section");
+	attack_spend(call->work / WORK_OF_A_POINT);
 	depths[call->cpu]--;
 	running_call = NULL;
 }
@@ -182,6 +186,7 @@ void call_step(void)
 	struct call *call = this_call();
 	struct site *site = call->site;
 
+	call->work += WORK_OF_A_SHARED_ACCESS;
 	if (site->serial != call->serial)
 		*site = (struct site){ .serial = call->serial };
 	if (++site->rounds == SPINNING_ROUNDS && attack_has_others(call->cpu)) {

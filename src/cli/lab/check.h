@@ -7,8 +7,8 @@
  * checker's own code is never split, except at the points that it or the library passes.
  *
  * Without a checker's help, a run fails if the answer crashes, exits, spins for ever, deadlocks,
- * sleeps where it may not, returns with interrupts masked, or touches memory that is not its own
- * and was not lent to it.
+ * sleeps where it may not, returns with a lock or with interrupts masked, or touches memory that is
+ * not its own and was not lent to it.
  */
 #ifndef CLI_LAB_CHECK_H
 #define CLI_LAB_CHECK_H
@@ -56,6 +56,8 @@ struct attack {
 	void (*accessed)(const struct access *access, void *data);
 	/* The number of the task's rule that forbids allocating, or 0 if the answer may. */
 	int rule_against_allocating;
+	/* Whether a call may return with a lock or in a read section, for a later one to end. */
+	bool may_hold_across_calls;
 	/* The library's points to show, beside interrupts, locks and RCU, such as "ring.lost". */
 	const char *focus;
 };

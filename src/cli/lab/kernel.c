@@ -129,12 +129,14 @@ static void take(struct perfsim_lock *lock, int (*operation)(struct perfsim_lock
 				? "so it waits for ever"
 				: "and the code that it interrupted cannot go on to release it");
 	check_lock(lock);
+	this_call()->locks++;
 	order(true, false);
 }
 
 static void release(struct perfsim_lock *lock, int (*operation)(struct perfsim_lock *lock))
 {
 	check_lock(lock);
+	this_call()->locks--;
 	order(false, true);
 	if (operation(lock) < 0)
 		fail_at_line("unbalanced", 0, "releases a lock that it does not hold.");
@@ -173,6 +175,7 @@ GIVEN(void, rcu_read_lock, (void))
 	GIVEN_ENTER();
 	call_step();
 	held[this_call()->cpu].read_sections++;
+	this_call()->read_sections++;
 	perfsim_rcu_read_lock();
 }
 
@@ -182,6 +185,7 @@ GIVEN(void, rcu_read_unlock, (void))
 	if (perfsim_rcu_read_unlock() < 0)
 		fail_at_line("unbalanced", 0, "ends an RCU read section that has not begun.");
 	held[this_call()->cpu].read_sections--;
+	this_call()->read_sections--;
 }
 
 GIVEN(void, synchronize_rcu, (void))

@@ -34,11 +34,6 @@ static void check_unshared(const unsigned char *buffer, int cpu, int context)
 	}
 }
 
-static unsigned char filling(int cpu, int context)
-{
-	return 'A' + cpu * CONTEXTS + context;
-}
-
 static const char *hint_at_refusal(int cpu, int context)
 {
 	for (int outer = 0; outer < context; outer++)
@@ -62,9 +57,10 @@ static void borrow(void)
 			 "What buffer_get() gives the %s on CPU %d is not %d bytes of a variable "
 			 "that outlasts the call.",
 			 context_names[context], cpu, RECORD_SIZE);
-	lab_note("The hit gets the buffer at %s, and fills it.", memory_name(buffer, 0).text);
+	lab_note("The hit gets its buffer, and fills %d bytes from %s.", RECORD_SIZE,
+		 memory_name(buffer, 1).text);
 	check_unshared(buffer, cpu, context);
-	held[cpu][context] = memset(buffer, filling(cpu, context), RECORD_SIZE);
+	held[cpu][context] = memset(buffer, 'R', RECORD_SIZE);
 	perfsim_pass_point("lab.filled", NULL, 0, 0);
 }
 
@@ -73,12 +69,22 @@ static void give_back(void)
 	const int cpu = perfsim_current_cpu(), context = perfsim_current_context();
 	unsigned char *buffer = held[cpu][context];
 
-	for (int i = 0; i < RECORD_SIZE; i++)
-		if (buffer[i] != filling(cpu, context))
-			lab_fail(1, "Byte %d of the buffer changed while the %s on CPU %d held it.",
-				 i, context_names[context], cpu);
 	held[cpu][context] = NULL;
 	ANSWER(buffer_put, buffer);
+}
+
+static void accessed(const struct access *access, void *data UNUSED)
+{
+	const unsigned char *start = access->address;
+
+	for (int i = 0; access->writes && i < LAB_CPUS * CONTEXTS; i++) {
+		const unsigned char *buffer = held[i / CONTEXTS][i % CONTEXTS];
+
+		if (buffer && start < buffer + RECORD_SIZE && buffer < start + access->size)
+			lab_fail(1,
+				 "Line %d writes into the buffer that the %s on CPU %d is using.",
+				 access->line, context_names[i % CONTEXTS], i / CONTEXTS);
+	}
 }
 
 static void recurse(const char *which)
@@ -167,6 +173,8 @@ static void attack(const char *story, int preemptions, struct perfsim_scenario s
 	attack_run(&(struct attack){ .story = story,
 				     .scenario = scenario,
 				     .preemptions = preemptions,
+				     .accessed = accessed,
+				     .may_hold_across_calls = true,
 				     .rule_against_allocating = 4 });
 }
 

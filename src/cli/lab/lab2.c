@@ -33,6 +33,7 @@ static struct {
 	struct ring ring;
 	struct write writes[MAX_WRITES];
 	int count, in_progress;
+	uint64_t forgotten; /* the bytes that were taken before the first of those */
 	unsigned int clock;
 	uint64_t head, taken;		   /* the head when the reader last looked; bytes */
 	unsigned char seen[RING_SIZE];	   /* the data as it was then */
@@ -149,7 +150,7 @@ static void accessed(const struct access *access, void *data UNUSED)
 /* A refusal is right if the records that might have come first, and were taken, left no room. */
 static void judge_refusal(const struct write *write)
 {
-	uint64_t used = 0;
+	uint64_t used = run.forgotten;
 
 	for (const struct write *other = run.writes; other < run.writes + run.count; other++)
 		used += other->is_taken && other->began < write->ended ? other->size : 0;
@@ -290,6 +291,18 @@ static void go_round(void *data UNUSED)
 	}
 }
 
+static void go_far(void *data UNUSED)
+{
+	while (run.taken <= UINT16_MAX + RING_SIZE) {
+		write_record(RING_SIZE - 8);
+		read_all();
+		if (run.count == MAX_WRITES - 1) {
+			run.count = 0;
+			run.forgotten = run.taken;
+		}
+	}
+}
+
 static void overfill(void *data UNUSED)
 {
 	static const size_t sizes[] = { MAX_RECORD, 56, 48, 32, 24, 8 };
@@ -367,6 +380,7 @@ void lab2_check(void)
 	attack_alone("A task writes three records.", write_three);
 	attack_alone("A task writes round and round the ring, and the reader keeps up.", go_round);
 	attack_alone("A task fills the ring, and the reader falls behind.", overfill);
+	attack_alone("A task writes more than 64 KiB, and the reader keeps up.", go_far);
 	for (size_t race = 0; race < ARRAY_SIZE(races); race++) {
 		for (size_t start = 0; start < races[race].starts; start++) {
 			struct perfsim_scenario scenario = races[race].scenario;

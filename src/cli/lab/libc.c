@@ -47,12 +47,14 @@ static void *copy(char *to, const char *from, size_t size)
 {
 	const size_t half = first_half(size);
 
+	if (!size)
+		return to;
 	check_whole(from, size, false);
 	check_whole(to, size, true);
 	if (to > from && to < from + size) {
 		copy_at_once(to + half, from + half, size - half);
 		copy_at_once(to, from, half);
-	} else if (size) {
+	} else {
 		copy_at_once(to, from, half);
 		copy_at_once(to + half, from + half, size - half);
 	}

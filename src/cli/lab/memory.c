@@ -142,12 +142,18 @@ static void __attribute__((noreturn)) fail_outside(const struct access *access, 
 		     (const char *)access->address - (const char *)start, size);
 }
 
+static void __attribute__((noreturn)) fail_freed(const char *verb, const struct block *block)
+{
+	fail_at_line("use-after-free", 0,
+		     "%s %s, which line %d allocated and CPU %d has freed at line %d.", verb,
+		     name_of_block(block).text, block->allocated_at, block->freed_by,
+		     block->freed_at);
+}
+
 static void check_block(const struct access *access, const struct block *block)
 {
 	if (block->is_freed)
-		fail_at_line("use-after-free", 0, "%s %s, which CPU %d has freed at line %d.",
-			     verb_of(access), name_of_block(block).text, block->freed_by,
-			     block->freed_at);
+		fail_freed(verb_of(access), block);
 	if (!is_within(access->address, access->size, block->start, block->size))
 		fail_outside(access, name_of_block(block).text, block->start, block->size, 0);
 }
@@ -278,8 +284,7 @@ static struct block *block_to_free(const void *start)
 	if (!block || block->start != start)
 		fail_at_line("bad-access", 0, "frees something that is not an allocated block.");
 	if (block->is_freed)
-		fail_at_line("use-after-free", 0, "frees %s, which CPU %d has freed at line %d.",
-			     name_of_block(block).text, block->freed_by, block->freed_at);
+		fail_freed("frees", block);
 	return block;
 }
 

@@ -87,11 +87,12 @@ static void catch_signals(void)
 
 static void give_pass(void)
 {
-	char sampled[96] = "";
+	char sampled[128] = "";
 
 	if (verdict->sampled_attacks)
 		snprintf(sampled, sizeof(sampled),
-			 " For %" PRIu32 " of them there were too many schedules to try all.",
+			 " As is usual, %" PRIu32 " had too many schedules to try them all, "
+			 "and got a random sample.",
 			 verdict->sampled_attacks);
 	*verdict->story = '\0';
 	verdict_give("pass", "Your answer survived %" PRIu32 " attacks, in %" PRIu64 " runs.%s",

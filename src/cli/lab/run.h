@@ -66,6 +66,7 @@ struct call {
 	const char *stack_top, *stack_bottom;
 	int line;
 	uint64_t serial, work;
+	int read_sections, locks; /* more than when it began */
 	bool is_masking;
 	bool is_noted;	       /* its present step goes on the timeline */
 	struct access writing; /* the write that it is about to do, or has just done, if any */
