@@ -7,7 +7,7 @@
 static int list_lessons(void)
 {
 	for (size_t i = 0; i < lesson_count(); i++)
-		printf("%d  %s\n", lesson_at(i)->number, lesson_at(i)->title);
+		printf("%-2d %s\n", lesson_at(i)->number, lesson_at(i)->title);
 	return EXIT_SUCCESS;
 }
 

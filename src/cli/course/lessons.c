@@ -6,10 +6,11 @@
 #include "src/cli/cli.h"
 
 extern const struct lesson lesson_1, lesson_2, lesson_3, lesson_4, lesson_5, lesson_6, lesson_7,
-	lesson_8;
+	lesson_8, lesson_9, lesson_10, lesson_11;
 
 static const struct lesson *const lessons[] = {
-	&lesson_1, &lesson_2, &lesson_3, &lesson_4, &lesson_5, &lesson_6, &lesson_7, &lesson_8,
+	&lesson_1, &lesson_2, &lesson_3, &lesson_4,  &lesson_5,	 &lesson_6,
+	&lesson_7, &lesson_8, &lesson_9, &lesson_10, &lesson_11,
 };
 
 static const struct course_file files[] = {

@@ -86,7 +86,7 @@ const struct phrase timeline_phrases[] = {
 	{ "ftrace.overwritten", NOTABLE, ROLE_PAGES,
 	  "The {context} takes page {a} to write over. Its {b} events are lost." },
 	{ "ftrace.dropped", NOTABLE, ROLE_PAGES,
-	  "{b:The ring is full|The next page has an event that is not committed}, so the "
+	  "{b:ftrace's ring is full|The next page has an event that is not committed}, so the "
 	  "{context}'s event is lost." },
 	{ "ftrace.moving", 0, ROLE_PAGES, "The {context} is about to move the tail to page {a}." },
 	{ "ftrace.moved", NOTABLE, ROLE_PAGES, "The {context} moves the tail to page {a}." },
