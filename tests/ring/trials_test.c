@@ -27,3 +27,16 @@ TEST(a_sampled_hit_holds_under_nmis_and_against_its_reader)
 	}
 	ck_assert_int_ge(searched, 3);
 }
+
+TEST(a_hit_that_tracefs_records_holds_under_an_nmi_and_against_its_reader)
+{
+	int tried = 0;
+
+	for (size_t i = 0; trial_at(i); i++) {
+		if (trial_at(i)->watchers->kind == TRACER && trial_at(i)->overwrite) {
+			assert_holds(trial_at(i));
+			tried++;
+		}
+	}
+	ck_assert_int_ge(tried, 2);
+}

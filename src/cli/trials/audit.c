@@ -98,7 +98,8 @@ static bool has_context(const struct perfsim_trace_header *header, enum perfsim_
 }
 
 /* Returns the serial of the hit that the raw data of @sample is wholly from. */
-static uint32_t check_raw(const struct stage *stage, const struct perfsim_sample *sample)
+static uint32_t check_raw(const struct stage *stage, enum watcher_kind kind,
+			  const struct perfsim_sample *sample)
 {
 	struct trace_trial_mark_record record = { 0 };
 	struct perfsim_trace_header header;
@@ -110,12 +111,14 @@ static uint32_t check_raw(const struct stage *stage, const struct perfsim_sample
 	const struct hit *hit = &stage->hits[record.serial % MAX_HITS];
 	const size_t length = strlen(text) + 1;
 
+	/* Perf's record shows that the hit has disabled preemption, and ftrace's leaves that out.
+	 */
 	if (record.serial >= stage->hit_count || record.seal != mark_seal(record.serial) ||
 	    record.text != (length << 16 | sizeof(record)) ||
 	    sample->raw_size < sizeof(record) + length ||
 	    memcmp((const char *)sample->raw + sizeof(record), text, length) != 0 ||
 	    hit->source == PAGE_FAULT || header.common_type != stage->ids[hit->source] ||
-	    !has_context(&header, hit->context) || !header.common_preempt_count)
+	    !has_context(&header, hit->context) || (kind != TRACER && !header.common_preempt_count))
 		perfsim_fail("the record of hit %u is not what was fired: it is torn, or has bytes "
 			     "of another",
 			     record.serial);
@@ -134,13 +137,14 @@ static int writer_of(const struct stage *stage, const struct watcher_state *owne
 	return 0;
 }
 
-static void take_sample(struct stage *stage, struct watcher_state *owner,
-			const struct perfsim_sample *sample)
+uint32_t audit_sample(struct stage *stage, struct watcher_state *owner,
+		      const struct perfsim_sample *sample)
 {
 	const int number = writer_of(stage, owner, sample);
 	struct watcher_state *writer = &stage->watchers[number];
-	const uint32_t serial = writer->plan->source == PAGE_FAULT ? sample->addr % MAX_HITS
-								   : check_raw(stage, sample);
+	const uint32_t serial = writer->plan->source == PAGE_FAULT
+					? sample->addr % MAX_HITS
+					: check_raw(stage, writer->plan->kind, sample);
 	const struct hit *hit = &stage->hits[serial];
 	struct expectation expected = { 0 };
 
@@ -157,6 +161,7 @@ static void take_sample(struct stage *stage, struct watcher_state *owner,
 	writer->latest[hit->context] = serial;
 	writer->sampled[serial] = true;
 	writer->samples++;
+	return serial;
 }
 
 void audit_ring(struct stage *stage, struct watcher_state *owner)
@@ -164,8 +169,12 @@ void audit_ring(struct stage *stage, struct watcher_state *owner)
 	struct perfsim_sample sample;
 	int more;
 
+	if (owner->plan->kind == TRACER) {
+		tracer_read(stage, owner);
+		return;
+	}
 	while ((more = perfsim_reader_next_sample(owner->reader, &sample)) > 0)
-		take_sample(stage, owner, &sample);
+		audit_sample(stage, owner, &sample);
 	if (more)
 		perfsim_fail("the reader cannot go on: %s", perfsim_error());
 }
@@ -215,6 +224,18 @@ static void audit_samples(const struct stage *stage, int number, const struct pe
 		audit_wakeups(stage, watcher);
 }
 
+static void audit_tracer(int number, const struct watcher_state *watcher, struct range written)
+{
+	const uint64_t overrun = tracer_figure("\noverrun:");
+
+	check_range(number, "events, with those lost",
+		    watcher->samples + overrun + tracer_figure("\ndropped events:"), written);
+	check_equal(number, "events that its pages report as lost", watcher->reported_lost,
+		    overrun);
+	check_equal(number, "read events in its stats", tracer_figure("\nread events:"),
+		    watcher->samples);
+}
+
 void audit_watcher(const struct stage *stage, int number)
 {
 	const struct watcher_state *watcher = &stage->watchers[number];
@@ -228,6 +249,10 @@ void audit_watcher(const struct stage *stage, int number)
 		expect_hit(stage, number, serial, &expected);
 	if (kind == PROBE) {
 		check_range(number, "calls", watcher->calls, expected.reached);
+		return;
+	}
+	if (kind == TRACER) {
+		audit_tracer(number, watcher, expected.written);
 		return;
 	}
 	if (has_ring && !may_lose(stage) && !watcher->plan->period)

@@ -31,23 +31,34 @@ const char *mark_text(uint32_t serial)
 	return texts[serial % ARRAY_SIZE(texts)];
 }
 
+/* Only its events are held to their times, and each reading makes a sweep longer. */
+static bool has_tracer(const struct stage *stage)
+{
+	return stage->trial->watchers->kind == TRACER;
+}
+
 static void fire(struct stage *stage, enum trial_source source, bool is_nested)
 {
 	const uint32_t serial = take_next(&stage->hit_count);
 	struct hit *hit = &stage->hits[serial % MAX_HITS];
 
 	PERFSIM_EXPECT(serial < MAX_HITS);
-	*hit = (struct hit){ { tick(stage), UINT32_MAX },
-			     source,
-			     perfsim_current_cpu(),
-			     perfsim_current_context(),
-			     is_nested };
+	*hit = (struct hit){ .span = { tick(stage), UINT32_MAX },
+			     .latest = UINT64_MAX,
+			     .source = source,
+			     .cpu = perfsim_current_cpu(),
+			     .context = perfsim_current_context(),
+			     .is_nested = is_nested };
+	if (has_tracer(stage))
+		hit->earliest = perfsim_now();
 	if (source == MARK)
 		trace_trial_mark(serial, mark_text(serial), mark_seal(serial));
 	else if (source == OTHER_MARK)
 		trace_trial_other(serial, mark_text(serial), mark_seal(serial));
 	else
 		PERFSIM_EXPECT_OK(perfsim_software_event(PERF_COUNT_SW_PAGE_FAULTS, 1, serial));
+	if (has_tracer(stage))
+		hit->latest = perfsim_now();
 	hit->span.ended = tick(stage);
 }
 
@@ -194,7 +205,7 @@ static uint32_t announce(struct stage *stage, const struct act *act)
 		[OPEN] = { .cleared = CLOSED },	    [CLOSE] = { .set = CLOSED },
 		[ENABLE] = { .cleared = DISABLED }, [DISABLE] = { .set = DISABLED },
 		[FILTER] = { .set = FILTERING },    [PAUSE] = { .set = PAUSED },
-		[SWITCH] = { .cleared = AWAY },
+		[RESIZE] = { .unsure = PAUSED },    [SWITCH] = { .cleared = AWAY },
 	};
 	struct change change = effects[act->verb];
 	const uint32_t begun = tick(stage);
@@ -244,7 +255,10 @@ static void perform(struct stage *stage, const struct act *act)
 {
 	const uint32_t begun = announce(stage, act);
 
-	change_watcher(stage, act->verb, &stage->watchers[act->watcher]);
+	if (stage->watchers[act->watcher].plan->kind == TRACER)
+		tracer_change(stage, act->verb);
+	else
+		change_watcher(stage, act->verb, &stage->watchers[act->watcher]);
 
 	const uint32_t ended = tick(stage);
 
@@ -269,6 +283,8 @@ void stage_interrupt(void *data)
 {
 	struct stage *stage = data;
 
+	if (has_tracer(stage))
+		PERFSIM_EXPECT_OK(perfsim_delay(10));
 	fire(stage, stage->watchers->plan->source, false);
 }
 
@@ -312,7 +328,7 @@ void stage_set_up(void *data)
 		if (trial->watchers[i].kind != NOBODY && !trial->watchers[i].later)
 			perform(stage, &(struct act){ OPEN, i });
 	if (trial->ring != RING_EMPTY)
-		prepare_ring(stage, trial->ring);
+		(has_tracer(stage) ? tracer_prepare : prepare_ring)(stage, trial->ring);
 	PERFSIM_EXPECT_OK(perfsim_watch_invariants());
 }
 
@@ -333,7 +349,8 @@ static void fire_each_source(void *data)
 static void audit(struct stage *stage)
 {
 	for (int i = 0; i < TRIAL_WATCHERS; i++)
-		if (stage->watchers[i].page && stage->watchers[i].is_open)
+		if ((stage->watchers[i].page && stage->watchers[i].is_open) ||
+		    stage->watchers[i].plan->kind == TRACER)
 			audit_ring(stage, &stage->watchers[i]);
 	for (int i = 0; i < TRIAL_WATCHERS; i++)
 		if (stage->watchers[i].plan->kind != NOBODY)

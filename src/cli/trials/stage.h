@@ -20,6 +20,7 @@ struct span {
 
 struct hit {
 	struct span span;
+	uint64_t earliest, latest; /* its CPU's clock, before and after */
 	enum trial_source source;
 	int cpu;
 	enum perfsim_context context;
@@ -52,6 +53,7 @@ struct watcher_state {
 	bool is_silent; /* it has been switched off, and all of its samples have been read */
 	uint64_t calls; /* of a probe */
 	uint64_t woken_at, reported_lost, samples;
+	uint64_t time; /* of the event that a tracer last read */
 	bool sampled[MAX_HITS];
 	uint32_t latest[PERFSIM_NMI + 1]; /* one more than the serial last read from each context */
 	struct perfsim_reader *reader;
@@ -98,7 +100,16 @@ static inline bool mark_is_rejected(uint32_t serial)
 }
 
 /* audit.c. Each fails the run if the kernel disagrees with the ledger. */
+uint32_t audit_sample(struct stage *stage, struct watcher_state *owner,
+		      const struct perfsim_sample *sample); /* returns its hit's serial */
 void audit_ring(struct stage *stage, struct watcher_state *owner);
 void audit_watcher(const struct stage *stage, int number);
+
+/* tracer.c */
+void tracer_change(const struct stage *stage, enum verb verb);
+void tracer_prepare(struct stage *stage, enum ring_start start);
+void tracer_read(struct stage *stage, struct watcher_state *watcher);
+/* The number after @name, such as "\noverrun:", in CPU 0's stats. */
+uint64_t tracer_figure(const char *name);
 
 #endif

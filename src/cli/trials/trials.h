@@ -1,5 +1,5 @@
 /*
- * Trials of today's kernel: sweeps and searches of the hit, the guard, the lists, the ring and
+ * Trials of today's kernel: sweeps and searches of the hit, the guard, the lists, both rings and
  * close, under the built-in invariants. They use only the public API.
  */
 #ifndef CLI_TRIALS_TRIALS_H
@@ -20,6 +20,7 @@ enum watcher_kind {
 	SHARER,	  /* samples into the ring of the first watcher */
 	RECURSER, /* an in-kernel counter whose handler fires again */
 	PROBE,
+	TRACER, /* tracefs, with a ring of two pages; it watches MARK, and is read on CPU 0 */
 };
 
 /* What can be fired. */
@@ -45,9 +46,9 @@ struct watcher_plan {
 /* The state of the first watcher's ring when the bodies start. */
 enum ring_start {
 	RING_EMPTY,
-	RING_WRAPPING,	  /* the next record goes round the end */
+	RING_WRAPPING,	  /* the next record goes round the end, or takes a new page */
 	RING_NEARLY_FULL, /* there is room for one record */
-	RING_FULL,	  /* and has lost one */
+	RING_FULL,	  /* and has lost one, if it is perf's */
 	RING_AFTER_LOSS,  /* it has been read since, so the next record reports the loss */
 };
 
@@ -60,6 +61,7 @@ enum verb {
 	DISABLE,
 	FILTER,
 	PAUSE,
+	RESIZE, /* a tracer's ring */
 	READ,	/* all that its ring has */
 	SWITCH, /* to the guest task, or back */
 };
