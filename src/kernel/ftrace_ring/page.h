@@ -4,12 +4,12 @@
  *
  * An entry starts with a word: 5 bits of type_len, then 27 of time since the entry before.
  *
- *	type_len	is			then comes
- *	1 to 28		an event		that many words of data
- *	0		a large event		a word with the bytes that follow the first; the
- *data 29		padding			a word with the bytes that follow the first 30
- *a time extension	a word with the higher bits of the delta 31		an absolute time
- *a word with the higher bits of the time
+ *     type_len  is                then comes
+ *     1 to 28   an event          that many words of data
+ *     0         a large event     a word with the bytes that follow the first; the data
+ *     29        padding           a word with the bytes that follow the first
+ *     30        a time extension  a word with the higher bits of the delta
+ *     31        an absolute time  a word with the higher bits of the time
  */
 #ifndef KERNEL_FTRACE_RING_PAGE_H
 #define KERNEL_FTRACE_RING_PAGE_H

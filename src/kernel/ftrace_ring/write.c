@@ -27,8 +27,7 @@ static void pad_page(struct ftrace_ring *ring, uint64_t *tail)
 	const uint32_t at = position_bytes(*tail), rest = FTRACE_PAGE_ROOM - at;
 	uint64_t expected = *tail;
 
-	/* One word is too little for padding, and for any event. It stays outside the page's size.
-	 */
+	/* One word is too little for padding or an event. It stays outside the page's size. */
 	if (rest <= FTRACE_WORD || !local_try_cmpxchg(&ring->tail, &expected, *tail + rest))
 		return;
 	make_padding(page_entry(&ring->pages[position_page(*tail)], at), rest, 0);

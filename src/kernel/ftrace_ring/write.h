@@ -22,8 +22,7 @@ struct ftrace_write {
 	uint64_t start, end;
 };
 
-/* Linux lets one writer in all repeat a context: an interrupt that has yet to say that it is one.
- */
+/* Linux lets one writer repeat a context: an interrupt that has yet to say that it is one. */
 #define WRITER_IN_TRANSITION (1U << CONTEXT_COUNT)
 
 /* The rare parts, in write.c. They pass points if the machine has them. */
@@ -66,8 +65,7 @@ ALWAYS_INLINE bool ftrace_join(bool points, struct ftrace_write *write, const st
 			return false;
 		}
 	}
-	/* An NMI between that load and this store is a whole writer, and puts back what it found.
-	 */
+	/* An NMI between that load and this store puts back what it found. */
 	WRITE_ONCE(ring->writers, write->outer | bit);
 	barrier();
 	return true;
@@ -202,8 +200,7 @@ ALWAYS_INLINE void *ftrace_reserve(bool points, struct ftrace_buffer *buffer, st
 	return data;
 }
 
-/* Finish a write by giving it up, as when a filter rejects it. Linux: ring_buffer_discard_commit().
- */
+/* Finish a write by giving it up. Linux: ring_buffer_discard_commit(). */
 ALWAYS_INLINE void ftrace_discard(bool points, const struct ftrace_write *write)
 {
 	ftrace_take_back(*write);
