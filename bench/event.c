@@ -42,7 +42,8 @@ void *event_start(const void *argument)
 		.machine = { .cpus = 1, .clock = watch->clock },
 		.sample_type = watch->sample_type,
 		.filter = watch->filter,
-		.events = !watch->disabled,
+		.traced = watch->traced,
+		.events = !watch->disabled && !watch->traced,
 		.unrelated = watch->unrelated,
 	});
 	bench_require(perfsim_tracepoint_enabled(&tracepoint_bench_event) != watch->disabled,

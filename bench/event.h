@@ -32,6 +32,7 @@ const struct trace_bench_event_record *bench_records(void);
 struct watch {
 	bool disabled;	      /* by nothing at all */
 	uint64_t sample_type; /* for a 1 MiB ring that overwrites. LTTng-UST always records. */
+	bool traced;	      /* by tracefs, with such a ring, and by no event */
 	enum perfsim_clock clock;
 	int unrelated; /* more events, each on a tracepoint of its own that never fires */
 	/* A filter, in the tracer's own language, that rejects all of bench_records(). */

@@ -9,6 +9,13 @@ BENCH_CASE(disabled, "disabled", .target = 0.9, .ours = PERFSIM_FIRING(.disabled
 
 BENCH_CASE(count, "count", .target = 11, .ours = PERFSIM_FIRING(), .peer = LTTNG_FIRING());
 
+BENCH_CASE(ftrace, "ftrace-hit", .target = 5, .ours = PERFSIM_FIRING(.traced = true),
+	   .peer = LTTNG_FIRING());
+
+BENCH_CASE(ftrace_host_clock, "ftrace-host-clock", .target = 4,
+	   .ours = PERFSIM_FIRING(.traced = true, .clock = PERFSIM_CLOCK_HOST_CYCLES),
+	   .peer = LTTNG_FIRING());
+
 BENCH_CASE(unrelated, "unrelated-256", .target = 0.9,
 	   .ours = PERFSIM_FIRING(.sample_type = BENCH_SAMPLE, .unrelated = 256),
 	   .peer = PERFSIM_FIRING(.sample_type = BENCH_SAMPLE));

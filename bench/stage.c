@@ -74,6 +74,8 @@ struct stage *stage_create(const struct stage_plan *plan)
 		open_on_cpu(stage, cpu);
 	for (int i = 0; i < plan->unrelated; i++)
 		open_unrelated(stage, i);
+	if (plan->traced)
+		traced_start(stage);
 
 	/* A round is too short to go round a ring, and must not be timed faulting its pages in. */
 	for (size_t cpu = 0; cpu < cpus; cpu++)
@@ -164,6 +166,8 @@ void stage_check_cpu(const struct stage *stage, int cpu, uint64_t fired, uint64_
 			      " did, %" PRIu64 " were filtered and %" PRIu64 " lost",
 			      fired, passed, hits.counted, hits.filtered, hits.lost);
 	}
+	if (plan->traced)
+		traced_check(stage, fired);
 	if (stage->rings[cpu])
 		check_ring(stage->rings[cpu], passed * plan->events,
 			   plan->sample_type & PERF_SAMPLE_RAW ? varying * plan->events : 0,

@@ -12,6 +12,7 @@ struct stage_plan {
 	uint64_t sample_type;			/* 0 to count */
 	bool backward;
 	bool consumed; /* its rings are writable, so they fill unless their tails are moved */
+	bool traced;   /* it is enabled in tracefs, on a machine with one CPU */
 	const char *filter;
 	int events;    /* on the tracepoint, for each CPU */
 	int unrelated; /* on other tracepoints, for each CPU */
@@ -40,5 +41,10 @@ void stage_check_cpu(const struct stage *stage, int cpu, uint64_t fired, uint64_
 		     uint64_t varying);
 
 void stage_destroy(struct stage *stage);
+
+/* traced.c. The library of an earlier revision may have no ring for ftrace. */
+bool traced_is_possible(void);
+void traced_start(const struct stage *stage);
+void traced_check(const struct stage *stage, uint64_t fired);
 
 #endif

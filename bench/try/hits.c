@@ -32,6 +32,7 @@ static const struct {
 	  { .events = 1, .sample_type = PERF_SAMPLE_RAW | WORD_FIELDS, .backward = true } },
 	{ "sample-callchain",
 	  { .events = 1, .sample_type = BENCH_SAMPLE | PERF_SAMPLE_CALLCHAIN } },
+	{ "ftrace", { .traced = true } }, /* last, since a side may lack it */
 };
 
 static void fire_from_call_site(const struct question *question, uint64_t first, uint64_t count)
@@ -118,7 +119,8 @@ static double count_instructions(const struct question *question, uint64_t recor
 /* It depends only on the question, so that both sides step through the same records. */
 static uint64_t records_to_step(const struct stage_plan *plan)
 {
-	const uint64_t steps_for_each = 200UL * STEPPINGS * (plan->events + plan->unrelated / 16);
+	const uint64_t steps_for_each =
+		200UL * STEPPINGS * (plan->events + plan->traced + plan->unrelated / 16);
 
 	return max_u64(min_u64(STEPS_TO_SPEND / steps_for_each, STEPPED_RECORDS), 1);
 }
@@ -127,6 +129,8 @@ static double answer(const struct question *question, const char *verb, uint64_t
 {
 	const struct subject subject = question_subject(question);
 
+	if (strcmp(verb, "size") == 0 && question->plan.traced && !traced_is_possible())
+		return 0;
 	if (strcmp(verb, "size") == 0)
 		return (double)runs_in_a_round(&subject);
 	if (strcmp(verb, "time") == 0)

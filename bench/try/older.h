@@ -1,5 +1,9 @@
 /*
- * The side before a change may be as old as perfsim 0.1.0, which lacks this. Only the copy that
- * compares the sides calls it, and that is the one from after the change.
+ * The side before a change may be as old as perfsim 0.1.0, which lacks these. Only a side that has
+ * them calls them.
  */
 #pragma weak perfsim_private_write_file
+
+struct perfsim_machine;
+int perfsim_file_write(struct perfsim_machine *machine, const char *path, const char *text)
+	__attribute__((weak));

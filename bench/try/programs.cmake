@@ -3,7 +3,7 @@
 cmake_path(SET try_root NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../..)
 file(GLOB try_sources CONFIGURE_DEPENDS ${try_root}/bench/try/*.c)
 list(FILTER try_sources EXCLUDE REGEX "/trials\\.c$")
-set(borrowed ask event files measure question records report stage)
+set(borrowed ask event files measure question records report stage traced)
 list(TRANSFORM borrowed REPLACE ".+" "${try_root}/bench/\\0.c")
 file(GLOB trial_sources CONFIGURE_DEPENDS ${try_root}/src/cli/trials/*.c)
 

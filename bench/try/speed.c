@@ -119,9 +119,14 @@ static void judge(struct speed *speed, double *ratios, int pairs)
 static void step_and_size(struct pair *pair, struct speeds *speeds, struct series *series)
 {
 	for (size_t hit = 0; hit < speeds->count; hit++) {
+		series[hit].count = (uint64_t)ask(pair, BEFORE, "size", hit, 0);
+		/* A size of 0 says that the side is too old to have the hit. */
+		if (series[hit].count == 0 || ask(pair, AFTER, "size", hit, 0) == 0) {
+			speeds->count = hit;
+			return;
+		}
 		for (int side = 0; side < SIDE_COUNT; side++)
 			speeds->rows[hit].instructions[side] = ask(pair, side, "step", hit, 0);
-		series[hit].count = (uint64_t)ask(pair, BEFORE, "size", hit, 0);
 	}
 }
 
@@ -138,11 +143,11 @@ const char *speeds_measure(struct speeds *speeds, const struct request *request,
 	finish_pair(&pair);
 	for (int number = 0; number < request->pairs && !pair.failure; number++) {
 		start_pair(&pair, request, number % SIDE_COUNT);
-		for (size_t hit = 0; hit < hits->count; hit++)
+		for (size_t hit = 0; hit < speeds->count; hit++)
 			time_hit(&pair, hit, &series[hit], number, &seed);
 		finish_pair(&pair);
 	}
-	for (size_t hit = 0; hit < hits->count && !pair.failure; hit++) {
+	for (size_t hit = 0; hit < speeds->count && !pair.failure; hit++) {
 		struct speed *speed = &speeds->rows[hit];
 
 		speed->name = hits->names[hit];
