@@ -22,6 +22,13 @@ foreach(name exact go job languages nested perf probes programs)
 	add_dependencies(run-${name}_test run_programs)
 endforeach()
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+	foreach(name fail translate/forms translate/instruction translate/rows)
+		target_sources(run-translate_test PRIVATE ${PROJECT_SOURCE_DIR}/src/run/${name}.c)
+	endforeach()
+	target_link_libraries(run-translate_test PRIVATE ${PERFSIM_ZYDIS})
+endif()
+
 set(pmu_options --machine arm --counts fixed)
 foreach(name abi abi-more pmu)
 	add_test(NAME run-${name} COMMAND ${CMAKE_CURRENT_LIST_DIR}/conformance.sh

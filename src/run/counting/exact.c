@@ -94,7 +94,7 @@ static bool try_emulating(struct tracee *tracee, const struct instruction *instr
 	tracee->regs.rip = instruction_end(instruction);
 	tracee->regs.orig_rax = -1ULL;
 	thread_set_registers(tracee->tid, &tracee->regs);
-	retire_one(tracee, &instruction->op, instruction->is);
+	retire_one(tracee, &instruction->op, instruction->form.is);
 	return true;
 }
 

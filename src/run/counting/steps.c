@@ -13,7 +13,7 @@ void steps_begin(struct tracee *tracee, const struct instruction *instruction)
 	struct step *step = &tracee->step;
 
 	step->op = instruction->op;
-	memcpy(step->is, instruction->is, sizeof(step->is));
+	memcpy(step->is, instruction->form.is, sizeof(step->is));
 	step->is_counted = exact_is_needed(tracee);
 	step->is_unknown = mnemonic == ZYDIS_MNEMONIC_INVALID;
 	step->pushes_flags = mnemonic == ZYDIS_MNEMONIC_PUSHF || mnemonic == ZYDIS_MNEMONIC_PUSHFQ;

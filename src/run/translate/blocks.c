@@ -13,7 +13,7 @@
 #include <string.h>
 
 /* A trap costs as much as translating many blocks, so each round guesses at what comes next. */
-#define BLOCKS_IN_A_ROUND 32
+#define BLOCKS_IN_A_ROUND 64
 
 struct listing {
 	struct instruction instructions[MAX_BLOCK];
@@ -51,7 +51,7 @@ static void read_listing(struct listing *listing, const struct source *source,
 		listing->count++;
 		listing->size += instruction->op.length;
 		for (size_t i = 0; i < CLASSES; i++)
-			listing->totals[i] += instruction->is[i];
+			listing->totals[i] += instruction->form.is[i];
 		if (instruction->handling != HANDLE_COPY)
 			return;
 	}

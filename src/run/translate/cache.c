@@ -18,7 +18,7 @@ enum {
 	 * slots at 0x78000000, a Python loop takes 1.8 times as long on Zen 3.
 	 */
 	PREFERRED_BASE = 0x700f0000,
-	MOST_IN_A_ROUND = 256 << 10,
+	MOST_IN_A_ROUND = 512 << 10,
 	TOUCHED_AT_ONCE = 256 << 10,
 };
 
@@ -78,8 +78,8 @@ struct cache *cache_create(struct tracee *tracee)
 void cache_destroy(struct cache *cache)
 {
 	munmap(cache->memory, CACHE_SIZE);
-	free(cache->hot.rows);
-	free(cache->cold.rows);
+	rows_free(&cache->hot.rows);
+	rows_free(&cache->cold.rows);
 	free(cache->ops);
 	free(cache);
 }
@@ -89,7 +89,9 @@ void cache_empty(struct cache *cache)
 	memset(cache_table(cache), 0, HOT_AT - TABLE_AT);
 	cache->hot.next = cache->hot.start;
 	cache->cold.next = cache->cold.start;
-	cache->hot.row_count = cache->cold.row_count = cache->op_count = 0;
+	rows_free(&cache->hot.rows);
+	rows_free(&cache->cold.rows);
+	cache->op_count = 0;
 }
 
 bool cache_is_full(const struct cache *cache)
@@ -147,21 +149,13 @@ void cache_touch(struct cache *cache, const struct slot *slot, struct tracee *bo
 	touch_section(cache, &cache->cold, borrowed);
 }
 
-const struct row *cache_row_at(const struct cache *cache, uint64_t address)
+bool cache_row_at(const struct cache *cache, uint64_t address, struct row *row)
 {
 	const uint64_t offset = address - cache->base;
 	const struct section *section = offset < COLD_AT ? &cache->hot : &cache->cold;
-	size_t low = 0, high = section->row_count;
 
 	if (offset < section->start || offset >= section->next)
-		return NULL;
-	while (high - low > 1) {
-		const size_t middle = (low + high) / 2;
-
-		if (section->rows[middle].offset <= offset)
-			low = middle;
-		else
-			high = middle;
-	}
-	return &section->rows[low];
+		return false;
+	*row = rows_find(&section->rows, offset);
+	return true;
 }

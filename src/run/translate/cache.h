@@ -15,6 +15,9 @@
 #include "sim/index.h"
 #include "src/run/tracee.h"
 #include "src/run/translate/instruction.h"
+#include "src/run/translate/rows.h"
+
+#include <obstack.h>
 
 enum {
 	CACHE_SLOTS = 256,
@@ -47,23 +50,10 @@ enum {
 	CACHE_SIZE = COLD_AT + COLD_SIZE,
 };
 
-/* The program's own state, when a thread is about to execute the cache from @offset on. */
-struct row {
-	uint64_t ip;
-	uint32_t offset;
-	uint8_t ahead[CLASSES]; /* how much is in the slot's sums that has not yet retired */
-	uint8_t logged_ahead;	/* and likewise, how many of the last block's ops */
-	int8_t borrowed;	/* the number of the register that is in the slot, or -1 */
-	bool saved_rax;
-	bool ip_is_in_rax;
-	bool is_stale; /* the code at @ip has been found to differ from its translation */
-};
-
 struct section {
 	uint32_t start, next, end;
 	uint32_t touched; /* how far the program's page tables are known to reach */
-	struct row *rows; /* in order */
-	size_t row_count;
+	struct rows rows;
 };
 
 struct cache {
@@ -72,6 +62,7 @@ struct cache {
 	struct section hot, cold;
 	struct index pages; /* of the program, each with its blocks */
 	struct page *recent_pages[RECENT_PAGES];
+	struct obstack directory; /* the memory of those pages and blocks */
 
 	bool classifies;	/* whether blocks count more than their first sum */
 	bool logs;		/* whether blocks write to the log */
@@ -99,8 +90,8 @@ void cache_return_slot(struct cache *cache, const struct slot *slot);
 bool cache_may_fault(const struct cache *cache, const struct slot *slot);
 void cache_touch(struct cache *cache, const struct slot *slot, struct tracee *borrowed);
 
-/* The row for the program's @address, or NULL if that is not in the cache's code. */
-const struct row *cache_row_at(const struct cache *cache, uint64_t address);
+/* Find the @row for the program's @address. Returns false if that is not in the cache's code. */
+bool cache_row_at(const struct cache *cache, uint64_t address, struct row *row);
 
 static inline uint64_t cache_address_of(const struct cache *cache, const void *place)
 {

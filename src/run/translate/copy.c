@@ -17,49 +17,17 @@ enum {
 static void retire(struct emitter *emitter, const struct instruction *instruction, uint64_t next)
 {
 	for (size_t i = 0; i < (emitter->cache->classifies ? CLASSES : JUMPS); i++)
-		emitter->now.ahead[i] -= instruction->is[i];
+		emitter->now.ahead[i] -= instruction->form.is[i];
 	emitter->now.logged_ahead -= emitter->cache->logs;
 	emitter->now.ip = next;
-}
-
-static int number_of(ZydisRegister reg)
-{
-	reg = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
-	return reg >= ZYDIS_REGISTER_RAX && reg <= ZYDIS_REGISTER_R15
-		       ? (int)(reg - ZYDIS_REGISTER_RAX)
-		       : NO_REGISTER;
-}
-
-/* Whether the prefix would add 8 to the number of a base register. All but REX invert the bit. */
-static bool extends_base(const ZydisDecodedInstruction *decoded)
-{
-	switch (decoded->encoding) {
-	case ZYDIS_INSTRUCTION_ENCODING_VEX:
-		return decoded->raw.vex.size == 3 && !decoded->raw.vex.B;
-	case ZYDIS_INSTRUCTION_ENCODING_EVEX:
-		return !decoded->raw.evex.B;
-	case ZYDIS_INSTRUCTION_ENCODING_XOP:
-		return !decoded->raw.xop.B;
-	default:
-		return decoded->raw.rex.B;
-	}
 }
 
 /* A register that @instruction does not use, and could have as its base with no other change. */
 static int spare_base(const struct instruction *instruction)
 {
-	uint32_t used = 1U << RSP | 1U << R12;
-	int reg = extends_base(&instruction->decoded) ? 15 : 7;
+	const uint32_t used = instruction->form.registers | 1U << RSP | 1U << R12;
+	int reg = instruction->form.extends_base ? 15 : 7;
 
-	for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
-		const ZydisDecodedOperand *operand = &instruction->operands[i];
-		const int number = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
-					   ? number_of(operand->reg.value)
-					   : NO_REGISTER;
-
-		if (number >= 0)
-			used |= 1U << number;
-	}
 	while (used & 1U << reg)
 		reg--;
 	return reg;
@@ -68,24 +36,23 @@ static int spare_base(const struct instruction *instruction)
 int copy_rebase(const struct instruction *instruction, uint8_t *bytes)
 {
 	const int base = spare_base(instruction);
-	uint8_t *modrm = &bytes[instruction->decoded.raw.modrm.offset];
+	uint8_t *modrm = &bytes[instruction->form.modrm_at];
 
 	*modrm = MODRM_BASE_AND_DISP32 | (*modrm & MODRM_REG) | (base & 7);
-	memset(&bytes[instruction->decoded.raw.disp.offset], 0, sizeof(int32_t));
+	memset(modrm + 1, 0, sizeof(int32_t));
 	return base;
 }
 
 static void copy_plain(struct emitter *emitter, const struct instruction *instruction)
 {
-	const ZydisDecodedInstruction *decoded = &instruction->decoded;
-	const uint64_t end = emitter->cache->base + emit_offset(emitter) + decoded->length;
+	const struct form *form = &instruction->form;
+	const uint64_t end = emitter->cache->base + emit_offset(emitter) + form->length;
 	const int64_t displacement = (int64_t)(instruction->relative - end);
 	const bool is_far = instruction->relative && displacement != (int32_t)displacement;
 	uint8_t bytes[sizeof(instruction->bytes)];
 
-	if (is_far && decoded->mnemonic == ZYDIS_MNEMONIC_LEA && decoded->operand_width == 64) {
-		emit_constant(emitter, number_of(instruction->operands[0].reg.value),
-			      instruction->relative);
+	if (is_far && form->is_lea) {
+		emit_constant(emitter, __builtin_ctz(form->registers), instruction->relative);
 		retire(emitter, instruction, instruction_end(instruction));
 		return;
 	}
@@ -96,9 +63,9 @@ static void copy_plain(struct emitter *emitter, const struct instruction *instru
 		emit_borrow(emitter, base);
 		emit_constant(emitter, base, instruction->relative);
 	} else if (instruction->relative) {
-		memcpy(&bytes[decoded->raw.disp.offset], &displacement, sizeof(int32_t));
+		memcpy(&bytes[form->modrm_at + 1], &displacement, sizeof(int32_t));
 	}
-	emit_bytes(emitter, bytes, decoded->length);
+	emit_bytes(emitter, bytes, form->length);
 	retire(emitter, instruction, instruction_end(instruction));
 	if (is_far)
 		emit_give_back(emitter);
@@ -125,33 +92,33 @@ static void copy_conditional(struct emitter *emitter, const struct instruction *
 {
 	struct block *target = links_block(emitter->cache, instruction->op.target, MAX_BLOCK);
 
-	if (instruction->decoded.opcode >= OPCODE_FIRST_LOOP) {
+	if (instruction->form.opcode >= OPCODE_FIRST_LOOP) {
 		copy_loop(emitter, instruction, target);
 		return;
 	}
-	links_jump(emitter, instruction->decoded.opcode & 0xf, target);
+	links_jump(emitter, instruction->form.opcode & 0xf, target);
 	retire(emitter, instruction, instruction_end(instruction));
 }
 
 /* mov rax, with the operand of an indirect jump or call. */
 static void load_target(struct emitter *emitter, const struct instruction *instruction)
 {
-	const ZydisDecodedInstruction *decoded = &instruction->decoded;
-	const uint8_t *modrm = &instruction->bytes[decoded->raw.modrm.offset];
+	const struct form *form = &instruction->form;
+	const uint8_t *modrm = &instruction->bytes[form->modrm_at];
 	uint8_t bytes[sizeof(instruction->bytes) + 1], *next = bytes;
 
-	if (decoded->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS)
+	if (form->uses_fs)
 		*next++ = 0x64;
 	if (instruction->relative) {
 		next = mempcpy(next, "\x48\xa1", 2);
 		next = mempcpy(next, &instruction->relative, sizeof(instruction->relative));
 	} else {
-		if (decoded->address_width == 32)
+		if (form->has_short_address)
 			*next++ = 0x67;
-		*next++ = 0x48 | decoded->raw.rex.X << 1 | decoded->raw.rex.B;
+		*next++ = 0x48 | form->extends_index << 1 | form->extends_base;
 		*next++ = 0x8b;
 		*next++ = *modrm & ~MODRM_REG;
-		next = mempcpy(next, modrm + 1, decoded->length - decoded->raw.modrm.offset - 1);
+		next = mempcpy(next, modrm + 1, form->length - form->modrm_at - 1);
 	}
 	emit_bytes(emitter, bytes, next - bytes);
 }
@@ -173,7 +140,7 @@ static void copy_indirect(struct emitter *emitter, const struct instruction *ins
 	emit_borrow(emitter, RCX);
 	emit_borrow_rax(emitter);
 	if (instruction->op.kind == PERFSIM_OP_RETURN)
-		pop_target(emitter, instruction->decoded.raw.imm[0].value.u);
+		pop_target(emitter, (uint16_t)instruction_immediate(instruction));
 	else
 		load_target(emitter, instruction);
 	if (instruction->op.kind == PERFSIM_OP_INDIRECT_CALL)

@@ -20,26 +20,6 @@ struct emitter emit_aside(const struct emitter *from)
 	return (struct emitter){ from->cache, &from->cache->cold, from->now };
 }
 
-static bool is_same_state(const struct row *a, const struct row *b)
-{
-	const size_t first = offsetof(struct row, ahead), last = offsetof(struct row, is_stale);
-
-	return a->ip == b->ip && !memcmp((const char *)a + first, (const char *)b + first,
-					 last + sizeof(a->is_stale) - first);
-}
-
-void emit_row(struct emitter *emitter)
-{
-	struct section *section = emitter->section;
-
-	if (section->row_count &&
-	    is_same_state(&section->rows[section->row_count - 1], &emitter->now))
-		return;
-	section->rows = run_grown(section->rows, section->row_count, sizeof(struct row));
-	section->rows[section->row_count] = emitter->now;
-	section->rows[section->row_count++].offset = section->next;
-}
-
 void emit_move(struct emitter *emitter, bool stores, int reg, size_t offset, size_t size)
 {
 	EMIT(emitter, PREFIX_GS, (size == 8 ? REX_W : REX) | reg >> 3 << 2, stores ? 0x89 : 0x8b,

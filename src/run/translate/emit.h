@@ -37,13 +37,10 @@ static inline uint32_t emit_offset(const struct emitter *emitter)
 	return emitter->section->next;
 }
 
-/* Add a row for the next instruction, unless the last one still holds. */
-void emit_row(struct emitter *emitter);
-
 /* Start an instruction with these bytes. */
 static inline void emit_bytes(struct emitter *emitter, const uint8_t *bytes, size_t size)
 {
-	emit_row(emitter);
+	rows_add(&emitter->section->rows, emit_offset(emitter), &emitter->now);
 	memcpy(emitter->cache->memory + emitter->section->next, bytes, size);
 	emitter->section->next += size;
 }

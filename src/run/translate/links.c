@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-#define CHAINS 256
+#define CHAINS 128
+#define DIRECTORY_CHUNK (64 << 10)
 
 /* A page of the program, and the blocks that start in it. */
 struct page {
@@ -28,7 +29,8 @@ static struct page *page_at(struct cache *cache, uint64_t address)
 	if (!*recent || (*recent)->node.key != address)
 		*recent = index_entry(index_find(&cache->pages, address), struct page, node);
 	if (!*recent) {
-		*recent = run_allocated(calloc(1, sizeof(**recent)));
+		*recent = obstack_alloc(&cache->directory, sizeof(**recent));
+		memset(*recent, 0, sizeof(**recent));
 		index_add(&cache->pages, &(*recent)->node, address);
 	}
 	return *recent;
@@ -47,7 +49,7 @@ struct block *links_block(struct cache *cache, uint64_t ip, unsigned int limit)
 	while (block && (block->ip != ip || block->limit != limit))
 		block = block->next;
 	if (!block) {
-		block = run_allocated(malloc(sizeof(*block)));
+		block = obstack_alloc(&cache->directory, sizeof(*block));
 		*block = (struct block){ .ip = ip, .limit = limit, .next = *chain };
 		*chain = block;
 	}
@@ -61,11 +63,18 @@ static struct emitter looking_up(struct cache *cache)
 				 { .borrowed = RCX, .saved_rax = true, .ip_is_in_rax = true } };
 }
 
+static void *new_chunk(long size)
+{
+	return run_allocated(malloc(size));
+}
+
 /* The table counts from the start of the hot section, so an empty entry leads here. */
 void links_begin(struct cache *cache)
 {
 	struct emitter emitter = looking_up(cache);
 
+	obstack_specify_allocation(&cache->directory, DIRECTORY_CHUNK, sizeof(void *), new_chunk,
+				   free);
 	emit_trap(&emitter);
 }
 
@@ -84,7 +93,7 @@ void links_jump(struct emitter *emitter, int condition, struct block *block)
 		return;
 	}
 
-	struct waiting *waiting = run_allocated(malloc(sizeof(*waiting)));
+	struct waiting *waiting = obstack_alloc(&emitter->cache->directory, sizeof(*waiting));
 
 	emit_align(emitter, condition == ALWAYS ? 1 : 2, sizeof(uint32_t));
 	waiting->jump_end = emit_jump(emitter, condition, emit_trap_for(emitter->cache, block));
@@ -122,15 +131,6 @@ void links_open_gate(const struct cache *cache, struct block *block, uint32_t ga
 	block->has_gate = true;
 }
 
-static void end_waiting(const struct cache *cache, struct block *block)
-{
-	for (struct waiting *waiting; (waiting = block->waiting); free(waiting)) {
-		if (block->door)
-			emit_retarget(cache, waiting->jump_end, block->door);
-		block->waiting = waiting->next;
-	}
-}
-
 /* The trap is made now, so that closing needs no room. */
 void links_open(struct cache *cache, struct block *block, uint32_t start)
 {
@@ -139,7 +139,8 @@ void links_open(struct cache *cache, struct block *block, uint32_t start)
 		emit_divert(cache, block->door, start);
 	else
 		block->door = start;
-	end_waiting(cache, block);
+	for (; block->waiting; block->waiting = block->waiting->next)
+		emit_retarget(cache, block->waiting->jump_end, block->door);
 }
 
 static void close_page(const struct cache *cache, const struct page *page, uint64_t start,
@@ -167,16 +168,7 @@ void links_close(const struct cache *cache, uint64_t start, uint64_t end)
 
 void links_free(struct cache *cache)
 {
-	index_for_each_safe(page, &cache->pages, struct page, node) {
-		for (size_t i = 0; i < CHAINS; i++) {
-			for (struct block *block; (block = page->chains[i]); free(block)) {
-				page->chains[i] = block->next;
-				block->door = 0;
-				end_waiting(cache, block);
-			}
-		}
-		free(page);
-	}
+	obstack_free(&cache->directory, NULL);
 	cache->pages = (struct index){ 0 };
 	memset(cache->recent_pages, 0, sizeof(cache->recent_pages));
 }

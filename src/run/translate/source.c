@@ -2,6 +2,7 @@
  * Reading the program's code, as the CPU would fetch it.
  */
 #include "src/run/translate/source.h"
+#include "src/run/translate/forms.h"
 #include "src/run/translate/rewrites.h"
 
 #include <fcntl.h>
@@ -10,14 +11,18 @@
 #include <stdio.h>
 #include <string.h>
 
-#define KEPT_PAGES 16
+#define KEPT_PAGES 256
 
-/* The pages that have been read since source_open(). */
-static struct {
-	const struct tracee *tracee;
-	uint64_t addresses[KEPT_PAGES];
-	uint8_t pages[KEPT_PAGES][PAGE_SIZE];
-} reading;
+/* The pages that were read last. One that can change is good only until the next source_open(). */
+static struct page_tag {
+	const struct source *source; /* or NULL */
+	uint64_t address, opening;
+	bool can_change;
+} tags[KEPT_PAGES];
+static uint8_t pages[KEPT_PAGES][PAGE_SIZE];
+
+static const struct tracee *reader;
+static uint64_t openings;
 
 /* The inodes of the files that any process has opened for writing. */
 static void *written;
@@ -123,27 +128,42 @@ enum code source_code_at(const struct source *source, uint64_t address)
 
 enum code source_open(struct source *source, const struct tracee *tracee, uint64_t ip)
 {
-	reading.tracee = tracee;
-	memset(reading.addresses, 0xff, sizeof(reading.addresses));
+	reader = tracee;
+	openings++;
 	if (source->is_outdated || !source_code_at(source, ip) ||
 	    !source_code_at(source, ip + ZYDIS_MAX_INSTRUCTION_LENGTH - 1))
 		read_regions(source, tracee);
 	return source_code_at(source, ip);
 }
 
+static struct page_tag *tag_of(uint64_t address)
+{
+	return &tags[address / PAGE_SIZE % KEPT_PAGES];
+}
+
+static void drop_pages(const struct source *source, uint64_t start, uint64_t end)
+{
+	for (struct page_tag *tag = tags; tag < tags + KEPT_PAGES; tag++)
+		if (tag->source == source && tag->address < end && tag->address + PAGE_SIZE > start)
+			tag->source = NULL;
+}
+
 /* Copy bytes that lie in one page. Returns how many: all, or none. */
 static size_t copy_code(const struct source *source, uint64_t address, uint8_t *to, size_t size)
 {
-	const uint64_t page = address & -PAGE_SIZE, place = page / PAGE_SIZE % KEPT_PAGES;
+	const uint64_t page = address & -PAGE_SIZE;
+	struct page_tag *tag = tag_of(page);
 
-	if (reading.addresses[place] != page) {
-		reading.addresses[place] = UINT64_MAX;
-		if (source_code_at(source, page) < CODE_STABLE ||
-		    tracee_read(reading.tracee, page, reading.pages[place], PAGE_SIZE))
+	if (tag->source != source || tag->address != page ||
+	    (tag->can_change && tag->opening != openings)) {
+		const enum code code = source_code_at(source, page);
+
+		tag->source = NULL;
+		if (code < CODE_STABLE || tracee_read(reader, page, pages[tag - tags], PAGE_SIZE))
 			return 0;
-		reading.addresses[place] = page;
+		*tag = (struct page_tag){ source, page, openings, code == CODE_CHANGING };
 	}
-	memcpy(to, &reading.pages[place][address - page], size);
+	memcpy(to, &pages[tag - tags][address - page], size);
 	return size;
 }
 
@@ -163,11 +183,10 @@ bool source_fetch(const struct source *source, uint64_t ip, struct instruction *
 
 	if (size && size < most)
 		size += copy_code(source, ip + size, instruction->bytes + size, most - size);
-	instruction_decode(instruction, ip, size);
+	forms_decode(instruction, ip, size);
 	if (find_stop(source, ip))
 		instruction->handling = HANDLE_STEP;
-	return source_code_at(source, ip) == CODE_CHANGING ||
-	       source_code_at(source, instruction_end(instruction) - 1) == CODE_CHANGING;
+	return tag_of(ip)->can_change || tag_of(instruction_end(instruction) - 1)->can_change;
 }
 
 void source_forget(struct source *source, uint64_t start, uint64_t end)
@@ -176,6 +195,7 @@ void source_forget(struct source *source, uint64_t start, uint64_t end)
 
 	if (region && region->start < end)
 		source->is_outdated = true;
+	drop_pages(source, start, end);
 }
 
 bool source_has_file(const struct source *source, ino_t inode)
@@ -200,6 +220,7 @@ void source_set_stop(struct source *source, uint64_t address, bool is_wanted)
 
 void source_free(struct source *source)
 {
+	drop_pages(source, 0, UINT64_MAX);
 	free(source->regions);
 	free(source->stops);
 }

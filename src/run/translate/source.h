@@ -29,7 +29,7 @@ struct source {
 	size_t stop_count;
 };
 
-/* Begin to read the code of @tracee at @ip. Nothing that was read before is used again. */
+/* Begin to read the code of @tracee at @ip. Code that can change is read afresh. */
 enum code source_open(struct source *source, const struct tracee *tracee, uint64_t ip);
 
 enum code source_code_at(const struct source *source, uint64_t address);

@@ -225,27 +225,27 @@ static void read_log(struct tracee *tracee, const struct row *row, uint64_t ip, 
 struct tally translator_leave(struct tracee *tracee, struct stop *stop, retired_fn *retired)
 {
 	/* The only way out of the cache is to a system call, which is counted when it is made. */
-	static const struct row outside = { .ahead[INSTRUCTIONS] = 1 };
+	struct row row = { .ahead[INSTRUCTIONS] = 1 };
 	struct cache *cache = tracee->translation.space->cache;
 	const bool is_call = stop && stop->kind == STOP_CALL;
-	const struct row *row =
-		stop ? cache_row_at(cache, tracee->regs.rip - (is_call ? SYSCALL_LENGTH : 0))
-		     : NULL;
-	const struct tally tally = read_sums(tracee, row ?: &outside);
+	const bool is_inside =
+		stop &&
+		cache_row_at(cache, tracee->regs.rip - (is_call ? SYSCALL_LENGTH : 0), &row);
+	const struct tally tally = read_sums(tracee, &row);
 
-	if (row)
-		restore_registers(tracee, row, is_call);
+	if (is_inside)
+		restore_registers(tracee, &row, is_call);
 	if (is_call)
-		tracee->translation.expects_trap = row;
-	if (row && is_call) {
-		take_trap(tracee, row);
+		tracee->translation.expects_trap = is_inside;
+	if (is_inside && is_call) {
+		take_trap(tracee, &row);
 		stop->kind = STOP_INTERRUPT;
 	}
 	if (stop) {
 		tracee->regs.gs_base = tracee->translation.own_gs_base;
 		thread_set_registers(tracee->tid, &tracee->regs);
-		read_log(tracee, row ?: &outside,
-			 tracee->regs.rip - (is_call && !row ? SYSCALL_LENGTH : 0), retired);
+		read_log(tracee, &row,
+			 tracee->regs.rip - (is_call && !is_inside ? SYSCALL_LENGTH : 0), retired);
 	}
 	cache_return_slot(cache, tracee->translation.slot);
 	tracee->translation.slot = NULL;
@@ -269,7 +269,7 @@ bool translator_correct_fault(const struct tracee *tracee, siginfo_t *info)
 		info->si_signo == SIGILL || info->si_signo == SIGFPE || info->si_signo == SIGTRAP;
 
 	if (!cache || !names_instruction || info->si_code <= 0 ||
-	    !cache_row_at(cache, (uintptr_t)info->si_addr))
+	    !cache_row_at(cache, (uintptr_t)info->si_addr, &(struct row){ 0 }))
 		return false;
 	info->si_addr = (void *)tracee->regs.rip;
 	return true;

@@ -6,8 +6,8 @@
  *   translator.c   a thread's way into the cache and out
  *   space.c        address spaces, and the calls that change their code
  *   blocks.c       translating a block; copy.c, each instruction; links.c, the ways between
- *   emit.c         writing into the cache; cache.c, its memory
- *   source.c       reading the program's code; instruction.c, classifying it
+ *   emit.c         writing into the cache; cache.c, its memory; rows.c, the way back from it
+ *   source.c       reading the program's code; instruction.c and forms.c, classifying it
  */
 #ifndef RUN_TRANSLATE_TRANSLATOR_H
 #define RUN_TRANSLATE_TRANSLATOR_H
