@@ -115,9 +115,10 @@ struct step {
 
 /* A thread's SIGTRAP, which the supervisor uses too. */
 struct traps {
-	bool are_blocked;   /* by the thread, though not on the host while it runs */
-	siginfo_t held;	    /* one that came meanwhile, if its si_signo is not 0 */
-	bool is_next_taken; /* the next one has been dealt with */
+	bool are_blocked;	     /* by the thread, though not on the host while it runs */
+	siginfo_t held;		     /* one that came meanwhile, if its si_signo is not 0 */
+	bool is_next_taken;	     /* the next one has been dealt with */
+	unsigned int idle_hits_left; /* that the host may report of a breakpoint that is off */
 };
 
 /* A thread's part in the translator. */

@@ -9,6 +9,9 @@
 #include <asm/processor-flags.h>
 #include <linux/hw_breakpoint.h>
 
+/* How many hits of a breakpoint that is off a thread may take, before the host's is off too. */
+#define IDLE_HITS 64
+
 static bool are_same(struct watch a, struct watch b)
 {
 	return a.address == b.address && a.length == b.length && a.kinds == b.kinds;
@@ -46,6 +49,15 @@ unsigned int breakpoints_kinds(const struct tracee *tracee)
 	return kinds;
 }
 
+/*
+ * A thread that another has switched off may be switched on again at once, and must be stopped for
+ * that. Left to spin on a busy host, it would take a time slice to stop. So it goes on trapping.
+ */
+static bool may_linger(const struct tracee *tracee)
+{
+	return demand.breakpoints && tracee->traps.idle_hits_left && !exact_is_needed(tracee);
+}
+
 void breakpoints_arm(struct tracee *tracee)
 {
 	bool has_changed = false;
@@ -55,7 +67,9 @@ void breakpoints_arm(struct tracee *tracee)
 	for (unsigned int i = 0; i < THREAD_WATCHES; i++) {
 		const struct watch watch = tracee->task ? watch_of(i) : (struct watch){ 0 };
 
-		if (!are_same(watch, tracee->watches[i])) {
+		if (watch.kinds)
+			tracee->traps.idle_hits_left = IDLE_HITS;
+		if (!are_same(watch, tracee->watches[i]) && (watch.kinds || !may_linger(tracee))) {
 			set_watch(tracee, i, watch);
 			has_changed = true;
 		}
@@ -109,6 +123,10 @@ void breakpoints_hit(struct tracee *tracee, uint32_t hit)
 		for (unsigned int j = 0; j < THREAD_WATCHES; j++)
 			if ((hit >> i & 1) && are_same(tracee->watches[i], watch_of(j)))
 				set |= 1U << j;
+	if (!set) {
+		tracee->traps.idle_hits_left -= tracee->traps.idle_hits_left > 0;
+		return;
+	}
 	place_move(tracee, &tracee->here);
 	tracee->is_placed = false;
 	perfsim_private_debug_trap(set);
@@ -129,6 +147,7 @@ void breakpoints_pass(struct tracee *tracee)
 /* A thread that is running learns of a new breakpoint only if it is stopped. */
 static void hold_others(struct tracee *tracee)
 {
+	tracee->traps.idle_hits_left = 0;
 	if (demand.breakpoints)
 		supervise_hold(tracee, NULL);
 }
