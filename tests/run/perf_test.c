@@ -8,6 +8,8 @@
 #include <string.h>
 
 #define STAT "perf stat -x, "
+/* Otherwise perf ends by waiting a second for its thread that listens for BPF programs. */
+#define RECORD "perf record --no-bpf-event "
 
 static void enter(void)
 {
@@ -147,9 +149,8 @@ static const char *traced_calls(void)
 TEST(a_branch_stack_has_the_latest_calls)
 {
 	enter();
-	test_shell(
-		0, RUN
-		"perf record -j any_call,u -e instructions:u -c 20000 -o perf.data ./calls 3000");
+	test_shell(0,
+		   RUN RECORD "-j any_call,u -e instructions:u -c 20000 -o perf.data ./calls 3000");
 
 	/* The newest comes first. */
 	const char *text = test_shell(
@@ -162,17 +163,16 @@ TEST(a_branch_stack_has_the_latest_calls)
 TEST(intel_pt_and_bts_decode_to_the_calls_that_were_made)
 {
 	enter();
-	test_shell(0, RUN "--intel perf record -e intel_pt//u -o perf.data ./calls 4");
+	test_shell(0, RUN "--intel " RECORD "-e intel_pt//u -o perf.data ./calls 4");
 	ck_assert_str_eq(traced_calls(), CALLS_OF_TWO_ROUNDS CALLS_OF_TWO_ROUNDS);
-	test_shell(0,
-		   RUN "--intel perf record -e intel_bts//u --per-thread -o perf.data ./calls 4");
+	test_shell(0, RUN "--intel " RECORD "-e intel_bts//u --per-thread -o perf.data ./calls 4");
 	ck_assert_str_eq(traced_calls(), CALLS_OF_TWO_ROUNDS CALLS_OF_TWO_ROUNDS);
 }
 
 TEST_LOOP(a_snapshot_has_the_end_of_a_trace_that_has_wrapped, 2)
 {
 	enter();
-	test_shell(0, RUN "--intel perf record -e %s --per-thread -o perf.data ./calls 20000",
+	test_shell(0, RUN "--intel " RECORD "-e %s --per-thread -o perf.data ./calls 20000",
 		   _i ? "intel_bts//u -Se -m,64" : "intel_pt//u -Se -m,4");
 
 	const char *text = traced_calls();
@@ -188,7 +188,7 @@ TEST(stat_shows_six_events_sharing_four_counters)
 	enter();
 
 	const char *text = test_shell(0, RUN STAT "-e cycles,instructions,branches,branch-misses,"
-						  "cache-references,cache-misses ./hot");
+						  "cache-references,cache-misses ./calls 5000000");
 
 	ck_assert_double_eq_tol(share_of(text, ",cycles"), 66.7, 5);
 	ck_assert_double_eq_tol(share_of(text, ",cache-misses"), 66.7, 5);
@@ -211,7 +211,7 @@ TEST(record_and_report_find_the_hot_function_and_its_caller)
 TEST(report_names_kernel_addresses_on_the_machine_and_off_it)
 {
 	enter();
-	test_shell(0, RUN "perf record -e cycles:k -c 5000 -o perf.data ./calls 1");
+	test_shell(0, RUN RECORD "-e cycles:k -c 5000 -o perf.data ./calls 1");
 	ck_assert_double_eq(
 		number_before(test_shell(0, RUN "perf report --stdio"), "[k] do_syscall_64"), 100);
 	ck_assert_double_eq(
@@ -221,9 +221,8 @@ TEST(report_names_kernel_addresses_on_the_machine_and_off_it)
 TEST(record_and_script_show_a_system_call)
 {
 	enter();
-	test_shell(0, RUN
-		   "perf record -o perf.data -e syscalls:sys_enter_prctl --filter 'option == 31' "
-		   "./hot marked");
+	test_shell(0, RUN RECORD "-o perf.data -e syscalls:sys_enter_prctl --filter 'option == 31' "
+				 "./hot marked");
 	assert_contains(test_shell(0, RUN "perf script -i perf.data"), "option: 0x0000001f");
 }
 
@@ -240,7 +239,7 @@ static double latency_column(const char *text, const char *task, int column)
 TEST(sched_shows_how_long_each_task_ran_and_slept)
 {
 	enter();
-	test_shell(0, RUN "perf sched record -o perf.data sh -c 'sleep 0.1; ./hot'");
+	test_shell(0, RUN "perf sched record --no-bpf-event -o perf.data sh -c 'sleep 0.1; ./hot'");
 
 	const char *text = test_shell(0, RUN "perf sched -i perf.data latency");
 
@@ -266,7 +265,7 @@ TEST(a_machine_without_a_pmu_has_only_clocks)
 	enter();
 	assert_contains(test_shell(0, RUN "--machine no-pmu " STAT "-e cycles,task-clock true"),
 			"<not supported>,,cycles");
-	test_shell(0, RUN "--machine no-pmu perf record -o perf.data ./hot");
+	test_shell(0, RUN "--machine no-pmu " RECORD "-o perf.data ./calls 1000000");
 	/* Which clock perf falls back to depends on its version. */
 	test_shell(0,
 		   RUN "perf report -i perf.data --stdio | grep -E \"of event '(cpu|task)-clock\"");
@@ -276,7 +275,7 @@ TEST(branch_stacks_are_refused_where_counts_are_estimated)
 {
 	enter();
 	assert_contains(
-		test_shell(255, RUN "--counts cpu-time perf record -b -e cycles -o perf.data true"),
+		test_shell(255, RUN "--counts cpu-time " RECORD "-b -e cycles -o perf.data true"),
 		"PMU Hardware");
 }
 
