@@ -29,24 +29,20 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 	target_link_libraries(run-translate_test PRIVATE ${PERFSIM_ZYDIS})
 endif()
 
-set(pmu_options --machine arm --counts fixed)
-foreach(name abi abi-more pmu)
-	add_test(NAME run-${name} COMMAND ${CMAKE_CURRENT_LIST_DIR}/conformance.sh
-		$<TARGET_FILE:perfsim_command> ${PROJECT_SOURCE_DIR}/tests/linux/${name} ${${name}_options})
+# add_conformance(NAME FOLDER ENVIRONMENT [OPTION...])
+function(add_conformance name folder environment)
+	add_test(NAME run-${name} COMMAND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/conformance.sh
+		$<TARGET_FILE:perfsim_command> ${PROJECT_SOURCE_DIR}/tests/linux/${folder} ${ARGN})
 	set_tests_properties(run-${name} PROPERTIES
-		SKIP_RETURN_CODE 77 ENVIRONMENT "CC=${CMAKE_C_COMPILER};TIMEOUT=300")
-endforeach()
+		SKIP_RETURN_CODE 77 ENVIRONMENT "CC=${CMAKE_C_COMPILER};TIMEOUT=300;${environment}")
+endfunction()
 
-add_test(NAME run-probe-programs COMMAND ${CMAKE_CURRENT_LIST_DIR}/conformance.sh
-	$<TARGET_FILE:perfsim_command> ${PROJECT_SOURCE_DIR}/tests/linux/probes/run)
-set_tests_properties(run-probe-programs PROPERTIES
-	SKIP_RETURN_CODE 77 ENVIRONMENT "CC=${CMAKE_C_COMPILER};TIMEOUT=300")
-
-foreach(version 6.1 5.10)
-	foreach(name abi abi-more)
-		add_test(NAME run-${name}-${version} COMMAND ${CMAKE_CURRENT_LIST_DIR}/conformance.sh
-			$<TARGET_FILE:perfsim_command> ${PROJECT_SOURCE_DIR}/tests/linux/${name})
-		set_tests_properties(run-${name}-${version} PROPERTIES SKIP_RETURN_CODE 77
-			ENVIRONMENT "CC=${CMAKE_C_COMPILER};LINUX_VERSION=${version}")
+add_conformance(probe-programs probes/run "")
+add_conformance(pmu pmu "ONLY=!(exclude);FEW_CALLS=1" --machine arm)
+add_conformance(pmu-fixed pmu "ONLY=@(exclude|period)" --machine arm --counts fixed)
+foreach(name abi abi-more)
+	add_conformance(${name} ${name} "")
+	foreach(version 6.1 5.10)
+		add_conformance(${name}-${version} ${name} LINUX_VERSION=${version})
 	endforeach()
 endforeach()

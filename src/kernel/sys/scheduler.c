@@ -23,6 +23,13 @@ bool perfsim_private_traces_exec(void)
 	return own_is_enabled(SCHED_PROCESS_EXEC);
 }
 
+bool perfsim_private_is_multiplexing(void)
+{
+	const struct event_context *task_context = this_cpu()->events.task_context;
+
+	return this_cpu()->events.context.crowded || (task_context && task_context->crowded);
+}
+
 int perfsim_private_fork(const struct perfsim_task_options *options, int cpu,
 			 struct perfsim_task **child)
 {

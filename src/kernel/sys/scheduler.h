@@ -17,6 +17,9 @@ PERFSIM_API bool perfsim_private_traces_exec(void);
 
 /* The caller of the rest is on a CPU, and is the only thread that uses its machine. */
 
+/* Whether a group of this CPU or of its task is waiting for a tick to give it its turn. */
+PERFSIM_API bool perfsim_private_is_multiplexing(void);
+
 /* perfsim_task_fork(), for a child that is to start on the CPU @cpu. */
 PERFSIM_API int perfsim_private_fork(const struct perfsim_task_options *options, int cpu,
 				     struct perfsim_task **child);

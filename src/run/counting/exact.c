@@ -24,10 +24,16 @@ bool exact_shows_intel(const struct tracee *tracee)
 	return run_options.intel || space_has_papi(tracee);
 }
 
+/* A group that cannot fit may be keeping the rest off the counters, until work brings a tick. */
+static bool has_counters_on(void)
+{
+	return perfsim_private_is_counting() || perfsim_private_is_multiplexing();
+}
+
 bool exact_is_needed(const struct tracee *tracee)
 {
 	return run_is_exact() && tracee->task && !tracee->process->is_estimated &&
-	       (exact_shows_intel(tracee) || perfsim_private_is_counting());
+	       (exact_shows_intel(tracee) || has_counters_on());
 }
 
 static void give_up(struct tracee *tracee, const char *reason)
@@ -279,7 +285,7 @@ static void leave_exec(struct tracee *tracee)
 	Elf64_auxv_t entry;
 
 	if (tracee->call.result || demand.tracepoints || tracee->regs.cs != CS_64_BIT ||
-	    !perfsim_private_is_counting())
+	    !has_counters_on())
 		return;
 	for (uint64_t at = skip_pointers(
 		     tracee, skip_pointers(tracee, tracee->regs.rsp + sizeof(uint64_t)));
