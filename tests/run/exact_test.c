@@ -81,6 +81,12 @@ TEST(the_trap_of_a_breakpoint_that_has_gone_does_not_reach_the_program)
 	ck_assert_str_eq(play("", "toggled"), "0 of the host's traps\n");
 }
 
+TEST(another_threads_breakpoint_counts_only_while_it_is_on)
+{
+	stage_enter();
+	ck_assert_str_eq(play("", "switched"), "1 1 3 3 7 ");
+}
+
 TEST(code_is_translated_again_for_an_event_that_needs_more)
 {
 	stage_enter();

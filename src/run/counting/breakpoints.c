@@ -50,8 +50,9 @@ unsigned int breakpoints_kinds(const struct tracee *tracee)
 }
 
 /*
- * A thread that another has switched off may be switched on again at once, and must be stopped for
- * that. Left to spin on a busy host, it would take a time slice to stop. So it goes on trapping.
+ * When another thread has switched off all its breakpoints, it may switch them on again at once,
+ * and must stop this one for that. Left to spin on a busy host, it would take a time slice to stop.
+ * So for a while it goes on trapping.
  */
 static bool may_linger(const struct tracee *tracee)
 {
@@ -60,17 +61,22 @@ static bool may_linger(const struct tracee *tracee)
 
 void breakpoints_arm(struct tracee *tracee)
 {
-	bool has_changed = false;
+	struct watch wanted[THREAD_WATCHES] = { 0 };
+	bool is_any_on = false, has_changed = false;
 
 	if (!demand.breakpoints && !breakpoints_kinds(tracee))
 		return;
+	for (unsigned int i = 0; tracee->task && i < THREAD_WATCHES; i++) {
+		wanted[i] = watch_of(i);
+		is_any_on |= wanted[i].kinds != 0;
+	}
+	if (is_any_on)
+		tracee->traps.idle_hits_left = IDLE_HITS;
+	else if (may_linger(tracee))
+		return;
 	for (unsigned int i = 0; i < THREAD_WATCHES; i++) {
-		const struct watch watch = tracee->task ? watch_of(i) : (struct watch){ 0 };
-
-		if (watch.kinds)
-			tracee->traps.idle_hits_left = IDLE_HITS;
-		if (!are_same(watch, tracee->watches[i]) && (watch.kinds || !may_linger(tracee))) {
-			set_watch(tracee, i, watch);
+		if (!are_same(wanted[i], tracee->watches[i])) {
+			set_watch(tracee, i, wanted[i]);
 			has_changed = true;
 		}
 	}

@@ -395,6 +395,34 @@ static void toggled(void)
 	printf("%ld of the host's traps\n", strays);
 }
 
+static volatile long stores_due;
+
+static void *store_when_told(void *unused)
+{
+	for (;; stores_due = 0) {
+		while (!stores_due)
+			usleep(100);
+		store_often(stores_due);
+	}
+	return unused;
+}
+
+/* The host goes on watching for a while after another thread has switched a breakpoint off. */
+static void switched(void)
+{
+	static const long stores[] = { 1, 10, 2, 500, 4 };
+	const int fd = open_on(0, BREAKPOINT(&stage, HW_BREAKPOINT_W, .inherit = 1));
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, store_when_told, NULL);
+	for (size_t i = 0; i < sizeof(stores) / sizeof(*stores); i++) {
+		ioctl(fd, i % 2 ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+		for (stores_due = stores[i]; stores_due;)
+			usleep(100);
+		printf("%ld ", count_of(fd));
+	}
+}
+
 static long cache_address(void)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
@@ -640,6 +668,7 @@ int main(int argc, char **argv)
 		{ "branch-kinds", branch_kinds },
 		{ "watched", watched },
 		{ "toggled", toggled },
+		{ "switched", switched },
 		{ "papi", papi },
 		{ "full-cache", full_cache },
 		{ "late-class", late_class },
