@@ -33,6 +33,7 @@ static void on_nmi(void *unused)
 
 	const struct perfsim_call call = enter_do_open(PATH);
 
+	note("The kprobe does not fire.");
 	mistake("This CPU is inside a kprobe already, so both probes miss this call.");
 	leave_do_open(call, 4);
 }
@@ -43,9 +44,11 @@ static void recurse(int depth)
 
 	if (depth < 3)
 		recurse(depth + 1);
-	else
-		mistake("The return probe has no place left, so it will miss this call's return.");
 	leave_do_open(call, depth);
+	if (depth == 3) {
+		note("The return probe does not fire.");
+		mistake("Both of its places were taken when this call began.");
+	}
 }
 
 static void call_do_open(struct perfsim_machine *machine)
@@ -77,7 +80,8 @@ static void probe_the_kernel(struct perfsim_machine *machine)
 
 		must(echo("1", "events/kprobes/enable"));
 		leave_do_open(first, 3);
-		mistake("The return probe is on, but it misses this: it never saw the call begin.");
+		note("The return probe does not fire.");
+		mistake("It is on, but it did not see this call begin.");
 		leave_do_open(enter_do_open(PATH), 4);
 	}
 	grep("", "trace_pipe");
