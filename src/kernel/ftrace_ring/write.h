@@ -160,8 +160,10 @@ ALWAYS_INLINE bool ftrace_take(bool points, struct ftrace_write *write, uint64_t
 ALWAYS_INLINE void *ftrace_reserve(bool points, struct ftrace_buffer *buffer, struct cpu *cpu,
 				   size_t size, struct ftrace_write *write)
 {
-	struct ftrace_ring *ring = write->ring = &buffer->rings[cpu->number];
+	struct ftrace_ring *ring = &buffer->rings[cpu->number];
 
+	opaque(ring); /* or its address is worked out again at each use */
+	write->ring = ring;
 	/* Pairs with ring_allow(): a ring that takes writes has its pages. */
 	if (unlikely(load_acquire(ring->refusals) || size > FTRACE_MAX_EVENT) ||
 	    unlikely(!ftrace_join(points, write, cpu)))

@@ -13,6 +13,7 @@
 #include "src/kernel/trace/tracepoint.h"
 
 ALWAYS_INLINE void run_hit(const struct variant *variant, struct kernel_cpu *cpu, struct hit hit);
+ALWAYS_INLINE bool call_only_probe(const struct hit *hit);
 static NOINLINE void call_probes(const struct variant *variant, struct hit hit);
 ALWAYS_INLINE void perf_probe(const struct variant *variant, struct hit *hit);
 ALWAYS_INLINE void hit_events(const struct variant *variant, struct hit *hit);
@@ -58,13 +59,25 @@ ALWAYS_INLINE void run_hit(const struct variant *variant, struct kernel_cpu *cpu
 	if (likely(!variant->points && hit.call &&
 		   hit.size > load_acquire(hit.call->perf_alone_above)))
 		perf_probe(variant, &hit);
-	else if (hit.call)
+	else if (hit.call && (variant->points || !call_only_probe(&hit)))
 		call_probes(variant, hit);
 
 	hit_read_unlock(variant);
 	preempt_enable(&cpu->sim);
 	hit_point(variant, "hit.end", hit.tracepoint, 0, 0);
 	cpu_use_end(&cpu->sim);
+}
+
+/* The same for one that is not perf's, such as ftrace's. Returns false if the loop is needed. */
+ALWAYS_INLINE bool call_only_probe(const struct hit *hit)
+{
+	const struct probe *probe = load_acquire(hit->call->probes);
+
+	if (!probe || !probe->function || READ_ONCE(probe->next) ||
+	    hit->size < hit->call->fixed_size)
+		return false;
+	probe->function(hit->tracepoint, hit->args, hit->size, probe->data);
+	return true;
 }
 
 static NOINLINE void call_probes(const struct variant *variant, struct hit hit)
