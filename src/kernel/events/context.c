@@ -6,6 +6,8 @@
 #include "src/kernel/events/group_sched.h"
 #include "src/kernel/events/tick.h"
 
+#include <string.h>
+
 void context_init(struct event_context *context, struct perfsim_task *task)
 {
 	context->lock.name = "context";
@@ -38,16 +40,20 @@ static bool goes_before(const struct pmu *a, const struct pmu *b)
 }
 
 /* A task's PMUs are in the order of their types. A CPU has the last that it came to use first. */
-void context_use_pmu(struct event_context *context, const struct pmu *pmu)
+void context_use_pmu(const struct kernel *kernel, struct event_context *context,
+		     const struct pmu *pmu)
 {
-	size_t at = 0;
+	const uint8_t place = __builtin_ctz(pmu->bit);
 
-	for (; context->pmus[at]; at++)
-		if (context->pmus[at] == pmu)
-			return;
-	for (; at && (!context->task || goes_before(pmu, context->pmus[at - 1])); at--)
+	if (memchr(context->pmus, place, context->pmu_count))
+		return;
+
+	size_t at = context->pmu_count++;
+
+	for (; at && (!context->task || goes_before(pmu, kernel->pmus.all[context->pmus[at - 1]]));
+	     at--)
 		context->pmus[at] = context->pmus[at - 1];
-	context->pmus[at] = pmu;
+	context->pmus[at] = place;
 }
 
 void cpu_events_stamp(struct kernel_cpu *cpu)

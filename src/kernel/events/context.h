@@ -16,6 +16,7 @@
 
 #define SOFTWARE_EVENT_COUNT 12 /* PERF_COUNT_SW_MAX in 6.12 */
 
+struct kernel;
 struct kernel_cpu;
 struct pmu;
 struct shared_ids;
@@ -43,9 +44,10 @@ struct event_context {
 	struct cds_list_head events; /* oldest first; changing it takes the events lock too */
 	struct cds_list_head pinned, flexible; /* group leaders, in the order of their turn */
 	struct cds_list_head sideband; /* the events that want side-band records, oldest first */
-	const struct pmu *pmus[PERFSIM_MAX_PMUS + 1]; /* in the order that they are scheduled */
+	/* Places in the machine's table, in the order that they are scheduled. */
+	uint8_t pmus[PERFSIM_MAX_PMUS];
 	struct stopwatch watch;
-	uint32_t event_count;
+	uint32_t pmu_count, event_count;
 	uint64_t lineage; /* the same, and not 0, in contexts that can be traded */
 	bool is_copy;	  /* all of it was inherited */
 	uint32_t crowded; /* the PMUs on which a flexible group is waiting for its turn */
@@ -74,7 +76,8 @@ void context_init(struct event_context *context, struct perfsim_task *task);
 void cpu_events_init(struct kernel_cpu *cpu);
 
 /* @context has an event of @pmu. This runs where it belongs. */
-void context_use_pmu(struct event_context *context, const struct pmu *pmu);
+void context_use_pmu(const struct kernel *kernel, struct event_context *context,
+		     const struct pmu *pmu);
 
 /* Run @function(@event) wherever the event's context belongs, and wait for it. May sleep. */
 void context_call(struct perfsim_event *event, void (*function)(struct perfsim_event *, void *),

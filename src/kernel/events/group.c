@@ -76,7 +76,7 @@ static void move_group(struct perfsim_event *leader, const struct pmu *pmu)
 
 	group_sched_out(leader);
 	list_remove(&leader->group_node);
-	context_use_pmu(leader->context, pmu);
+	context_use_pmu(leader->kernel, leader->context, pmu);
 	for_each_member(member, leader) {
 		member->group_pmu = pmu;
 		event_set_state(member,
@@ -118,7 +118,7 @@ static void install_here(struct perfsim_event *event, void *unused UNUSED)
 		leader->group_generation++;
 		leader->old_members = 0;
 	}
-	context_use_pmu(context, event->group_pmu);
+	context_use_pmu(event->kernel, context, event->group_pmu);
 	list_append(&event->context_node, &context->events);
 	if (sideband_is_wanted(event))
 		list_append(&event->sideband_node, &context->sideband);

@@ -199,9 +199,10 @@ void priority_in(struct kernel_cpu *cpu, enum priority priority, uint32_t pmus)
 
 	if (!context || is_gated(context))
 		return;
-	for (const struct pmu *const *pmu = context->pmus; *pmu; pmu++)
-		if (pmus & (*pmu)->bit)
-			list_in(cpu, groups_at(context, priority), *pmu);
+	for (size_t i = 0; i < context->pmu_count; i++)
+		if (pmus & 1U << context->pmus[i])
+			list_in(cpu, groups_at(context, priority),
+				kernel_of(cpu->sim.machine)->pmus.all[context->pmus[i]]);
 }
 
 void priority_out(struct kernel_cpu *cpu, enum priority priority, uint32_t pmus)
