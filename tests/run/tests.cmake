@@ -38,6 +38,7 @@ function(add_conformance name folder environment)
 endfunction()
 
 add_conformance(probe-programs probes/run "")
+add_conformance(ftrace-ring ftrace-ring "")
 add_conformance(pmu pmu "ONLY=!(exclude);FEW_CALLS=1" --machine arm)
 add_conformance(pmu-fixed pmu "ONLY=@(exclude|period)" --machine arm --counts fixed)
 foreach(name abi abi-more)

@@ -214,6 +214,10 @@ static void empty_ring(struct ftrace_ring *ring)
 void ftrace_buffer_reset(struct ftrace_buffer *buffer, int cpu)
 {
 	pause_writers(buffer, cpu);
+	/* Linux notes when the trace starts, which shows in a clock that counts its readings. */
+	if (cpu == FTRACE_ALL_CPUS && buffer->rings->clock)
+		ftrace_buffer_now(buffer, machine_this_cpu(buffer->machine)
+						  ?: machine_cpu(buffer->machine, 0));
 	for (struct ftrace_ring *ring = NULL; next_ring(buffer, cpu, &ring);) {
 		const uint8_t flags = spin_lock_irqsave(&ring->lock);
 

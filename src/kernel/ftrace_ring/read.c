@@ -183,8 +183,12 @@ static bool copy_entries(struct ftrace_ring *ring, struct ftrace_page *out, size
 		consume_entry(ring);
 	}
 	out->commit = ring->cursor.at - from;
-	/* Linux hands a whole page over without copying, and then leaves out its final padding. */
+	/*
+	 * Linux hands a whole page over without copying, and then leaves out its final padding.
+	 * But it forgets where that began if another writer comes to the page.
+	 */
 	if (is_finished && out->commit == FTRACE_PAGE_ROOM && last &&
+	    !ring->notes[ring->reader_page].was_closed &&
 	    ftrace_type(page_entry(page, last)) == FTRACE_PADDING)
 		out->commit = last;
 	memcpy(out->words, page_entry(page, from), out->commit);

@@ -42,12 +42,15 @@ static int find_node(const struct sys_file *file, struct fs_node *node)
 	return result;
 }
 
+/* Most texts fit at once. That matters for one that reads a clock which counts its readings. */
+#define USUAL_TEXT 512
+
 /* A text can grow between being measured and being copied. */
 static int refresh(struct sys_file *file, print_fn *print)
 {
-	struct text text = text_start(NULL, 0);
+	struct text text = text_start(malloc(USUAL_TEXT), USUAL_TEXT);
 	struct fs_node node;
-	int error = find_node(file, &node);
+	int error = text.buffer ? find_node(file, &node) : refuse(ENOMEM, "out of memory");
 
 	while (!error && !(error = print(file, &node, &text)) && text.length >= text.size) {
 		free(text.buffer);

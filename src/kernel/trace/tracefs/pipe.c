@@ -183,13 +183,11 @@ static int fill_text(struct instance *instance, struct pipe *pipe, size_t wanted
 
 static int fill_page(struct instance *instance, struct pipe *pipe, size_t wanted)
 {
-	struct ftrace_event event;
-
 	if (pipe->file->is_brief && wanted < sizeof(pipe->page))
 		return refuse(EMSGSIZE, "a page has %zu bytes", sizeof(pipe->page));
 	if (!ftrace_read_page(instance->buffer, pipe->cpu, &pipe->page, wanted, false))
-		return ftrace_peek(instance->buffer, pipe->cpu, &event) &&
-				       wanted < sizeof(pipe->page)
+		return wanted < sizeof(pipe->page) &&
+				       ftrace_stats(instance->buffer, pipe->cpu).entries
 			       ? 0
 			       : -EAGAIN;
 	pipe->length = sizeof(pipe->page);
