@@ -101,6 +101,13 @@ TEST(stat_takes_intels_format_terms_and_names_what_is_not_simulated)
 	ck_assert(!strstr(text, "raw event 0x1b7"));
 }
 
+/* For any stalled cycles, perf 6.1 adds a line that has too few fields. */
+TEST(each_line_of_the_default_csv_has_the_same_fields)
+{
+	enter();
+	ck_assert_str_eq(test_shell(0, RUN STAT "true 2>&1 | tr -cd ',\\n' | sort -u"), ",,,,,,\n");
+}
+
 TEST(stat_counts_from_cpu_time)
 {
 	enter();

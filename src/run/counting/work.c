@@ -49,8 +49,6 @@ static void describe(struct work *to, const struct tracee *tracee, const struct 
 		.branch_misses = one_in(250, tracee, count),
 		.cache_references = one_in(100, tracee, count),
 		.cache_misses = one_in(1000, tracee, count),
-		.frontend_stalls = one_in(15, tracee, count),
-		.backend_stalls = one_in(8, tracee, count),
 		.l1d_load_misses = one_in(80, tracee, count),
 		.l1i_misses = one_in(500, tracee, count),
 		.llc_loads = one_in(150, tracee, count),
@@ -89,11 +87,14 @@ void work_estimate(struct tracee *tracee, uint64_t ns, const struct perfsim_fram
 	if (!ns)
 		return;
 	describe(&work, tracee, &guess, kinds);
+	work.work.frontend_stalls = one_in(15, tracee, count);
+	work.work.backend_stalls = one_in(8, tracee, count);
 	work.work.ns = ns;
 	work.work.frame = frame;
 	run(tracee, &work.work);
 }
 
+/* Each cycle retires an instruction, so none is stalled. */
 void work_retire(struct tracee *tracee, const struct tally *tally)
 {
 	uint64_t *logged = branches_uncounted(tracee);
