@@ -92,6 +92,13 @@ static void at_syscall(struct tracee *tracee)
 		at_exit(tracee);
 }
 
+/* Of the signals that the supervisor sends, these are ptrace's, and no event's. */
+static bool is_for_tracer(const siginfo_t *info)
+{
+	return info->si_signo == SIGCHLD ||
+	       (info->si_signo == SIGTRAP && info->si_code == TRAP_HWBKPT);
+}
+
 /* Returns the signal to deliver. */
 static int at_signal(struct tracee *tracee)
 {
@@ -105,7 +112,7 @@ static int at_signal(struct tracee *tracee)
 
 	const bool is_from_event = signals_unwrap(&info);
 
-	if (is_from_event && info.si_signo != SIGCHLD)
+	if (is_from_event && !is_for_tracer(&info))
 		counts_at_event_signal(tracee);
 	if (is_from_event || rings_take_fault(tracee, &info) ||
 	    translator_correct_fault(tracee, &info))

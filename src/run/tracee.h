@@ -138,12 +138,26 @@ struct handler {
 	bool cut_call;
 };
 
+/* One of DR0 to DR3, as the program's own tracer has set it. */
+struct debug_slot {
+	struct perfsim_event *event; /* NULL until it is first used */
+	struct watch watch;
+	bool is_on;
+};
+
+struct debug_registers {
+	struct debug_slot slots[THREAD_WATCHES];
+	uint64_t status;  /* the bits in which DR6 differs from its value at rest */
+	uint64_t control; /* DR7 */
+};
+
 /* What a thread needs in order to trace another of the program's, or be traced by one. */
 struct nested {
 	pid_t parent; /* the thread that made its process */
 	bool is_job_stopped;
 	bool has_no_child; /* for the wait that it is about to make again */
 	bool is_pausing;   /* in place of that wait */
+	struct debug_registers debug;
 };
 
 struct tracee {

@@ -52,6 +52,10 @@ int bond_code(const struct bond *bond, int *status);
 /* The number after @label in the thread's status file in /proc, in @base. */
 uint64_t status_number(const struct tracee *tracee, const char *label, int base);
 
+/* registers.c: the word at @offset of a held thread's struct user. Each returns 0 or an errno. */
+int registers_peek(const struct tracee *tracee, uint64_t offset, uint64_t *value);
+int registers_poke(struct tracee *tracee, uint64_t offset, uint64_t value);
+
 /* waits.c: @bond has news, or has gone. Tell its tracer's waits; or those and SIGCHLD. */
 void waits_wake(const struct bond *bond);
 void waits_notify(const struct bond *bond);

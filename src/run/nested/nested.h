@@ -25,6 +25,9 @@ bool nested_keep_signal(const struct tracee *tracee, int signal);
 /* Due just before the thread goes on. */
 void nested_resume(const struct tracee *tracee);
 
+/* Due at exec and at exit: close the breakpoints that a tracer has set in the thread. */
+void nested_clear_breakpoints(struct tracee *tracee);
+
 void nested_fork(const struct tracee *parent, pid_t child);
 void nested_exec(struct tracee *tracee, pid_t former);
 void nested_end(pid_t tid, int status);

@@ -19,7 +19,7 @@ static long refuse_request(const char *kind, unsigned long number, long error)
 
 	if (kind != last_kind || number != last_number)
 		run_warn("ptrace %s %#lx is not simulated: a program can only hold its threads, "
-			 "with TRACEME, ATTACH, SEIZE, INTERRUPT, CONT and DETACH",
+			 "read their registers and set their debug registers",
 			 kind, number);
 	last_kind = kind;
 	last_number = number;
@@ -104,8 +104,25 @@ static long set_options(struct bond *bond, unsigned long options)
 	return error;
 }
 
-static long act_on_stopped(const struct tracee *tracer, struct bond *bond, unsigned long request)
+static long peek_user(const struct tracee *tracer, const struct tracee *target)
 {
+	uint64_t value;
+
+	return registers_peek(target, tracer->call.args[2], &value)
+		       ?: tracee_write(tracer, tracer->call.args[3], &value, sizeof(value));
+}
+
+static long poke_user(struct tracee *target, uint64_t offset, uint64_t value)
+{
+	if (offset < sizeof(target->regs))
+		return refuse_request("POKEUSER at offset", offset, -EIO);
+	return registers_poke(target, offset, value);
+}
+
+static long act_on_stopped(const struct tracee *tracer, struct tracee *target,
+			   unsigned long request)
+{
+	struct bond *bond = bond_of(target->tid);
 	const uint64_t data = tracer->call.args[3];
 
 	switch (request) {
@@ -121,12 +138,18 @@ static long act_on_stopped(const struct tracee *tracer, struct bond *bond, unsig
 		if (!bond->cause.si_signo)
 			return -EINVAL;
 		return tracee_write(tracer, data, &bond->cause, sizeof(bond->cause));
+	case PTRACE_GETREGS:
+		return tracee_write(tracer, data, &target->regs, sizeof(target->regs));
+	case PTRACE_PEEKUSER:
+		return peek_user(tracer, target);
+	case PTRACE_POKEUSER:
+		return poke_user(target, tracer->call.args[2], data);
 	default:
 		return refuse_request("request", request, -EIO);
 	}
 }
 
-static long act(struct tracee *tracer, const struct tracee *target, unsigned long request)
+static long act(struct tracee *tracer, struct tracee *target, unsigned long request)
 {
 	struct bond *bond = bond_of(target->tid);
 
@@ -144,14 +167,14 @@ static long act(struct tracee *tracer, const struct tracee *target, unsigned lon
 	if (bond->state == BOND_RUNNING ||
 	    !thread_get_registers(bond->tid, &(struct user_regs_struct){ 0 }))
 		return -ESRCH;
-	return act_on_stopped(tracer, bond, request);
+	return act_on_stopped(tracer, target, request);
 }
 
 /* Any other process is the host's to answer for. */
 static void enter_ptrace(struct tracee *tracee)
 {
 	const unsigned long request = tracee->call.args[0];
-	const struct tracee *target = tracee_find((pid_t)tracee->call.args[1]);
+	struct tracee *target = tracee_find((pid_t)tracee->call.args[1]);
 
 	if (request == PTRACE_TRACEME)
 		call_answer(tracee, trace_me(tracee));

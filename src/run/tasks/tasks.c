@@ -6,6 +6,7 @@
 #include "src/run/counting/counting.h"
 #include "src/run/files/files.h"
 #include "src/run/machine.h"
+#include "src/run/nested/nested.h"
 #include "src/run/probes/probes.h"
 #include "src/run/seccomp.h"
 
@@ -155,6 +156,7 @@ struct tracee *tasks_exec(struct tracee *leader, pid_t former)
 	tracee->usage.sampled_at = 0;
 	tracee->process->is_estimated = false;
 	tracee->handler = (struct handler){ 0 };
+	nested_clear_breakpoints(tracee);
 	breakpoints_forget(tracee);
 	uprobes_forget(tracee);
 	space_leave(tracee);
@@ -195,6 +197,7 @@ void tasks_reap(struct tracee *tracee, int status)
 	const bool is_last = tracee->process->threads == 1;
 
 	exact_abandon(tracee);
+	nested_clear_breakpoints(tracee);
 	breakpoints_forget(tracee);
 	uprobes_forget(tracee);
 	space_leave(tracee);

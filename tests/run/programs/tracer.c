@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -90,6 +91,24 @@ static void hold(void)
 	printf("%ld\n", count_child(10001, PTRACE_SEIZE) - least);
 }
 
+/* Prints how often a child stops at count_instructions(), and what that adds to its count. */
+static void stop_at_breakpoint(void)
+{
+	const long undisturbed = count_child(100, 0);
+	const pid_t pid = start_held(100);
+	const int fd = count_instructions(pid);
+	long count, stops = 0;
+
+	must(ptrace(PTRACE_POKEUSER, pid, offsetof(struct user, u_debugreg[0]),
+		    count_instructions));
+	must(ptrace(PTRACE_POKEUSER, pid, offsetof(struct user, u_debugreg[7]), 1));
+	while (!must(ptrace(PTRACE_CONT, pid, 0, 0)) && WIFSTOPPED(status_of(pid)))
+		stops += ptrace(PTRACE_PEEKUSER, pid, offsetof(struct user, regs.rip), 0) ==
+			 (long)count_instructions;
+	must(read(fd, &count, sizeof(count)));
+	printf("%ld %ld\n", stops, count - undisturbed);
+}
+
 static void show(long result)
 {
 	printf("%s\n", result ? strerrorname_np(errno) : "done");
@@ -101,7 +120,9 @@ static void ask_too_much(void)
 	const pid_t pid = start_held(1);
 	struct user_regs_struct regs;
 
-	show(ptrace(PTRACE_GETREGS, pid, 0, &regs));
+	must(ptrace(PTRACE_GETREGS, pid, 0, &regs));
+	show(ptrace(PTRACE_SETREGS, pid, 0, &regs));
+	show(ptrace(PTRACE_POKEUSER, pid, offsetof(struct user, regs.rip), 0));
 	show(ptrace(PTRACE_SINGLESTEP, pid, 0, 0));
 	show(ptrace(PTRACE_SINGLESTEP, pid, 0, 0));
 	show(ptrace(PTRACE_SETOPTIONS, pid, 0, PTRACE_O_TRACEFORK | PTRACE_O_EXITKILL));
@@ -114,6 +135,8 @@ int main(int argc, char **argv)
 {
 	if (argc == 2 && strcmp(argv[1], "hold") == 0)
 		hold();
+	else if (argc == 2 && strcmp(argv[1], "break") == 0)
+		stop_at_breakpoint();
 	else if (argc == 2 && strcmp(argv[1], "too-much") == 0)
 		ask_too_much();
 	else
