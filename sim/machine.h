@@ -27,6 +27,7 @@ struct perfsim_machine {
 	struct rcu_queue rcu;
 	struct counter_banks *counters;	       /* NULL until a hardware event is opened */
 	uint32_t branch_tracers[TRACER_KINDS]; /* how many events use each */
+	uint64_t wide_code_bits; /* of a raw config, that select the event besides the PMU's own */
 	struct perfsim_constraint constraints[PERFSIM_MAX_CONSTRAINTS]; /* the options' */
 
 	/* Called on a CPU whose thread is ending where it could not sleep, to clear up after it. */

@@ -14,8 +14,15 @@ PERFSIM_API bool perfsim_private_is_quiet(const struct perfsim_work *work);
 PERFSIM_API bool perfsim_private_is_counting(void);
 
 struct perfsim_event;
+struct perfsim_machine;
 
 /* Whether @event is a core's raw event that only the raw counts of work can move; and its code. */
 PERFSIM_API bool perfsim_private_is_raw_only(const struct perfsim_event *event, uint64_t *code);
+
+/*
+ * Give the x86 cores' event codes the 12 bits of AMD's, so that a tool which has taken its names
+ * from an AMD host's cpuid can open each event that it lists. Call it before any event is opened.
+ */
+PERFSIM_API void perfsim_private_widen_event_codes(struct perfsim_machine *machine);
 
 #endif

@@ -2,6 +2,7 @@
  * Making the machine that the options ask for.
  */
 #include "src/run/machine.h"
+#include "sim/work.h"
 #include "src/run/counting/counting.h"
 #include "src/run/files/files.h"
 #include "src/run/probes/probes.h"
@@ -87,6 +88,8 @@ void machine_boot(void)
 	if (run_options.intel) {
 		pt_type = run_check(perfsim_trace_unit_add(run_machine, PERFSIM_INTEL_PT));
 		bts_type = run_check(perfsim_trace_unit_add(run_machine, PERFSIM_INTEL_BTS));
+	} else if (__builtin_cpu_is("amd")) {
+		perfsim_private_widen_event_codes(run_machine);
 	}
 	run_check(
 		perfsim_memory_on_user_read(perfsim_machine_memory(run_machine), read_user, NULL));

@@ -101,6 +101,20 @@ TEST(stat_takes_intels_format_terms_and_names_what_is_not_simulated)
 	ck_assert(!strstr(text, "raw event 0x1b7"));
 }
 
+/* Without --intel, perf lists the events of the host's CPU. */
+TEST(an_amd_hosts_event_codes_fit_and_are_not_taken_for_shorter_ones)
+{
+	enter();
+	test_shell(129, RUN "--intel " STAT "-e cpu/event=0x1c0/ true");
+	if (!*test_shell(0, "grep -m1 AuthenticAMD /proc/cpuinfo || true"))
+		test_skip("the host's CPU is not AMD's");
+
+	const char *text = test_shell(0, RUN STAT "-e cpu/event=0x1c0,name=wide/ true");
+
+	ck_assert_double_eq(number_before(text, ",wide"), 0);
+	assert_contains(text, "raw event 0x1000000c0 is not simulated");
+}
+
 /* For any stalled cycles, perf 6.1 adds a line that has too few fields. */
 TEST(each_line_of_the_default_csv_has_the_same_fields)
 {

@@ -18,11 +18,13 @@ static int look_up(const struct architecture *architecture, const struct perf_ev
 	return architecture->cache_codes[cache][op][result];
 }
 
-static int find_code(const struct architecture *architecture, const struct perf_event_attr *attr,
+static int find_code(const struct architecture *architecture, const struct perfsim_event *event,
 		     uint64_t *code)
 {
+	const struct perf_event_attr *attr = &event->attr;
+
 	if (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE) {
-		*code = attr->config & architecture->raw_mask;
+		*code = attr->config & (architecture->raw_mask | event->kernel->sim.wide_code_bits);
 		return 0;
 	}
 
@@ -41,7 +43,7 @@ int hardware_read_code(const struct architecture *architecture, const struct per
 		       struct counter_request *request)
 {
 	const struct perfsim_machine_options *options = &event->kernel->sim.options;
-	const int error = find_code(architecture, &event->attr, &request->code);
+	const int error = find_code(architecture, event, &request->code);
 
 	if (error)
 		return error;

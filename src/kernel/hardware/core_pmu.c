@@ -9,6 +9,7 @@
 #include "src/kernel/hardware/driver.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum {
 	MAX_FILES = 40,
@@ -159,6 +160,23 @@ static void list_files(struct core_pmu *pmu)
 		snprintf(pmu->numbers[i], sizeof(pmu->numbers[i]), "%d\n", shown[i].value);
 		*next++ = (struct perfsim_pmu_file){ shown[i].name, pmu->numbers[i] };
 	}
+}
+
+static void widen_event_codes(struct core_pmu *pmu)
+{
+	pmu->machine->wide_code_bits = 0xfULL << 32;
+	for (struct perfsim_pmu_file *file = pmu->files; file->name; file++)
+		if (strcmp(file->name, "format/event") == 0)
+			file->text = "config:0-7,32-35\n";
+}
+
+void perfsim_private_widen_event_codes(struct perfsim_machine *machine)
+{
+	const struct pmu_table *table = &kernel_of(machine)->pmus;
+
+	for (size_t i = 0; i < table->count && !profile_is_arm(&machine->options); i++)
+		if (table->all[i]->ops.event_init == hardware_event_init)
+			widen_event_codes(table->all[i]->ops.data);
 }
 
 static int register_core(struct perfsim_machine *machine, const char *name, uint32_t type,
