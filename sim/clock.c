@@ -19,6 +19,13 @@ uint64_t clock_now(const struct cpu *cpu)
 	return clock_read_host(cpu->machine, CLOCK_MONOTONIC);
 }
 
+uint64_t clock_stamp(const struct cpu *cpu)
+{
+	if (cpu->clock.stamps_records || cpu->clock.is_host)
+		return clock_now(cpu);
+	return clock_read_host(cpu->machine, CLOCK_MONOTONIC);
+}
+
 uint64_t clock_of_caller(const struct perfsim_machine *machine)
 {
 	const struct cpu *cpu = machine_this_cpu(machine);

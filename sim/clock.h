@@ -48,6 +48,9 @@ uint64_t clock_read_host(const struct perfsim_machine *machine, clockid_t id);
 
 uint64_t clock_now(const struct cpu *cpu);
 
+/* The time that a record written now has. It is clock_now(), unless read_clock stamps records. */
+uint64_t clock_stamp(const struct cpu *cpu);
+
 /* The virtual time of this thread's CPU if it is one of @machine's, or 0. */
 uint64_t clock_of_caller(const struct perfsim_machine *machine);
 

@@ -48,7 +48,7 @@ ALWAYS_INLINE uint64_t ftrace_clock(const struct ftrace_ring *ring, struct cpu *
 		return clock(cpu, ring->buffer->data);
 	if (cpu->clock.cycles.factor)
 		return cycles_to_ns(&cpu->clock.cycles, cycles_read());
-	return likely(!cpu->clock.is_host) ? READ_ONCE(cpu->clock.now) : clock_now(cpu);
+	return likely(cpu->clock.stamps_records) ? READ_ONCE(cpu->clock.now) : clock_stamp(cpu);
 }
 
 /* Join the writers, unless this context is one already. Linux: trace_recursive_lock(). */

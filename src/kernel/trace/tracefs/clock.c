@@ -12,7 +12,7 @@
 static uint64_t read_global(struct cpu *cpu, void *data)
 {
 	uint64_t *latest = &((struct instance *)data)->tracing->latest_time;
-	const uint64_t now = clock_now(cpu);
+	const uint64_t now = clock_stamp(cpu);
 	uint64_t seen = READ_ONCE(*latest);
 
 	while (seen < now && !__atomic_compare_exchange_n(latest, &seen, now, true,
@@ -29,7 +29,7 @@ static uint64_t read_counter(struct cpu *cpu UNUSED, void *data)
 
 static uint64_t read_uptime(struct cpu *cpu, void *data UNUSED)
 {
-	return clock_now(cpu) / (NS_PER_SECOND / USER_HZ);
+	return clock_stamp(cpu) / (NS_PER_SECOND / USER_HZ);
 }
 
 /* As a perf event's clockid does, these tell the virtual time unless the machine has another. */
@@ -61,7 +61,7 @@ static uint64_t read_tai(struct cpu *cpu, void *data UNUSED)
 /* Where the host's counter is not the machine's, a cycle takes a nanosecond. */
 static uint64_t read_tsc(struct cpu *cpu, void *data UNUSED)
 {
-	return cpu->clock.cycles.factor ? cycles_read() : clock_now(cpu);
+	return cpu->clock.cycles.factor ? cycles_read() : clock_stamp(cpu);
 }
 
 const struct trace_clock trace_clocks[] = {

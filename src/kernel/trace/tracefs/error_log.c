@@ -19,7 +19,7 @@ static void print_entry(struct text *text, uint64_t now, const struct logged_err
 
 void error_log_add_to(struct instance *instance, const struct logged_error *error)
 {
-	const uint64_t now = clock_now(instance_callers_cpu(instance));
+	const uint64_t now = clock_stamp(instance_callers_cpu(instance));
 	char **entries = instance->log.entries;
 	struct text text = text_start(NULL, 0);
 	size_t count = 0;
