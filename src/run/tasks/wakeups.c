@@ -9,6 +9,7 @@
 
 #include <linux/futex.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 /* A call looks at no more sleepers than this. The rest are seen to when they stop. */
 #define MAX_LOOKS 32
@@ -181,7 +182,30 @@ void wakeups_at_exit(struct tracee *tracee)
 	waking->gives = 0;
 }
 
-/* A thread's task ends before the host has woken the one that joins it, which waits on its id. */
+/* It waits on the thread's id. The task ends before the host has woken it. */
+static bool joins(const struct tracee *sleeper, const struct tracee *ended)
+{
+	return sleeper->process == ended->process && (awaited_by(sleeper) & FUTEX) &&
+	       (pid_t)sleeper->call.sys.args[2] == ended->tid;
+}
+
+/* The host has woken it, but shows it as asleep for as long as it is reaping the child. */
+static bool reaps(const struct tracee *sleeper, const struct tracee *ended)
+{
+	const struct tracee *parent = tracee_find(ended->nested.parent);
+	const struct sys_call *call = &sleeper->call.sys;
+	const pid_t pid = ended->process->pid;
+
+	if (ended->process->threads > 1 || !parent || parent->process != sleeper->process ||
+	    !(awaited_by(sleeper) & CHILD))
+		return false;
+	if (call->number == SYS_waitid)
+		return (idtype_t)call->args[0] == P_ALL ||
+		       ((idtype_t)call->args[0] == P_PID && (pid_t)call->args[1] == pid);
+	return call->number == SYS_wait4 &&
+	       ((pid_t)call->args[0] == -1 || (pid_t)call->args[0] == pid);
+}
+
 void wakeups_at_end(const struct tracee *tracee)
 {
 	struct tracee *sleeper;
@@ -190,9 +214,7 @@ void wakeups_at_end(const struct tracee *tracee)
 		return;
 	wake_sleepers(ANYTHING);
 	LIST_FOREACH(sleeper, &tracees, node)
-		if (sleeper->is_asleep && sleeper->process == tracee->process &&
-		    (awaited_by(sleeper) & FUTEX) &&
-		    (pid_t)sleeper->call.sys.args[2] == tracee->tid)
+		if (sleeper->is_asleep && (joins(sleeper, tracee) || reaps(sleeper, tracee)))
 			cpus_wake(sleeper);
 }
 
