@@ -209,30 +209,6 @@ TEST(interrupts_cannot_overwrite_the_event_that_they_interrupted)
 	ck_assert_str_eq(consume(-1), "1 2 3 4 5 6 7 8");
 }
 
-TEST_LOOP(a_discarded_event_is_taken_back_or_becomes_padding, 3)
-{
-	struct ftrace_write write = { 0 };
-	struct ftrace_event event;
-
-	start(3);
-	write_serial(buffer, 1, 4);
-	now += 100;
-	ck_assert_ptr_nonnull(ftrace_reserve(false, buffer, this_thread.cpu, 20, &write));
-	if (_i)
-		perfsim_interrupt(PERFSIM_NMI, _i == 1 ? interrupt : flood, (void *)2);
-	ftrace_discard(false, &write);
-	now = 2000;
-	write_serial(buffer, 12, 4);
-	assert_stat(entries, _i == 2 ? 12 : 2 + _i);
-	if (_i < 2)
-		assert_stat(bytes, _i ? 8 + 24 + 8 + 8 : 8 + 8 + 8);
-	ck_assert_str_eq(consume(_i == 2 ? 11 : 1 + _i),
-			 ((const char *[]){ "1", "1 2", "1 2 3 4 5 6 7 8 9 10 11" })[_i]);
-	ck_assert(ftrace_consume(buffer, 0, &event));
-	ck_assert_uint_eq(event.time, 2000);
-	assert_stat(bytes, 0);
-}
-
 TEST(a_full_ring_loses_its_oldest_page_and_says_how_many_events)
 {
 	start(2);
@@ -315,11 +291,8 @@ static struct {
 static void write_at_random(uint64_t *seed)
 {
 	const uint64_t choice = test_random(seed);
-	struct ftrace_write write = { 0 };
 
 	now += choice % 16 ? (choice >> 8) % 1000 : (choice >> 8) % (1ULL << 40);
-	if (choice % 31 == 0 && ftrace_reserve(false, buffer, this_thread.cpu, 40, &write))
-		ftrace_discard(false, &write);
 	ledger.times[++ledger.written] = now;
 	ledger.sizes[ledger.written] = 12 + 4 * ((choice >> 50) % (choice % 7 ? 30 : 1000));
 	assert_that(write_serial(buffer, ledger.written, ledger.sizes[ledger.written]));

@@ -60,7 +60,7 @@ ALWAYS_INLINE void commit_wrongly(bool points, const struct ftrace_write *write)
 	WRITE_ONCE(ring->writers, write->outer);
 }
 
-ALWAYS_INLINE void write_on_path(bool points, size_t size, bool discard)
+ALWAYS_INLINE void write_on_path(bool points, size_t size)
 {
 	const uint64_t serial = local_add_return(&stage.serials, 1);
 	struct ftrace_ring *ring = stage.buffer->rings;
@@ -77,28 +77,26 @@ ALWAYS_INLINE void write_on_path(bool points, size_t size, bool discard)
 		return;
 	}
 	stage.events[serial].last = READ_ONCE(stage.clock);
-	stage.events[serial].is_due = !discard;
+	stage.events[serial].is_due = true;
 	fill_serial(data, serial, SMALL);
-	if (discard)
-		ftrace_discard(points, &write);
-	else if (stage.fault == NO_SECOND_LOOK || stage.fault == NESTED_COMMIT)
+	if (stage.fault == NO_SECOND_LOOK || stage.fault == NESTED_COMMIT)
 		commit_wrongly(points, &write);
 	else
 		ftrace_commit(points, &write);
 }
 
-static void write_event(size_t size, bool discard)
+static void write_event(size_t size)
 {
 	struct cpu *cpu = this_thread.cpu;
 
 	cpu_use_begin(cpu);
 	if (cpu->machine->options.points) {
 		rcu_read_begin(cpu->machine);
-		write_on_path(true, size, discard);
+		write_on_path(true, size);
 		rcu_read_end(cpu->machine);
 	} else {
 		rcu_read_lock_plain();
-		write_on_path(false, size, discard);
+		write_on_path(false, size);
 		rcu_read_unlock_plain();
 	}
 	cpu_use_end(cpu);
@@ -106,12 +104,12 @@ static void write_event(size_t size, bool discard)
 
 static void write_small(void *data UNUSED)
 {
-	write_event(SMALL, false);
+	write_event(SMALL);
 }
 
 static void write_half(void *data UNUSED)
 {
-	write_event(HALF, false);
+	write_event(HALF);
 }
 
 static void write_pages(void *data)
@@ -120,17 +118,12 @@ static void write_pages(void *data)
 		write_half(data);
 }
 
-static void discard(void *data UNUSED)
-{
-	write_event(SMALL, true);
-}
-
 static void take(const struct ftrace_event *event)
 {
 	const uint32_t serial = serial_of(event->data, SMALL);
 
 	if (!serial || serial > stage.serials || !stage.events[serial].is_due)
-		perfsim_fail("an event is torn, was discarded, or comes twice");
+		perfsim_fail("an event is torn, or comes twice");
 	if (event->time < stage.events[serial].earliest ||
 	    event->time > stage.events[serial].last || event->time <= stage.latest)
 		perfsim_fail("event %u has the time %" PRIu64 ", which is not its own", serial,
@@ -241,7 +234,6 @@ static const struct race sweeps[] = {
 	{ "write", write_small, write_small, .smalls = 1 },
 	{ "new page", write_half, write_small, .halves = 1, .smalls = 1 },
 	{ "swap", read_one, write_half, .halves = 4 },
-	{ "discard", discard, write_small, .smalls = 1 },
 	/* The rest run only in the long form. */
 	{ "first write", write_small, write_small, .smalls = 0 },
 	{ "extension", write_small, write_small, .smalls = 1, .is_late = true },
@@ -249,13 +241,11 @@ static const struct race sweeps[] = {
 	{ "overwrite", write_half, write_half, .halves = 3, .smalls = 1 },
 	{ "drop", write_half, write_small, .halves = 3, .smalls = 1, .drops = true },
 	{ "the NMI goes round", write_half, write_pages, .halves = 3, .smalls = 1 },
-	{ "the NMI discards", write_small, discard, .smalls = 1 },
-	{ "discard, and new pages", discard, write_pages, .smalls = 1 },
 	{ "swap for the writer's page", read_one, write_pages, .smalls = 1 },
 	{ "iterate", iterate, write_pages, .halves = 4 },
 };
 
-TEST_LOOP(an_nmi_at_any_instruction_does_no_harm, quick_or_full(4, ARRAY_SIZE(sweeps)))
+TEST_LOOP(an_nmi_at_any_instruction_does_no_harm, quick_or_full(3, ARRAY_SIZE(sweeps)))
 {
 	assert_passes(sweep(&sweeps[_i], NO_FAULT));
 	ck_assert(report.complete);

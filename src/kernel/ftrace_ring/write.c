@@ -1,6 +1,6 @@
 /*
- * The rare parts of a write to ftrace's ring: a new page, a long delta, a discard, a wakeup.
- * Linux: rb_move_tail(), rb_add_timestamp(), rb_try_to_discard() and rb_wakeups().
+ * The rare parts of a write to ftrace's ring: a new page, a long delta, a wakeup.
+ * Linux: rb_move_tail(), rb_add_timestamp() and rb_wakeups().
  */
 #include "src/kernel/ftrace_ring/write.h"
 
@@ -14,13 +14,6 @@ static bool has_points(const struct ftrace_ring *ring)
 	return ring->buffer->machine->options.points;
 }
 
-/* A delta of 0 would say that nothing follows in the page. */
-static void make_padding(uint32_t *entry, size_t length, uint64_t delta)
-{
-	entry[0] = ftrace_header(FTRACE_PADDING, delta ?: 1);
-	entry[1] = length - FTRACE_WORD;
-}
-
 /* Reserve the rest of the page as padding. Even if no page follows, no smaller event gets in. */
 static void pad_page(struct ftrace_ring *ring, uint64_t *tail)
 {
@@ -30,7 +23,12 @@ static void pad_page(struct ftrace_ring *ring, uint64_t *tail)
 	/* One word is too little for padding or an event. It stays outside the page's size. */
 	if (rest <= FTRACE_WORD || !local_try_cmpxchg(&ring->tail, &expected, *tail + rest))
 		return;
-	make_padding(page_entry(&ring->pages[position_page(*tail)], at), rest, 0);
+
+	uint32_t *entry = page_entry(&ring->pages[position_page(*tail)], at);
+
+	/* A delta of 0 would say that nothing follows in the page. */
+	entry[0] = ftrace_header(FTRACE_PADDING, 1);
+	entry[1] = rest - FTRACE_WORD;
 	point_if(has_points(ring), "ftrace.padded", ring, position_offset(ring, *tail), rest);
 	*tail += rest;
 }
@@ -162,39 +160,6 @@ void ftrace_commit_pages(struct ftrace_ring *ring, uint64_t tail)
 		store_release(ring->commit, (uint64_t)index << POSITION_PAGE_SHIFT);
 		store_release(ring->commit_number, next->number);
 	}
-}
-
-/* Take one event off the count of page @index, which the tail may have left. */
-static void uncount_event(struct ftrace_ring *ring, uint32_t index)
-{
-	uint64_t tail = READ_ONCE(ring->tail);
-
-	while (position_page(tail) == index)
-		if (local_try_cmpxchg(&ring->tail, &tail, tail - POSITION_EVENT))
-			return;
-	local_add(&ring->notes[index].end, -POSITION_EVENT);
-}
-
-void ftrace_take_back(struct ftrace_write write)
-{
-	struct ftrace_ring *ring = write.ring;
-	bool is_gone = false;
-
-	point_if(has_points(ring), "ftrace.discarding", ring, position_offset(ring, write.start),
-		 0);
-	if (READ_ONCE(ring->tail) == write.end) {
-		/* The stamps are this event's. Spoil one, so that no delta counts from it. */
-		WRITE_ONCE(ring->write_stamp, UINT64_MAX);
-		is_gone = local_try_cmpxchg(&ring->tail, &write.end, write.start);
-	}
-	/* An interrupt has written after it, so it has to stay, as padding. */
-	if (!is_gone) {
-		make_padding(write.entry, ftrace_entry_length(write.entry),
-			     write.entry[0] >> FTRACE_TYPE_BITS);
-		uncount_event(ring, position_page(write.start));
-	}
-	point_if(has_points(ring), "ftrace.discarded", ring, position_offset(ring, write.start),
-		 is_gone);
 }
 
 /* A writer may be in an NMI, or inside the scheduler, so the waking itself is deferred. */

@@ -1,6 +1,6 @@
 /*
- * Writing one event to ftrace's ring: reserve, fill, then commit or discard. Any context, on the
- * CPU that is given, in an RCU read section. Linux: ring_buffer_lock_reserve() and what it calls.
+ * Writing one event to ftrace's ring: reserve, fill, then commit. Any context, on the CPU that is
+ * given, in an RCU read section. Linux: ring_buffer_lock_reserve() and what it calls.
  *
  * Writers nest, as contexts do, and each finishes before the one that it interrupted. Only the
  * outermost moves commit, since only then is all before the tail written.
@@ -17,9 +17,8 @@
 struct ftrace_write {
 	struct ftrace_ring *ring;
 	uint32_t outer; /* the writers that it interrupted */
-	/* For a discard. */
 	uint32_t *entry;
-	uint64_t start, end;
+	uint64_t start, end; /* positions, with any time that goes before the entry */
 };
 
 /* Linux lets one writer repeat a context: an interrupt that has yet to say that it is one. */
@@ -30,7 +29,6 @@ struct ftrace_write ftrace_reserve_slowly(struct ftrace_ring *ring, struct cpu *
 					  uint64_t tail, uint64_t time, uint64_t delta);
 void ftrace_commit_pages(struct ftrace_ring *ring, uint64_t tail);
 void ftrace_wake_reader(struct ftrace_ring *ring);
-void ftrace_take_back(struct ftrace_write write);
 
 /**
  * Write @size bytes from this thread's CPU, inside the library. It takes its own read section, and
@@ -151,7 +149,7 @@ ALWAYS_INLINE bool ftrace_take(bool points, struct ftrace_write *write, uint64_t
 }
 
 /**
- * Reserve an event with @size bytes of data, and stamp it. Then commit it, or discard it.
+ * Reserve an event with @size bytes of data, and stamp it. Then commit it.
  *
  * @return where its data goes, aligned to 4 bytes and not cleared. Or NULL,
  * with nothing more to do, if the ring is off or full, @size is over FTRACE_MAX_EVENT, or the
@@ -200,13 +198,6 @@ ALWAYS_INLINE void *ftrace_reserve(bool points, struct ftrace_buffer *buffer, st
 	point_if(points, "ftrace.reserved", ring, position_offset(ring, write->start),
 		 position_bytes(write->end) - position_bytes(write->start));
 	return data;
-}
-
-/* Finish a write by giving it up. Linux: ring_buffer_discard_commit(). */
-ALWAYS_INLINE void ftrace_discard(bool points, const struct ftrace_write *write)
-{
-	ftrace_take_back(*write);
-	ftrace_commit(points, write);
 }
 
 #endif

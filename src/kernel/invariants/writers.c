@@ -15,12 +15,11 @@ static bool overlap(const struct holding *a, const struct holding *b)
 	       (a->start - b->start < b->size || b->start - a->start < a->size);
 }
 
-/* Positions in ftrace's ring come again after a discard or a reset. In perf's they never do. */
-static void forget_reservations(struct writers *writers, const void *ring, uint64_t from)
+/* Positions in ftrace's ring come again after a reset. In perf's they never do. */
+static void forget_reservations(struct writers *writers, const void *ring)
 {
 	for (size_t i = 0; i < RECENT_RESERVATIONS; i++)
-		if (writers->reservations[i].object == ring &&
-		    writers->reservations[i].start >= from)
+		if (writers->reservations[i].object == ring)
 			writers->reservations[i].object = NULL;
 }
 
@@ -87,10 +86,8 @@ void watch_writers(struct run *run, struct writers *writers, const struct perfsi
 		reserve(run, writers,
 			&(struct holding){ point->object, point->a, point->b, point->cpu,
 					   point->context });
-	else if (strcmp(point->name, "ftrace.discarding") == 0)
-		forget_reservations(writers, point->object, point->a);
 	else if (strcmp(point->name, "ftrace.reset") == 0)
-		forget_reservations(writers, point->object, 0);
+		forget_reservations(writers, point->object);
 	else if (strcmp(point->name, "record.begun") == 0)
 		take_buffer(run, writers,
 			    &(struct holding){ NULL, (uintptr_t)point->object, point->b, point->cpu,

@@ -75,10 +75,6 @@ const struct phrase timeline_phrases[] = {
 	{ "ftrace.committing", 0, ROLE_PAGES, "The {context} is about to move commit to {place}." },
 	{ "ftrace.committed", 0, ROLE_PAGES,
 	  "The {context} commits: the reader may read up to {place}." },
-	{ "ftrace.discarding", 0, ROLE_PAGES, "The {context} gives up its event at {place}." },
-	{ "ftrace.discarded", 0, ROLE_PAGES,
-	  "{b:Another event follows it, so it becomes padding|The tail goes back to where "
-	  "that event began}." },
 	{ "ftrace.padded", 0, ROLE_PAGES,
 	  "The event does not fit, so the {b} bytes from {place} become padding." },
 	{ "ftrace.overwriting", 0, ROLE_PAGES,

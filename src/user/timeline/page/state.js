@@ -172,11 +172,6 @@ const effects = {
   "ftrace.nested": finishEntry,
   "ftrace.committing": finishEntry,
   "ftrace.committed": step => changePages(step, { commit: step.a }),
-  "ftrace.discarded"(step) {
-    editEntries(step, ({ start, end, ...rest }) => start !== step.a ? { start, end, ...rest } : step.b ? [] : { start, end });
-    if (step.b)
-      changePages(step, { tail: step.a });
-  },
   "ftrace.moved": step => changePages(step, { tail: Math.max(pagesOf(step).tail, step.a * 4096) }),
   "ftrace.overwritten": step => changePages(step, { overwritten: step.a, overrun: pagesOf(step).overrun + step.b }),
   "ftrace.dropped": step => changePages(step, { dropped: pagesOf(step).dropped + 1 }),
