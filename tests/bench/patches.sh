@@ -23,3 +23,4 @@ check() {
 check bitmask-guard 0 'It is still right'
 check no-cmpxchg 1 'unaccounted: '
 check head-goes-back 1 'head-fell: '
+check one-stamp 1 'and its event says'
