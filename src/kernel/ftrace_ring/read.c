@@ -185,10 +185,10 @@ static bool copy_entries(struct ftrace_ring *ring, struct ftrace_page *out, size
 	out->commit = ring->cursor.at - from;
 	/*
 	 * Linux hands a whole page over without copying, and then leaves out its final padding.
-	 * But it forgets where that began if another writer comes to the page.
+	 * But it forgets where that began if the next page was not free at the first try.
 	 */
 	if (is_finished && out->commit == FTRACE_PAGE_ROOM && last &&
-	    !ring->notes[ring->reader_page].was_closed &&
+	    !ring->notes[ring->reader_page].has_dropped &&
 	    ftrace_type(page_entry(page, last)) == FTRACE_PADDING)
 		out->commit = last;
 	memcpy(out->words, page_entry(page, from), out->commit);

@@ -57,9 +57,9 @@ struct page_notes {
 	uint64_t number;
 	uint64_t events_before, bytes_before; /* in all earlier pages; set when commit gets here */
 	/* Set when the tail leaves. */
-	uint64_t end;	 /* the position after the last event */
-	uint32_t next;	 /* the page that the tail went to */
-	bool was_closed; /* a writer found it already padded, as after a drop */
+	uint64_t end;	  /* the position after the last event */
+	uint32_t next;	  /* the page that the tail went to */
+	bool has_dropped; /* an event found the ring full while the tail was here */
 };
 
 /* Where a reader is in a page. */

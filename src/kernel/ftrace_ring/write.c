@@ -81,16 +81,16 @@ static bool move_tail(struct ftrace_ring *ring, uint64_t tail)
 	struct page_notes *left = &ring->notes[position_page(tail)];
 	uint32_t next;
 
-	if (position_bytes(tail) == FTRACE_PAGE_ROOM)
-		left->was_closed = true;
 	pad_page(ring, &tail);
 	if (tail != READ_ONCE(ring->tail))
 		return true;
-	if (!claim_page(ring, number, &next))
+	if (!claim_page(ring, number, &next)) {
+		left->has_dropped = true;
 		return false;
+	}
 	/* An NMI that gets here first stores the same. */
 	WRITE_ONCE(ring->notes[next].number, number);
-	ring->notes[next].was_closed = false;
+	ring->notes[next].has_dropped = false;
 	point_if(has_points(ring), "ftrace.moving", ring, number, 0);
 	if (!local_try_cmpxchg(&ring->tail, &tail, (uint64_t)next << POSITION_PAGE_SHIFT))
 		return true;
