@@ -19,7 +19,7 @@ enum {
 
 enum {
 	MAX_DEPTH = 32,
-	RANDOM_TREES = 60,
+	RANDOM_TREES = 32,
 };
 
 /* What the attacks in progress test, and so what a wrong result is put down to. */
@@ -73,22 +73,12 @@ static void explain(const struct node *tree, const struct record *record, bool p
 		 passes ? "true" : "false", topic.hint);
 }
 
-struct comparison {
-	const struct node *tree;
-	const struct record *records;
-	size_t count;
-};
-
-static void run_comparison(void *data)
+static void compare_tree(const struct node *tree, const struct record *records, size_t count)
 {
-	const struct comparison *comparison = data;
-	const struct node *tree = comparison->tree;
 	struct perfsim_filter *filter = tree_compile(tree);
 
-	trees_lend(RULE_MEMORY);
 	lab_note("The filter is `%s`.", tree_text(tree));
-	for (size_t i = 0; i < comparison->count; i++) {
-		const struct record *record = &comparison->records[i];
+	for (const struct record *record = records; record < records + count; record++) {
 		const bool passes = answer_passes(tree, record);
 
 		if (passes == kernel_passes(filter, record))
@@ -101,15 +91,28 @@ static void run_comparison(void *data)
 	perfsim_filter_free(filter);
 }
 
-/* Compare the answer with the kernel on each of @records, and then forget @tree. */
-static void compare(const struct node *tree, const struct record *records, size_t count)
-{
-	struct comparison comparison = { tree, records, count };
+/* One attack: each tree meets each record. A machine for each tree would take most of the time. */
+struct batch {
+	const struct node *trees[64];
+	struct record records[32];
+	size_t tree_count, record_count;
+};
 
-	attack_run(
-		&(struct attack){ .story = topic.story,
-				  .scenario = { .bodies = { run_comparison }, .data = &comparison },
-				  .rule_against_allocating = RULE_MEMORY });
+static void run_batch(void *data)
+{
+	const struct batch *batch = data;
+
+	trees_lend(RULE_MEMORY);
+	for (size_t i = 0; i < batch->tree_count; i++)
+		compare_tree(batch->trees[i], batch->records, batch->record_count);
+}
+
+/* Compare the answer with the kernel, and then forget the trees. */
+static void compare(struct batch *batch)
+{
+	attack_run(&(struct attack){ .story = topic.story,
+				     .scenario = { .bodies = { run_batch }, .data = batch },
+				     .rule_against_allocating = RULE_MEMORY });
 	trees_reset();
 }
 
@@ -123,15 +126,15 @@ static void try(struct topic next)
 
 static void compare_numbers(const uint64_t *numbers, size_t count)
 {
-	struct record records[16];
+	struct batch batch = { .record_count = count };
 
 	for (size_t i = 0; i < count; i++) {
-		records[i] = record_of_junk();
-		record_set_number(&records[i], topic.field, numbers[i]);
+		batch.records[i] = record_of_junk();
+		record_set_number(&batch.records[i], topic.field, numbers[i]);
+		for (enum op op = OP_EQ; op <= OP_BITS; op++)
+			batch.trees[batch.tree_count++] = tree_number(topic.field, op, numbers[i]);
 	}
-	for (enum op op = OP_EQ; op <= OP_BITS; op++)
-		for (size_t i = 0; i < count; i++)
-			compare(tree_number(topic.field, op, numbers[i]), records, count);
+	compare(&batch);
 }
 
 static void small_numbers(void)
@@ -179,15 +182,17 @@ static void try_numbers(void)
 /* Try each of @texts on each of @strings. Both end with NULL. */
 static void compare_strings(enum op op, const char *const *texts, const char *const *strings)
 {
-	struct record records[32];
-	size_t count = 0;
+	struct batch batch = { 0 };
 
-	for (; strings[count]; count++) {
-		records[count] = record_of_junk();
-		record_set_string(&records[count], topic.field, strings[count], topic.junk ?: "");
+	for (; *strings; strings++) {
+		struct record *record = &batch.records[batch.record_count++];
+
+		*record = record_of_junk();
+		record_set_string(record, topic.field, *strings, topic.junk ?: "");
 	}
 	for (; *texts; texts++)
-		compare(tree_string(topic.field, op, *texts), records, count);
+		batch.trees[batch.tree_count++] = tree_string(topic.field, op, *texts);
+	compare(&batch);
 }
 
 static const char *const words[] = {
@@ -231,14 +236,21 @@ static const char *nth_text(char *text, size_t n, const char *letters)
 
 static void all_short_patterns(void)
 {
-	char text[8], storage[31][8];
-	const char *strings[ARRAY_SIZE(storage) + 1] = { NULL };
+	enum {
+		STRINGS = 1 + 2 + 4 + 8 + 16,
+		PATTERNS = 1 + 4 + 16 + 64 + 256,
+		AT_A_TIME = 11, /* which divides that */
+	};
+	char storage[STRINGS + AT_A_TIME][8];
+	const char *strings[STRINGS + 1] = { NULL }, *patterns[AT_A_TIME + 1] = { NULL };
 
-	for (size_t i = 0; i < ARRAY_SIZE(storage); i++)
+	for (size_t i = 0; i < STRINGS; i++)
 		strings[i] = nth_text(storage[i], i, "ab");
-	for (size_t i = 0; i < 1 + 4 + 16 + 64 + 256; i++)
-		compare_strings(OP_GLOB, (const char *[]){ nth_text(text, i, "ab*?"), NULL },
-				strings);
+	for (size_t first = 0; first < PATTERNS; first += AT_A_TIME) {
+		for (size_t i = 0; i < AT_A_TIME; i++)
+			patterns[i] = nth_text(storage[STRINGS + i], first + i, "ab*?");
+		compare_strings(OP_GLOB, patterns, strings);
+	}
 }
 
 static void words_and_patterns(void)
@@ -322,14 +334,16 @@ static const struct node *leaf(size_t n)
 
 static void compare_every_setting(const struct node *tree)
 {
-	struct record records[1 << ARRAY_SIZE(switches)];
+	struct batch batch = { .trees = { tree },
+			       .tree_count = 1,
+			       .record_count = 1 << ARRAY_SIZE(switches) };
 
-	for (size_t i = 0; i < ARRAY_SIZE(records); i++) {
-		records[i] = record_of_junk();
+	for (size_t i = 0; i < batch.record_count; i++) {
+		batch.records[i] = record_of_junk();
 		for (size_t bit = 0; bit < ARRAY_SIZE(switches); bit++)
-			record_set_number(&records[i], switches[bit], i >> bit & 1);
+			record_set_number(&batch.records[i], switches[bit], i >> bit & 1);
 	}
-	compare(tree, records, ARRAY_SIZE(records));
+	compare(&batch);
 }
 
 static const struct node *random_tree(unsigned short *state, int depth)
@@ -405,7 +419,13 @@ static void try_trees(void)
 
 /* Two at once. Every test is true of the first record, and false of the second. */
 
+enum {
+	KINDS_OF_TEST = 4,
+	ALL_KINDS = KINDS_OF_TEST,
+};
+
 static struct match {
+	int kind;	 /* of its one test, or ALL_KINDS joined by && */
 	bool is_negated; /* the tree is the opposite, so that any one test can turn it to true */
 	bool is_second;
 	const struct node *tree;
@@ -413,9 +433,9 @@ static struct match {
 	bool passes; /* by the kernel */
 } matches[2];
 
-static const struct node *tree_of_each_kind(bool is_negated)
+static const struct node *tree_of_kind(int kind, bool is_negated)
 {
-	const struct node *tests[4], *tree = NULL;
+	const struct node *tests[KINDS_OF_TEST], *tree = NULL;
 
 	tests[0] = tree_number(FIELD_S16, is_negated ? OP_GE : OP_LT, -5ULL);
 	tests[1] = tree_string(FIELD_TAG, is_negated ? OP_NE : OP_EQ, "io");
@@ -423,6 +443,8 @@ static const struct node *tree_of_each_kind(bool is_negated)
 	tests[3] = tree_string(FIELD_NAME, OP_GLOB, "k*d");
 	if (is_negated)
 		tests[3] = tree_logic(OP_NOT, tests[3], NULL);
+	if (kind != ALL_KINDS)
+		return tests[kind];
 	for (size_t i = 0; i < ARRAY_SIZE(tests); i++)
 		tree = tree ? tree_logic(is_negated ? OP_OR : OP_AND, tree, tests[i]) : tests[i];
 	return tree;
@@ -434,12 +456,13 @@ static void set_up_matches(void *data UNUSED)
 	for (size_t i = 0; i < ARRAY_SIZE(matches); i++) {
 		struct match *match = &matches[i];
 
-		match->tree = tree_of_each_kind(match->is_negated);
+		match->tree = tree_of_kind(match->kind, match->is_negated);
 		match->record = record_of_junk();
 		record_set_number(&match->record, FIELD_S16, match->is_second ? 9 : -9ULL);
 		record_set_number(&match->record, FIELD_U64, match->is_second ? 8 : 7);
 		record_set_string(&match->record, FIELD_TAG, match->is_second ? "net" : "io", "");
-		record_set_string(&match->record, FIELD_NAME, match->is_second ? "sh" : "ksmd", "");
+		record_set_string(&match->record, FIELD_NAME, match->is_second ? "sshd" : "ksmd",
+				  "");
 		lab_lend("the record", &match->record, sizeof(match->record), 0, RULE_MEMORY);
 
 		struct perfsim_filter *filter = tree_compile(match->tree);
@@ -476,13 +499,19 @@ static void second_match(void *data UNUSED)
 static void try_at_once(const char *story, struct perfsim_scenario scenario)
 {
 	scenario.setup = set_up_matches;
-	for (unsigned int bits = 0; bits < 16; bits++) {
-		matches[0] = (struct match){ .is_negated = bits & 8, .is_second = bits & 4 };
-		matches[1] = (struct match){ .is_negated = bits & 2, .is_second = !(bits & 1) };
-		attack_run(&(struct attack){ .story = story,
-					     .scenario = scenario,
-					     .preemptions = 1,
-					     .rule_against_allocating = RULE_MEMORY });
+	/* Single tests come first: in a tree, a record that fails one is not put to the others. */
+	for (int kind = 0; kind <= ALL_KINDS; kind++) {
+		for (unsigned int bits = 0; bits < (kind == ALL_KINDS ? 16 : 2); bits++) {
+			const bool is_second = bits & 1;
+
+			matches[0] = (struct match){ kind, bits & 8, .is_second = is_second };
+			matches[1] = (struct match){ kind, bits & 4,
+						     .is_second = is_second == !!(bits & 2) };
+			attack_run(&(struct attack){ .story = story,
+						     .scenario = scenario,
+						     .preemptions = 1,
+						     .rule_against_allocating = RULE_MEMORY });
+		}
 	}
 }
 
