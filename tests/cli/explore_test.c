@@ -12,7 +12,7 @@ static void need_tool(const char *name)
 #endif
 	if (!*test_shell(0, "command -v %s || true", name))
 		test_skip("gdb and valgrind are needed, and one is not installed");
-	if (*test_shell(0, "grep -c -m1 '__[at]san_init' \"$(command -v perfsim)\" || true") != '0')
+	if (*test_shell(0, "nm \"$(command -v perfsim)\" | grep ' __[at]san_init$' || true"))
 		test_skip("a program with a sanitizer does not run under gdb or valgrind");
 }
 
