@@ -85,8 +85,7 @@ int main(int argc, char **argv)
 	const bool wants_help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
 
 	current_command = wants_help ? &help_command : find_command(argv[1]);
-	/* A limit on file size is an error like any other. A program that we run would inherit
-	 * this. */
+	/* Make a limit on file size an ordinary error, but not for a program that we run. */
 	if (current_command != &run_command)
 		signal(SIGXFSZ, SIG_IGN);
 	cli_exit(current_command->run(argc - 1, argv + 1));

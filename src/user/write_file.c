@@ -69,8 +69,7 @@ int perfsim_private_write_file(const char *path, const void *bytes, size_t size,
 	if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
 		return output_refuse(path, errno);
 	error = output_open(&out, path, 0666);
-	/* Nothing can be made beside a file in a closed folder, or where a link leads to nothing.
-	 */
+	/* Nothing can be made beside a file in a closed folder, or through a link to nothing. */
 	if (error == (exists ? -EACCES : -ENOENT)) {
 		error = write_at_end(path, bytes, size, O_CREAT | (append ? 0 : O_TRUNC));
 		return error ? output_refuse(path, error) : 0;
