@@ -43,3 +43,15 @@ TEST(a_child_that_exits_wakes_its_parent)
 
 	ck_assert_str_eq(text, "1\n");
 }
+
+/* The shell starts each command with vfork(), or else is not woken by it until its exit. */
+TEST(a_parent_in_vfork_is_woken_before_the_exec_is_traced)
+{
+	const char *text =
+		in_tracefs("echo sched_waking sched_process_exec sched_process_exit > set_event; "
+			   "for i in $(seq 20); do /bin/true; done; echo 0 > tracing_on; "
+			   "sed -En \"s/^ *true-.* (sched_[a-z_]+):.*/\\1/p\" trace | "
+			   "grep -A1 sched_process_exec | grep sched | sort -u");
+
+	ck_assert_str_eq(text, "sched_process_exec\nsched_process_exit\n");
+}

@@ -167,6 +167,7 @@ struct tracee *tasks_exec(struct tracee *leader, pid_t former)
 	cpus_enter(tracee);
 	if (!tracee->task)
 		return tracee;
+	wakeups_at_exec();
 	/* What ran before must not decide when the new program's counters are multiplexed. */
 	if (run_options.counts != COUNTS_CPU_TIME &&
 	    (demand.counters || !perfsim_private_traces_schedule())) {

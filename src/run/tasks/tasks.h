@@ -118,6 +118,9 @@ void wakeups_at_entry(struct tracee *tracee);
 void wakeups_at_exit(struct tracee *tracee);
 void wakeups_at_end(const struct tracee *tracee);
 
+/* The current task has let go of its old memory, which ends the wait of a parent in vfork(). */
+void wakeups_at_exec(void);
+
 /* Whether @tracee is likely to fall asleep in the call that it has entered. */
 bool wakeups_expect_sleep(const struct tracee *tracee);
 

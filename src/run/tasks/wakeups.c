@@ -182,6 +182,12 @@ void wakeups_at_exit(struct tracee *tracee)
 	waking->gives = 0;
 }
 
+void wakeups_at_exec(void)
+{
+	if (cpus_are_traced())
+		wake_sleepers(CHILD);
+}
+
 /* It waits on the thread's id. The task ends before the host has woken it. */
 static bool joins(const struct tracee *sleeper, const struct tracee *ended)
 {
