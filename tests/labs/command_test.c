@@ -127,11 +127,12 @@ TEST_LOOP(a_mishap_is_a_clear_verdict, ARRAY_SIZE(mishaps))
 	assert_contains(json_fields(1, "kind line message"), mishaps[_i].verdict);
 }
 
-TEST(printing_does_not_spoil_a_verdict)
+TEST(printing_and_libcs_macros_do_not_spoil_a_verdict)
 {
 	begin();
 	test_shell(0,
-		   "{ echo '#include <stdio.h>'; sed 's|^\\tif (busy|"
+		   "{ printf '#include <%%s.h>\\n' ctype errno stdio; "
+		   "sed 's|^\\tif (busy|errno = isdigit(errno); "
 		   "printf(\"}\\\\\"\\\\377\\\\33\\\\\\\\\"); fputs(\"!\\\\n\", stderr); &|' "
 		   "'%s/lab1-right-per-context.c'; } >lab1.c",
 		   ANSWERS);

@@ -6,7 +6,6 @@
 #include "src/cli/lab/run.h"
 
 #include <ctype.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 
@@ -163,17 +162,20 @@ static bool is_of_libc(const struct access *access)
 {
 	const void *const variables[] = { &stdout, &stderr, __ctype_b_loc(), __ctype_tolower_loc(),
 					  __ctype_toupper_loc() };
-	Dl_info found, libc;
+	const void *start = access->address;
+	const size_t size = access->size;
 
-	if (access->address == &errno)
+	if (start == &errno)
 		return true;
 	if (access->writes)
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
-		if (access->address == variables[i])
+		if (start == variables[i])
 			return true;
-	return dladdr(access->address, &found) && dladdr(*__ctype_b_loc(), &libc) &&
-	       found.dli_fbase == libc.dli_fbase;
+	/* Each table has the entries -128 to 255. */
+	return is_within(start, size, *__ctype_b_loc() - 128, 384 * sizeof(uint16_t)) ||
+	       is_within(start, size, *__ctype_tolower_loc() - 128, 384 * sizeof(int32_t)) ||
+	       is_within(start, size, *__ctype_toupper_loc() - 128, 384 * sizeof(int32_t));
 }
 
 /* The loan that @address is in, or else is closest to, if it is near one. */

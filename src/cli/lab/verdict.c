@@ -18,7 +18,6 @@ void verdict_open(void)
 		       -1, 0);
 	if (verdict == MAP_FAILED)
 		cli_fail("out of memory");
-	setlocale(LC_CTYPE, "C.UTF-8");
 }
 
 bool verdict_give(const char *kind, const char *format, ...)
@@ -94,6 +93,7 @@ static const char *outcome(void)
 
 void verdict_print(const struct lab *lab, const char *source)
 {
+	setlocale(LC_CTYPE, "C.UTF-8");
 	printf("Lab %d: %s\n", lab->number, lab->title);
 	print_section("The compiler says:", verdict->compiler);
 	print_section("Your code printed this. To put a line on the timeline, use printk().",
@@ -143,6 +143,7 @@ static void print_number_or_null(const char *key, int number)
 
 void verdict_print_json(const struct lab *lab)
 {
+	setlocale(LC_CTYPE, "C.UTF-8");
 	printf("{\n  \"lab\": %d", lab->number);
 	print_string("verdict", outcome());
 	print_string("kind", verdict->kind);
