@@ -2,7 +2,7 @@
 # A lab's right answers pass. Its skeleton fails, and so does each wrong answer: with the words of
 # its "Expect:" line, a timeline, and an explanation that no other of them gets.
 #
-#   answers.sh PERFSIM LAB [IS_CROSS_COMPILED]
+#   answers.sh PERFSIM LAB [IS_CROSS_COMPILED [IS_SANITIZED]]
 set -euo pipefail
 perfsim=$1 lab=$2
 answers=$(cd "$(dirname "$0")" && pwd)/answers
@@ -36,6 +36,8 @@ check skeleton 1
 
 right=("$answers/lab$lab"-right-*.c) wrong=("$answers/lab$lab"-wrong-*.c)
 [[ ${#right[@]} -ge 2 && ${#wrong[@]} -ge 4 ]] || fail "too few answers"
+# A right answer meets every attack, so one is enough for a sanitizer, under which they are slow.
+[ "${4:-0}" = 0 ] || right=("${right[0]}")
 for answer in "${right[@]}"; do
 	cp "$answer" "work/lab$lab.c"
 	check "${answer##*/}" 0

@@ -3,7 +3,7 @@ add_dependencies(labs-command_test perfsim_command)
 # The command builds an answer with the host's gcc, and then loads it.
 foreach(lab RANGE 1 6)
 	add_test(NAME labs-lab${lab} COMMAND ${CMAKE_CURRENT_LIST_DIR}/answers.sh
-		${command_dir}/perfsim ${lab} $<BOOL:${CMAKE_CROSSCOMPILING}>)
+		${command_dir}/perfsim ${lab} $<BOOL:${CMAKE_CROSSCOMPILING}> $<BOOL:${PERFSIM_SANITIZE}>)
 	set_tests_properties(labs-lab${lab} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 

@@ -9,6 +9,7 @@
 
 enum {
 	DEFAULT_EFFORT = 300000,
+	SHORT_RUN = 1000,	   /* steps */
 	EFFORT_OF_A_MACHINE = 100, /* making one takes as long as so many steps */
 };
 
@@ -167,11 +168,27 @@ static void __attribute__((noreturn)) give_failure(const struct perfsim_report *
 	process_end();
 }
 
+/* A search takes room for its longest run beforehand, and most attacks need little. */
+static int explore_short_first(struct perfsim_search search, struct perfsim_report *report)
+{
+	const uint64_t spent_before = spent;
+
+	search.max_steps = SHORT_RUN;
+
+	const int result = explore(search, report);
+
+	if (result != 1 || strcmp(report->kind, "livelock") != 0)
+		return result;
+	spent = spent_before;
+	search.max_steps = 0;
+	return explore(search, report);
+}
+
 /* Returns whether effort is left. */
 static bool survive(struct perfsim_search search)
 {
 	struct perfsim_report report;
-	const int result = explore(search, &report);
+	const int result = explore_short_first(search, &report);
 
 	verdict->runs += report.runs;
 	if (result == 0)
