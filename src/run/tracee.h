@@ -129,6 +129,8 @@ struct translation {
 	uint64_t own_gs_base;
 	bool expects_trap; /* its next stop is more likely a trap of the cache than a real call */
 	uint64_t missed_gate; /* where an indirect branch has just failed to go, or 0 */
+	bool is_midway;	      /* it last left part of the way through a comparison or a branch */
+	bool must_step;	      /* its next instruction runs in place */
 };
 
 /* The handler of an event's signal, that a thread is in. */

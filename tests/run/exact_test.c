@@ -73,6 +73,7 @@ TEST(a_breakpoint_has_every_hit_and_adds_no_instruction)
 {
 	stage_enter();
 	ck_assert_str_eq(play("", "watched"), "102 0\n102 0\n");
+	ck_assert_str_eq(play("", "watched-branches"), "0 0\n10 0\n20 0\n0 0\n0 0\n");
 }
 
 TEST(the_trap_of_a_breakpoint_that_has_gone_does_not_reach_the_program)

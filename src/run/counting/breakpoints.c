@@ -56,7 +56,7 @@ unsigned int breakpoints_kinds(const struct tracee *tracee)
  */
 static bool may_linger(const struct tracee *tracee)
 {
-	return demand.breakpoints && tracee->traps.idle_hits_left && !exact_is_needed(tracee);
+	return demand.breakpoints && tracee->traps.idle_hits_left;
 }
 
 void breakpoints_arm(struct tracee *tracee)
@@ -158,9 +158,10 @@ static void hold_others(struct tracee *tracee)
 		supervise_hold(tracee, NULL);
 }
 
+/* The machine answers at the entry, before those that were held there go on. */
 const struct hook breakpoint_hooks[] = {
 	{ SYS_perf_event_open, NULL, hold_others },
-	{ SYS_ioctl, NULL, hold_others },
-	{ SYS_prctl, NULL, hold_others },
+	{ SYS_ioctl, hold_others, NULL },
+	{ SYS_prctl, hold_others, NULL },
 	{ 0 },
 };

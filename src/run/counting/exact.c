@@ -13,7 +13,6 @@
 
 #include <asm/processor-flags.h>
 #include <elf.h>
-#include <linux/hw_breakpoint.h>
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -104,13 +103,6 @@ static bool try_emulating(struct tracee *tracee, const struct instruction *instr
 	return true;
 }
 
-/* A trap on data can come in the middle of what one instruction was translated to. */
-static bool may_translate(const struct tracee *tracee)
-{
-	return run_options.counts == COUNTS_EXACT &&
-	       !(breakpoints_kinds(tracee) & HW_BREAKPOINT_RW);
-}
-
 static enum pace choose_counted_pace(struct tracee *tracee)
 {
 	struct instruction next;
@@ -133,7 +125,7 @@ static enum pace choose_counted_pace(struct tracee *tracee)
 
 		if (is_probed)
 			continue;
-		if (may_translate(tracee) && translator_enter(tracee, budget))
+		if (run_options.counts == COUNTS_EXACT && translator_enter(tracee, budget))
 			return PACE_TRANSLATED;
 		translator_fetch(tracee, &next);
 	} while (try_emulating(tracee, &next));
@@ -184,7 +176,7 @@ void exact_settle(struct tracee *tracee, struct stop *stop)
 {
 	const enum pace pace = tracee->pace;
 	const struct step *step = &tracee->step;
-	const uint32_t hit = breakpoints_take_trap(tracee, stop);
+	uint32_t hit = breakpoints_take_trap(tracee, stop);
 
 	traps_close(tracee, stop);
 	tracee->pace = PACE_FREE;
@@ -192,6 +184,8 @@ void exact_settle(struct tracee *tracee, struct stop *stop)
 		const struct tally tally = translator_leave(tracee, stop, branches_retire);
 
 		retire(tracee, &tally);
+		if (hit && translator_take_back_access(tracee))
+			hit = 0;
 	} else if (pace == PACE_STEP && steps_end(tracee, stop) && step->is_counted) {
 		retire_one(tracee, &step->op, step->is);
 		/* The host itself runs the calls of the old vsyscall page, at a kernel address. */

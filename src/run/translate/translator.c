@@ -128,12 +128,26 @@ static uint64_t first_sum(const struct tracee *tracee)
 	return -((tracee->translation.budget + 1ULL) << SUM_SHIFT);
 }
 
+static bool watches_cache(const struct tracee *tracee)
+{
+	for (size_t i = 0; i < THREAD_WATCHES; i++)
+		if (tracee->watches[i].kinds &&
+		    tracee->watches[i].address - tracee->translation.space->cache->base <
+			    CACHE_SIZE)
+			return true;
+	return false;
+}
+
 bool translator_enter(struct tracee *tracee, uint32_t budget)
 {
 	struct cache *cache = tracee->translation.space->cache;
 	const struct block *block = next_block(tracee, MAX_BLOCK);
 	struct user_regs_struct regs = tracee->regs;
 
+	if (tracee->translation.must_step || watches_cache(tracee)) {
+		tracee->translation.must_step = false;
+		return false;
+	}
 	/* Our own loads are not all aligned. HotSpot sets this flag, to see whether it can. */
 	if (regs.eflags & X86_EFLAGS_AC)
 		return false;
@@ -233,6 +247,7 @@ struct tally translator_leave(struct tracee *tracee, struct stop *stop, retired_
 		cache_row_at(cache, tracee->regs.rip - (is_call ? SYSCALL_LENGTH : 0), &row);
 	const struct tally tally = read_sums(tracee, &row);
 
+	tracee->translation.is_midway = row.saved_rax && !row.ip_is_in_rax;
 	if (is_inside)
 		restore_registers(tracee, &row, is_call);
 	if (is_call)
@@ -250,6 +265,11 @@ struct tally translator_leave(struct tracee *tracee, struct stop *stop, retired_
 	cache_return_slot(cache, tracee->translation.slot);
 	tracee->translation.slot = NULL;
 	return tally;
+}
+
+bool translator_take_back_access(struct tracee *tracee)
+{
+	return tracee->translation.must_step = tracee->translation.is_midway;
 }
 
 void translator_fetch(struct tracee *tracee, struct instruction *instruction)

@@ -42,6 +42,12 @@ bool translator_enter(struct tracee *tracee, uint32_t budget);
  */
 struct tally translator_leave(struct tracee *tracee, struct stop *stop, retired_fn *retired);
 
+/*
+ * The thread has left because a breakpoint saw it touch data. Returns true if no instruction of the
+ * program's has retired with that. The next one then runs in place, to show what it does touch.
+ */
+bool translator_take_back_access(struct tracee *tracee);
+
 /* Decode the thread's next instruction. */
 void translator_fetch(struct tracee *tracee, struct instruction *instruction);
 

@@ -360,6 +360,57 @@ static void watched(void)
 	}
 }
 
+static long cache_address(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[512];
+
+	while (fgets(line, sizeof(line), maps))
+		if (strstr(line, "perfsim-cache"))
+			return strtol(line, NULL, 16);
+	return 0;
+}
+
+/* Each turn calls through @pointer, and the callee returns by the word at @stack - 2. */
+static void call_through(void *pointer, long *stack, long turns)
+{
+	__asm__ volatile("mov %%rsp, %%rbx; mov %2, %%rsp\n"
+			 "1: push %0; call *(%1); dec %0; jnz 1b\n"
+			 "mov %%rbx, %%rsp"
+			 : "+r"(turns)
+			 : "r"(pointer), "r"(stack)
+			 : "rbx", "memory");
+}
+
+/*
+ * Translated code makes these accesses part of the way through an instruction, or for its own ends.
+ * Each line has a breakpoint's hits, and how many instructions it has added.
+ */
+static void watched_branches(void)
+{
+	static long stack[4];
+	static void *code;
+	const int fd = open_on(0, INSTRUCTIONS());
+
+	code = memcpy(map(NULL, PAGE, RWX, MAP_PRIVATE, -1), "\x90\xc2\x08", 4); /* nop; ret 8 */
+
+	const void *const places[] = { NULL, &code, &stack[2], code, (void *)cache_address() };
+	long unwatched = 0;
+
+	for (size_t i = 0; i < sizeof(places) / sizeof(*places); i++) {
+		const int breakpoint = open_on(0, BREAKPOINT(places[i], HW_BREAKPOINT_RW));
+		const long before = count_of(fd);
+
+		call_through(&code, &stack[4], 10);
+
+		const long count = count_of(fd) - before;
+
+		unwatched = unwatched ?: count;
+		printf("%ld %ld\n", count_of(breakpoint), count - unwatched);
+		close(breakpoint);
+	}
+}
+
 static volatile long strays;
 
 static void count_trap(int signal __attribute__((unused)), siginfo_t *info,
@@ -421,17 +472,6 @@ static void switched(void)
 			usleep(100);
 		printf("%ld ", count_of(fd));
 	}
-}
-
-static long cache_address(void)
-{
-	FILE *maps = fopen("/proc/self/maps", "r");
-	char line[512];
-
-	while (fgets(line, sizeof(line), maps))
-		if (strstr(line, "perfsim-cache"))
-			return strtol(line, NULL, 16);
-	return 0;
 }
 
 static uint8_t *long_code;
@@ -667,6 +707,7 @@ int main(int argc, char **argv)
 		{ "outside", outside },
 		{ "branch-kinds", branch_kinds },
 		{ "watched", watched },
+		{ "watched-branches", watched_branches },
 		{ "toggled", toggled },
 		{ "switched", switched },
 		{ "papi", papi },
