@@ -17,7 +17,7 @@
 
 enum {
 	CALL_NUMBERS = 512,
-	HOOKS_PER_CALL = 5,
+	HOOKS_PER_CALL = 6,
 	FIRST_RESTART = -512, /* Linux's ERESTARTSYS, which the others follow */
 	X32_BIT = 0x40000000,
 	I386_GETPID = 20,

@@ -189,3 +189,33 @@ TEST(other_files_are_the_hosts_and_so_are_all_without_a_machine)
 	umask(mask);
 	ck_assert_uint_eq(status.st_mode & 0777, 0604);
 }
+
+TEST(a_kprobe_is_defined_by_a_line_or_by_its_pmu)
+{
+	static const char line[] = "p:worked work n=$arg1:u8\n";
+	struct perfsim_machine *machine = RIG();
+	struct perfsim_call *call = PERFSIM_OPTIONS(call, .function = 0xffffffff81200000);
+	const int lines = open("/sys/kernel/tracing/kprobe_events", O_WRONLY | O_APPEND);
+	const int type = atoi(text_of(open(PMUS "/kprobe/type", O_RDONLY)));
+
+	assert_ok(perfsim_memory_add_symbol(perfsim_machine_memory(machine), "work", call->function,
+					    64));
+	ck_assert_int_eq(write(lines, line, strlen(line)), strlen(line));
+
+	const int id =
+		atoi(text_of(open("/sys/kernel/tracing/events/kprobes/worked/id", O_RDONLY)));
+	struct perf_event_attr *const attrs[] = {
+		PERFSIM_ATTR(.type = PERF_TYPE_TRACEPOINT, .config = id),
+		PERFSIM_ATTR(.type = type, .config1 = (uintptr_t) "work"),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(attrs); i++) {
+		const int fd = (int)syscall(SYS_perf_event_open, attrs[i], 0, -1, -1, 0);
+		uint64_t count;
+
+		assert_ok(perfsim_call_enter(call));
+		ck_assert(read(fd, &count, sizeof(count)) == sizeof(count) && !close(fd));
+		ck_assert_uint_eq(count, 1);
+	}
+	ck_assert(!close(lines));
+}

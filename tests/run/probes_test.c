@@ -52,6 +52,18 @@ TEST(probes_leave_exact_counts_as_they_were)
 	ck_assert_int_eq(counts[3], 50);
 }
 
+TEST(a_process_that_hides_its_memory_runs_on_unprobed_with_a_warning)
+{
+	const char *text = run_script("", "perf probe -q -x probed step\n"
+					  "cd /sys/kernel/tracing\n"
+					  "echo 1 >events/probe_probed/enable\n"
+					  "~/probed 3 hiding\n"
+					  "echo hits: $(grep -c step: trace)");
+
+	assert_contains(text, "will not fire, since its memory cannot be opened");
+	assert_contains(text, "unharmed\nhits: 6\n");
+}
+
 /* The program's registers are x86-64's, even where the PMU is not. */
 TEST(perf_probes_the_kernel_by_its_symbols)
 {

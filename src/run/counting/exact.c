@@ -143,13 +143,25 @@ static bool may_trap(const struct tracee *tracee)
 	return breakpoints_kinds(tracee) || uprobes_may_trap(tracee);
 }
 
+/*
+ * A call such as epoll_pwait() keeps its own signal mask until the handler is entered, and to set
+ * the thread's mask would lose that. So a signal that has cut such a call short must come first.
+ */
+static bool is_owed_signal(const struct tracee *tracee)
+{
+	return (long)tracee->regs.rax == -EINTR && (int)tracee->regs.orig_rax != -1 &&
+	       (may_trap(tracee) || run_options.counts == COUNTS_STEPS) &&
+	       ((tracee_status(tracee, "SigPnd", 16) | tracee_status(tracee, "ShdPnd", 16)) &
+		~tracee_status(tracee, "SigBlk", 16));
+}
+
 static enum pace choose_pace(struct tracee *tracee, int signal)
 {
 	if (signal) {
 		tracee->must_enter = false;
 		if (tracee->handler.is_due || exact_is_needed(tracee) || may_trap(tracee))
 			return PACE_TO_HANDLER;
-	} else if (tracee->must_enter || call_will_restart(tracee)) {
+	} else if (tracee->must_enter || call_will_restart(tracee) || is_owed_signal(tracee)) {
 		return PACE_TO_CALL;
 	}
 	tracee->usage.is_repeat = false;

@@ -68,7 +68,8 @@ struct sites {
 	uint64_t known_at;  /* probe_host.changes, or 0 if its mappings have changed since */
 	bool is_watched;    /* by some uprobe, in a file that it need not have mapped yet */
 	bool may_be_marked; /* with a breakpoint, perhaps from before a fork */
-	bool has_no_area;
+	bool is_withdrawn;  /* during a call that may hide its memory from us */
+	bool has_no_area, has_warned;
 };
 
 extern const struct hook site_hooks[];

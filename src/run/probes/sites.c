@@ -13,6 +13,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static uint64_t round_number;
@@ -65,7 +66,7 @@ static void find_wanted(const struct tracee *tracee)
 
 	round_number++;
 	is_any_wanted = false;
-	if (space->sites->has_no_area)
+	if (space->sites->has_no_area || space->sites->is_withdrawn)
 		return;
 	run_check(perfsim_private_list_uprobes(run_machine, tracee->process->pid, want));
 	LIST_FOREACH(other, &tracees, node)
@@ -199,7 +200,7 @@ static void run_round(struct tracee *tracee, struct sites *sites)
 {
 	find_wanted(tracee);
 	sites->known_at = probe_host.changes;
-	sites->is_watched = is_any_wanted;
+	sites->is_watched = is_any_wanted || (sites->is_withdrawn && sites->is_watched);
 	if (!is_any_wanted && !sites->may_be_marked)
 		return;
 	sites->may_be_marked = true;
@@ -207,10 +208,16 @@ static void run_round(struct tracee *tracee, struct sites *sites)
 	struct round round = { sites, .memory = tracee_open(tracee, O_RDWR, "mem") };
 
 	if (round.memory < 0) {
-		if (round.memory == -EACCES && is_any_wanted && !sites->has_no_area)
-			run_warn("process %d hides its memory, and its uprobes will not fire",
-				 tracee->process->pid);
-		sites->has_no_area |= !sites->count;
+		if (is_any_wanted && !sites->has_warned && round.memory != -ENOENT &&
+		    round.memory != -ESRCH) {
+			run_warn(
+				"the uprobes of process %d will not fire, since its memory cannot be opened (%s)",
+				tracee->process->pid, strerror(-round.memory));
+			sites->has_warned = true;
+		}
+		/* A breakpoint that can be neither passed nor removed is left to kill it. */
+		if (sites->has_no_area)
+			sites->count = 0;
 		return;
 	}
 	sites->count = 0;
@@ -263,7 +270,6 @@ static long inject_mmap(struct tracee *tracee)
 	return result;
 }
 
-/* A return that no call is waiting for goes on to the ud2, and gets SIGILL as on Linux. */
 bool sites_map_area(struct tracee *tracee)
 {
 	struct sites *sites = sites_of(tracee);
@@ -276,8 +282,8 @@ bool sites_map_area(struct tracee *tracee)
 	if (tracee->lost)
 		return false;
 	if (!sys_is_error(area)) {
-		sites->area = thread_poke(tracee->tid, area, BREAKPOINT | 0x0b0f << 8) ? area : 0;
-		return sites->area;
+		sites->area = area;
+		return true;
 	}
 	run_warn("the uprobes of process %d will not fire, since it cannot map their code (%s)",
 		 tracee->process->pid, strerror((int)-area));
@@ -297,6 +303,11 @@ void sites_fork(const struct tracee *parent, struct tracee *child)
 
 	sites->area = from->area;
 	sites->may_be_marked = from->may_be_marked;
+	sites->has_warned = from->has_warned;
+	for (size_t i = 0; i < from->count; i++) {
+		append(&sites->each, &sites->count, from->each[i]);
+		sites->each[i].has_copy = false;
+	}
 	for (size_t i = 0; i < from->counter_count; i++)
 		append(&sites->counters, &sites->counter_count, from->counters[i]);
 }
@@ -345,8 +356,44 @@ static void leave_mapping_call(struct tracee *tracee)
 	}
 }
 
+static bool may_hide_memory(const struct tracee *tracee)
+{
+	const struct call *call = &tracee->call;
+
+	return sites_of(tracee) &&
+	       (call->number != SYS_prctl || (int)call->args[0] == PR_SET_DUMPABLE);
+}
+
+/* Afterwards we may be unable to remove a breakpoint, or to help a thread past it. */
+static void enter_hiding_call(struct tracee *tracee)
+{
+	if (!may_hide_memory(tracee))
+		return;
+	sites_of(tracee)->is_withdrawn = true;
+	run_round(tracee, sites_of(tracee));
+}
+
+static void leave_hiding_call(struct tracee *tracee)
+{
+	if (!may_hide_memory(tracee))
+		return;
+	sites_of(tracee)->is_withdrawn = false;
+	sites_of(tracee)->known_at = 0;
+}
+
+#define MAPS(name)                                   \
+	{                                            \
+		SYS_##name, NULL, leave_mapping_call \
+	}
+#define MAY_HIDE(name)                                           \
+	{                                                        \
+		SYS_##name, enter_hiding_call, leave_hiding_call \
+	}
+
 const struct hook site_hooks[] = {
-	{ SYS_mmap, NULL, leave_mapping_call },		 { SYS_munmap, NULL, leave_mapping_call },
-	{ SYS_mremap, NULL, leave_mapping_call },	 { SYS_mprotect, NULL, leave_mapping_call },
-	{ SYS_pkey_mprotect, NULL, leave_mapping_call }, { 0 },
+	MAPS(mmap),	    MAPS(munmap),	 MAPS(mremap),
+	MAPS(mprotect),	    MAPS(pkey_mprotect), MAY_HIDE(prctl),
+	MAY_HIDE(setuid),   MAY_HIDE(setgid),	 MAY_HIDE(setreuid),
+	MAY_HIDE(setregid), MAY_HIDE(setresuid), MAY_HIDE(setresgid),
+	MAY_HIDE(setfsuid), MAY_HIDE(setfsgid),	 { 0 },
 };

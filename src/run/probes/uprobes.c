@@ -14,6 +14,9 @@
 
 #define PUSH_RBP 0x55
 
+/* A return that no call is waiting for goes on to the ud2, and gets SIGILL as on Linux. */
+#define TRAMPOLINE (BREAKPOINT | 0x0b0f << 8)
+
 static struct probing *probing_of(struct tracee *tracee)
 {
 	tracee->probing = tracee->probing ?: run_allocated(calloc(1, sizeof(*tracee->probing)));
@@ -97,6 +100,7 @@ static void await_return(struct tracee *tracee, const struct site *site)
 	struct pending_return call = { site->spot, site->address, .stack = tracee->regs.rsp };
 
 	if (probing->return_count == MAX_RETURNS ||
+	    !thread_poke(tracee->tid, trampoline, TRAMPOLINE) ||
 	    tracee_read(tracee, call.stack, &call.to, sizeof(call.to)))
 		return;
 	call.is_chained = call.to == trampoline;

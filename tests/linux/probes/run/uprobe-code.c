@@ -2,6 +2,7 @@
 #include "probes.h"
 
 #include <setjmp.h>
+#include <sys/epoll.h>
 #include <ucontext.h>
 
 /* Each label is probed, and every_kind(n) adds up what the instructions gave. */
@@ -198,6 +199,13 @@ static void signals(void)
     say_last_count("hits in a handler that blocks SIGTRAP", fd);
     say_last_count("returns", back_fd);
     fd = count_entries(identity);
+    sigset_t every, before;
+    sigfillset(&every);
+    sigprocmask(SIG_BLOCK, &every, &before);
+    raise(SIGUSR1);
+    epoll_pwait(epoll_create1(0), &(struct epoll_event){0}, 1, -1, &before);
+    say_count("and in one that only epoll_pwait() lets in", fd);
+    sigprocmask(SIG_SETMASK, &before, NULL);
     trap();
     say("handlers run, with the program's own breakpoint: %ld", handled);
     close(fd);

@@ -79,7 +79,7 @@ static void running_thread(void)
     say("probes come and go under a thread that is running");
 }
 
-static long first_byte(long unused) { return *(unsigned char *)work + unused; }
+static long has_breakpoint(long unused) { return *(unsigned char *)work + unused == 0xcc; }
 
 static void wait_for(pid_t child)
 {
@@ -96,8 +96,8 @@ static void processes(void)
     struct task *before = start_process("before");
     int own = open_self(PROBE("in"));
     struct task *after = start_process("after");
-    say("the first byte here: %#lx", first_byte(0));
-    say("in another process: %#lx", call_in(before, first_byte, 0));
+    say_yes("a breakpoint here", has_breakpoint(0));
+    say_yes("in another process", call_in(before, has_breakpoint, 0));
     int theirs = open_on(PROBE("in"), before->tid, -1);
     call_in(before, work_often, 3);
     call_in(after, work_often, 4);
@@ -182,7 +182,7 @@ static void by_tracefs(void)
     call_in(child, work, -1);
     work(-2);
     must(write_file("events/t/seen/enable", 0, "0"));
-    say("the first byte afterwards: %#lx", call_in(child, first_byte, 0));
+    say_yes("a breakpoint afterwards", call_in(child, has_breakpoint, 0));
     finish(child);
 
     for (int n = -1; n >= -2; n--) {
