@@ -174,7 +174,7 @@ static void store_numbers(const struct fetcher *fetcher, const struct fetch *fet
 {
 	const size_t size = fetch->type->size;
 
-	for (size_t element = 0; element < (fetch->count ?: 1); element++) {
+	for (size_t element = 0; element < fetch_elements(fetch); element++) {
 		uint64_t number;
 
 		fetch_number(fetcher, fetch, element, size, &number);
@@ -245,7 +245,7 @@ static size_t measure(struct fetcher *fetcher, const struct fetch *fetch)
 {
 	size_t room = 0;
 
-	for (size_t element = 0; fetch->type->is_string && element < (fetch->count ?: 1);
+	for (size_t element = 0; fetch->type->is_string && element < fetch_elements(fetch);
 	     element++) {
 		const struct string string =
 			fetch_string(fetcher, fetch, element, MAX_STRING_SIZE + 1);
@@ -263,7 +263,7 @@ static size_t store_strings(struct fetcher *fetcher, const struct fetch *fetch, 
 {
 	size_t used = start;
 
-	for (size_t element = 0; element < (fetch->count ?: 1); element++) {
+	for (size_t element = 0; element < fetch_elements(fetch); element++) {
 		const struct string string = fetch_string(fetcher, fetch, element, end - used);
 		/* It may have grown since it was measured. */
 		const size_t length = min_u64(string.length, end - used);

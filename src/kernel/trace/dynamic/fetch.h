@@ -22,8 +22,7 @@ struct convention {
 	uint8_t result, ip, sp, register_count;
 	uint8_t breakpoint_size; /* how far past its own address a kprobe finds the ip */
 	bool has_stack_arguments;
-	/* Up to a NULL. The last is one that only the kernel saves. Some are "", and have no name.
-	 */
+	/* Up to a NULL. Only the kernel saves the last. Those that are "" have no name. */
 	const char *const *names;
 };
 
@@ -77,9 +76,14 @@ struct fetches {
 	uint32_t fixed_size;	 /* of a record, without its strings */
 };
 
+static inline size_t fetch_elements(const struct fetch *fetch)
+{
+	return fetch->count ?: 1;
+}
+
 static inline size_t fetch_size(const struct fetch *fetch)
 {
-	return (size_t)fetch->type->size * (fetch->count ?: 1);
+	return fetch->type->size * fetch_elements(fetch);
 }
 
 /* Whether Linux keeps @name for a field of its own. */

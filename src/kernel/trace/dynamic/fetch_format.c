@@ -93,7 +93,7 @@ static void write_print_fmt(struct text *text, const struct fetches *fetches)
 	text_printf(text, "\", REC->%s",
 		    fetches->on_return ? "__probe_func, REC->__probe_ret_ip" : "__probe_ip");
 	for (const struct fetch *fetch = fetches->each; fetch < end; fetch++) {
-		for (unsigned int i = 0; i < (fetch->count ?: 1); i++) {
+		for (unsigned int i = 0; i < fetch_elements(fetch); i++) {
 			text_printf(text, ", %s%s", fetch->type->is_string ? "__get_str(" : "REC->",
 				    fetch->name);
 			if (fetch->count)
@@ -233,7 +233,7 @@ void fetches_print(struct text *text, const struct fetches *fetches,
 	for (const struct fetch *fetch = fetches->each; fetch < fetches->each + fetches->count;
 	     fetch++) {
 		text_printf(text, " %s=%s", fetch->name, fetch->count ? "{" : "");
-		for (size_t i = 0; i < (fetch->count ?: 1); i++) {
+		for (size_t i = 0; i < fetch_elements(fetch); i++) {
 			uint64_t value = 0;
 
 			memcpy(&value, record + fetch->offset + i * fetch->type->size,

@@ -70,8 +70,7 @@ static int parse_member(struct parser *parser, char *name)
 	if (rest)
 		return parser_refuse(parser, EINVAL, rest - name,
 				     is_arrow ? no_struct : "Failed to get BTF type info.");
-	/* Linux takes the name's address from the column here, so that its later carets are lost.
-	 */
+	/* Linux's later carets are far past the line from here on. Ours stay in it. */
 	return fetch_add_level(parser, parser->variable->offset, false);
 }
 

@@ -58,8 +58,7 @@ struct event_name {
 /* Fill in what "[SYSTEM/][NAME]" gives, at @text in the first word. Returns 0 or -EINVAL. */
 int line_event_name(struct line *line, const char *text, struct event_name *event);
 
-/* Cut "%return" off @text, in the word that is being read. Returns 1 if it was there, or -EINVAL.
- */
+/* Cut "%return" off @text, in the current word. Returns 1 if it was there, 0 or -EINVAL. */
 int line_cut_return(struct line *line, char *text);
 
 #endif

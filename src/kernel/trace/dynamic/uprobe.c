@@ -92,8 +92,7 @@ static void give_name(const struct trace_probe *probe, struct event_name *event)
 		 file, probe->place.offset);
 }
 
-/* A new line is compared with all other lines, and a probe that is being enabled with those that
- * are. */
+/* A new line is compared with all lines, and a probe that is being enabled with those that are. */
 static int check_counter(const struct registry *registry, const struct trace_probe *probe)
 {
 	for_each_probe_at(other, registry, probe->place.offset)
