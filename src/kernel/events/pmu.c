@@ -21,7 +21,8 @@ int pmu_add(struct kernel *kernel, const struct perfsim_pmu *ops)
 	if (table->count == PERFSIM_MAX_PMUS)
 		return refuse(ENOSPC, "a machine has at most %d PMUs", PERFSIM_MAX_PMUS);
 
-	struct pmu *pmu = sim_alloc(sizeof(*pmu));
+	struct pmu *pmu =
+		table->count < BOOT_PMUS ? &table->first[table->count] : sim_alloc(sizeof(*pmu));
 
 	if (!pmu)
 		return -ENOMEM;
@@ -38,7 +39,8 @@ void pmus_free(struct kernel *kernel)
 
 		if (pmu->ops.release)
 			pmu->ops.release(pmu->ops.data);
-		sim_free(pmu);
+		if (kernel->pmus.count >= BOOT_PMUS)
+			sim_free(pmu);
 	}
 }
 

@@ -8,6 +8,7 @@
 #include <perfsim/pmu.h>
 
 #define ALL_PMUS UINT32_MAX
+#define BOOT_PMUS 8 /* that a machine has by default */
 
 struct kernel;
 
@@ -21,6 +22,7 @@ struct pmu_table {
 	struct pmu *all[PERFSIM_MAX_PMUS];
 	size_t count;
 	const struct pmu *asked_first; /* one of them that may take an event of any type, or NULL */
+	struct pmu first[BOOT_PMUS];   /* so that booting does not allocate for each */
 };
 
 /* Add a driver of ours. One with no name shares another's type. Returns 0, -ENOSPC or -ENOMEM. */
