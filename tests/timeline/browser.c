@@ -123,8 +123,11 @@ void browser_await(const char *expression, const char *expected)
 	const char *value, *answer;
 	char guarded[1024];
 
-	snprintf(guarded, sizeof(guarded), "document.readyState == 'complete' ? (%s) : 'loading'",
-		 expression);
+	/* Between two pages, Firefox may show a blank one that is complete. */
+	snprintf(
+		guarded, sizeof(guarded),
+		"location.protocol == 'file:' && document.readyState == 'complete' ? (%s) : 'loading'",
+		expression);
 	for (int tries = 0; !(value = value_of(guarded, &answer)) || strcmp(value, expected) != 0;
 	     tries++) {
 		ck_assert_msg(tries < MOST_TRIES, "%s is '%.1000s', not '%s'", expression,

@@ -64,7 +64,7 @@ static void become_browser(int input, int output)
 		"--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--disable-extensions",
 		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND", "--no-startup-window",
-		"--user-data-dir=profile", "--window-size=1360,860",
+		"--allow-pre-commit-input", "--user-data-dir=profile", "--window-size=1360,860",
 		geteuid() == 0 ? "--no-sandbox" : NULL, NULL });
 }
 

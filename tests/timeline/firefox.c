@@ -21,6 +21,9 @@ static const char *const preferences[] = {
 	"\"network.dns.disabled\", true",
 	"\"network.proxy.type\", 0",
 	"\"network.manage-offline-status\", false",
+	/* Or it would drop the keys that come just after a page has loaded. */
+	"\"dom.input_events.security.minNumTicks\", 0",
+	"\"dom.input_events.security.minTimeElapsedInMS\", 0",
 	/* These only save time. */
 	"\"browser.startup.page\", 0",
 	"\"browser.newtab.preload\", false",

@@ -1,4 +1,4 @@
-// What is wrong with the looks of a timeline's page, at this size. It is left at the step that it was at.
+// What is wrong with the looks of a timeline's page, at this size and at any step. It is left at the step that it was at.
 (() => {
   const faults = new Set(), all = selector => [...document.querySelectorAll(selector)];
   const box = node => node.getBoundingClientRect();
@@ -26,17 +26,20 @@
   }
 
   const layout = () => all("#now, #chart, .panel").map(node => Math.round(box(node).top) + Math.round(box(node).height) / 1000).join();
-  // A step takes long to draw, so only two are tried: those with the most words and the most in their panels.
-  const first = layout(), start = position;
-  const longest = size => view.map(size).reduce((best, each, at, sizes) => each > sizes[best] ? at : best, 0);
-  const textOf = (some, step) => (seek(step.index), some.map(room => fill(room, step).textContent).join());
-  for (const at of [rooms.slice(1), rooms.slice(0, 1)].map(some => longest(step => textOf(some, step).length))) {
-    show(at);
-    if (layout() !== first)
-      faults.add(`the panels jump at step ${at + 1}`);
-    for (const node of all("html, .panel, .label, #now").filter(each => each.scrollWidth > each.clientWidth))
-      faults.add(`'${node.textContent.slice(0, 30)}' is cut`);
+  // To draw each step in turn is slow. With all of them on top of each other, one layout shows the worst.
+  const first = layout(), start = position, drawn = new Set();
+  for (const step of view) {
+    seek(step.index);
+    for (const room of rooms) {
+      const content = fill(room, step);
+      if (drawn.size < drawn.add(content.innerHTML).size)
+        room.node.append(content);
+    }
   }
+  if (layout() !== first)
+    faults.add("the panels jump between steps");
+  for (const node of all("html, .panel, .label, #now").filter(each => each.scrollWidth > each.clientWidth))
+    faults.add(`'${node.textContent.slice(0, 30)}' is cut`);
   show(Math.max(view.findIndex(isMistake), start));
   checkContrast();
   show(start);

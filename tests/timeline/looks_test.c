@@ -36,10 +36,47 @@ static void look_at_every_lesson(void)
 {
 	glob_t runs;
 
-	assert_that(glob("site/*-run.html", 0, NULL, &runs) == 0 && runs.gl_pathc >= 8);
+	assert_that(glob("site/*-run.html", 0, NULL, &runs) == 0 && runs.gl_pathc >= 11);
 	for (size_t i = 0; i < runs.gl_pathc; i++)
 		assert_looks(runs.gl_pathv[i]);
 	globfree(&runs);
+}
+
+/* It tries each choice in turn, and counts those that open the answer. */
+static const char try_every_choice[] =
+	"[...document.forms].every(form => [...form.elements.choice].filter(choice => {"
+	"  const answer = form.querySelector('details');"
+	"  answer.open = false;"
+	"  choice.click();"
+	"  form.requestSubmit();"
+	"  return answer.open;"
+	"}).length == 1)";
+
+static void answer_every_question(void)
+{
+	glob_t pages;
+
+	browser_resize(390, 844, false);
+	assert_that(glob("site/[1-9]*.html", 0, NULL, &pages) == 0);
+	for (size_t i = 0; i < pages.gl_pathc; i++) {
+		const char *file = pages.gl_pathv[i];
+
+		if (strstr(file, "-run"))
+			continue;
+		browser_open(file);
+		ck_assert_msg(
+			!*browser_ask("[...document.querySelectorAll('a.run, .language-console')]"
+				      ".filter(node => node.checkVisibility())"),
+			"%s gives its answer away", file);
+		ck_assert_msg(strcmp(browser_ask("%s", try_every_choice), "true") == 0 &&
+				      !*browser_ask("[...document.querySelectorAll('main details')]"
+						    ".filter(node => !node.closest('form'))"),
+			      "%s has a question that cannot be checked", file);
+		ck_assert_str_eq(browser_ask("[document.querySelector('a.run').checkVisibility(), "
+					     "document.documentElement.scrollWidth <= innerWidth]"),
+				 "true,true");
+	}
+	globfree(&pages);
 }
 
 static void look_at_every_fault(void)
@@ -98,6 +135,7 @@ TEST(pages_can_be_read_on_small_screens)
 	browser_start(&chromium);
 	test_shell(0, "perfsim course site");
 	look_at_every_lesson();
+	answer_every_question();
 	look_at_every_fault();
 	read_the_words();
 	read_the_panels();

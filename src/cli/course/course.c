@@ -129,6 +129,8 @@ static void print_lab(FILE *out, const void *data)
 	html_listing(out, lab_file(lab, "h"));
 	fputs("<h2>The skeleton</h2>\n", out);
 	html_listing(out, lab_file(lab, "c"));
+	fputs("<h2>What every lab may call</h2>\n", out);
+	html_listing(out, lab_common_header());
 	html_end(out);
 	free(title);
 }
