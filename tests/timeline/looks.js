@@ -43,7 +43,8 @@
   show(Math.max(view.findIndex(isMistake), start));
   checkContrast();
   show(start);
-  for (const panel of all(".panel.leading").filter(each => box(each).bottom > innerHeight))
+  // On a phone the panels are in one column, and the last may need a scroll.
+  for (const panel of all(".panel.leading").filter(each => box(each)[isNarrow.matches ? "top" : "bottom"] > innerHeight))
     faults.add(`the panel '${panel.firstChild.textContent}' is off the screen`);
   scrollTo(0, document.body.scrollHeight);
   if (box(all("nav")[0]).top < 0)

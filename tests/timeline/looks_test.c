@@ -120,6 +120,7 @@ static void read_the_panels(void)
 	assert_step_shows(31, "event-3-running", "2 ms");
 	assert_looks("site/2-run-two-buffers.html");
 	assert_step_shows(99, "panels", "hardirq's record, copied by the task");
+	assert_looks("site/11-run-lockstep.html"); /* two rings, with many records */
 }
 
 /* That changes the address more often than a browser allows. */

@@ -136,17 +136,18 @@ TEST(marks_are_limited_and_cleared)
 	ck_assert_int_eq(marks, PERFSIM_MAX_MARKS);
 }
 
-/* How many steps a terminal marks in each run of the first eight lessons that has any. */
+/* How many steps a terminal marks in each run of a lesson that has any. */
 TEST(lessons_mark_mistakes_and_nothing_else)
 {
 	ck_assert_str_eq(
 		test_shell(
 			0,
-			"script -qec 'for n in 1 2 3 4 5 6 7 8; do "
+			"script -qec 'for n in $(seq 11); do "
 			"for v in \"\" $(perfsim lesson $n | sed \"1,/^Now try/d; s/^ *//; s/ .*//\"); "
 			"do echo \"= $n $v\"; perfsim lesson $n $v --brief; done; done' /dev/null "
 			"</dev/null | tr -d '\\r' | awk '/^=/ { run = $2 \" \" $3 } "
 			"/MISTAKE/ { print run }' | uniq -c | tr -s ' \\n' ' '"),
 		" 4 2 two-buffers 4 3 no-grace 1 4 eager 1 4 no-recheck 1 5 typo 1 5 twice "
-		"1 6 burst 1 7 no-guess 1 7 nearly-full ");
+		"1 6 burst 1 7 no-guess 1 7 nearly-full 1 9 drop 1 10 1 10 deep 1 10 nmi "
+		"1 11 1 11 kernel 1 11 masked 1 11 lockstep ");
 }

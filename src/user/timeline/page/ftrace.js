@@ -15,7 +15,8 @@ function drawPages({ key, cpu, length, tail, commit, read, held, overwritten, ov
   });
   const pieces = entries.filter(({ start }) => start >= from).map(({ start, end, context, writer }) => {
     const name = CONTEXTS[context], isSpent = end <= read || isLost(Math.floor(start / PAGE_SIZE));
-    return [start, end, !name ? "idle hollow" : writer ? `hollow ${name}` : isSpent ? `spent ${name}` : name, name ?? ""];
+    const [look, fate] = writer ? ["hollow", ", not written"] : isSpent ? ["spent", ", read or lost"] : ["", ""];
+    return name ? [start, end, `${look} ${name}`, `${name}'s record${fate}`] : [start, end, "idle hollow", "padding"];
   });
   return [figures(`pages-${key}`, { CPU: cpu, pages: length, overrun, dropped }),
           strip(from, to, pieces, [[tail, "tail"], [commit, "commit", "below"]]),
@@ -25,5 +26,5 @@ function drawPages({ key, cpu, length, tail, commit, read, held, overwritten, ov
 MOST_SHOWN.pages = 2;
 PANELS.push({
   title: "ftrace's ring", kinds: ["pages"], leading: true, wide: true, draw: () => drawEach("pages", drawPages, "rings"),
-  hint: "The newest pages. A writer moves the tail, fills its event, and then moves commit. The reader takes a whole page out of the ring.",
+  hint: "The newest pages. A writer moves the tail, fills its record, and then moves commit. The reader takes a whole page out of the ring.",
 });

@@ -33,7 +33,7 @@ function figures(prefix, values) {
 }
 
 // Bytes `from` to `to`, with pieces [start, end, look, label] and pointers [at, label, look].
-// A piece may be too small for its label, so the labels go underneath.
+// A piece may be too small for its label, so the labels go underneath, each of them once.
 function strip(from, to, allPieces, pointers) {
   const pieces = allPieces.filter(([start, end]) => end > start);
   const share = bytes => `${100 * bytes / (to - from)}%`;
@@ -48,7 +48,8 @@ function strip(from, to, allPieces, pointers) {
       node.style.left = share(at - from);
       return node;
     }));
-  const labels = pieces.filter(([, , , label]) => label).map(([, , look, label]) =>
+  const looks = new Map(pieces.filter(([, , , label]) => label).map(([, , look, label]) => [label, look]));
+  const labels = [...looks].map(([label, look]) =>
     element("span", `label ${look}`, element("span", `piece ${look}`), label));
   return element("div", "", bar, element("div", "labels", ...labels));
 }
@@ -130,6 +131,9 @@ function drawRcu() {
   ]), ...others("reader", "readers"), ...others("grace", "grace periods"), ...others("lock", "locks")];
 }
 
+// With more records than this, those that are alike share a label.
+const MOST_LABELS = 4;
+
 function drawRing({ key, size, head, tail, reserved, lost, records }) {
   const starts = records.map(record => record.start), ends = records.map(record => record.end);
   const from = records.length ? Math.min(...starts) : 0;
@@ -140,7 +144,8 @@ function drawRing({ key, size, head, tail, reserved, lost, records }) {
     const isWrong = record.author !== record.context || (record.writer && isPublished);
     const look = `${record.writer ? "hollow" : isRead ? "spent" : ""} ${isWrong ? "bad" : name}`;
     const copier = record.author === record.context ? "" : `, copied by the ${name}`;
-    return [record.start, record.end, look, `${CONTEXTS[record.author]}'s record${copier}\nat ${record.start}, ${fate}`];
+    const where = records.length > MOST_LABELS ? "" : `at ${record.start}, `;
+    return [record.start, record.end, look, `${CONTEXTS[record.author]}'s record${copier}\n${where}${fate}`];
   });
   return [figures(`ring-${key}`, { ring: key, size, tail, head, reserved, unread: Math.abs(head - tail), lost }),
           strip(from, Math.max(from + Math.min(room, size || room), ...ends), pieces,
@@ -164,8 +169,8 @@ function drawAux({ key, length, head, written, running, taken }) {
   return nodes;
 }
 
-const drawEach = (kind, draw, what) =>
-  state[kind].size ? [...sorted(kind).flatMap(draw), ...others(kind, what)] : [chip("idle", "none at this step")];
+const drawEach = (kind, draw, what) => !state[kind].size ? [chip("idle", "none at this step")] : [
+  element("div", "abreast", ...sorted(kind).map(thing => element("div", "", ...draw(thing)))), ...others(kind, what)];
 
 // The leading panels come first, so that a small screen has them in sight.
 const PANELS = [
