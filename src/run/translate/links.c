@@ -22,6 +22,13 @@ struct waiting {
 	struct waiting *next;
 };
 
+/* glibc's macro aligns a pointer by adding to NULL. */
+__attribute__((no_sanitize("pointer-overflow"))) static void *allocate(struct cache *cache,
+								       size_t size)
+{
+	return obstack_alloc(&cache->directory, size);
+}
+
 static struct page *page_at(struct cache *cache, uint64_t address)
 {
 	struct page **recent = &cache->recent_pages[address / PAGE_SIZE % RECENT_PAGES];
@@ -29,7 +36,7 @@ static struct page *page_at(struct cache *cache, uint64_t address)
 	if (!*recent || (*recent)->node.key != address)
 		*recent = index_entry(index_find(&cache->pages, address), struct page, node);
 	if (!*recent) {
-		*recent = obstack_alloc(&cache->directory, sizeof(**recent));
+		*recent = allocate(cache, sizeof(**recent));
 		memset(*recent, 0, sizeof(**recent));
 		index_add(&cache->pages, &(*recent)->node, address);
 	}
@@ -49,7 +56,7 @@ struct block *links_block(struct cache *cache, uint64_t ip, unsigned int limit)
 	while (block && (block->ip != ip || block->limit != limit))
 		block = block->next;
 	if (!block) {
-		block = obstack_alloc(&cache->directory, sizeof(*block));
+		block = allocate(cache, sizeof(*block));
 		*block = (struct block){ .ip = ip, .limit = limit, .next = *chain };
 		*chain = block;
 	}
@@ -93,7 +100,7 @@ void links_jump(struct emitter *emitter, int condition, struct block *block)
 		return;
 	}
 
-	struct waiting *waiting = obstack_alloc(&emitter->cache->directory, sizeof(*waiting));
+	struct waiting *waiting = allocate(emitter->cache, sizeof(*waiting));
 
 	emit_align(emitter, condition == ALWAYS ? 1 : 2, sizeof(uint32_t));
 	waiting->jump_end = emit_jump(emitter, condition, emit_trap_for(emitter->cache, block));
