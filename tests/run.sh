@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 . tests/packages.sh
 
-need_packages "${library_packages[@]}" check chromium firefox-esr g++ git ninja-build dpkg-dev file linux-perf libipt-dev \
+need_packages "${library_packages[@]}" check chromium firefox-esr g++ git ninja-build dpkg-dev file linux-perf trace-cmd libipt-dev \
 	libpapi-dev libbpf-dev libgmock-dev golang-go rustc python3
 cmake -S . -B build -DPERFSIM_TESTS=ON "$@"
 cmake --build build --parallel "$(nproc)"

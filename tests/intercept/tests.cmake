@@ -6,7 +6,7 @@ add_library(intercept_support STATIC support/test.c support/process.c support/ri
 target_include_directories(intercept_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(intercept_support PUBLIC perfsim::intercept PkgConfig::CHECK Threads::Threads)
 
-foreach(name event wait signal files threads papi libbpf)
+foreach(name event wait signal files threads tracefs papi libbpf)
 	set_target_properties(intercept-${name}_test PROPERTIES LINK_LIBRARIES intercept_support)
 endforeach()
 

@@ -17,7 +17,7 @@ foreach(source ${run_programs})
 	add_dependencies(run_programs run_${name})
 endforeach()
 
-foreach(name exact go job languages nested perf probes programs sched)
+foreach(name exact go job languages nested perf probes programs sched tracefs)
 	target_sources(run-${name}_test PRIVATE ${CMAKE_CURRENT_LIST_DIR}/stage.c)
 	add_dependencies(run-${name}_test run_programs)
 endforeach()

@@ -174,7 +174,7 @@ int instance_rmdir(const struct fs_node *folder, const char *name)
 	if (instance->open_files)
 		return instance_leave(top, refuse(EBUSY, "a file of instances/%s is open", name));
 	events_disable_all(instance);
-	option_set(instance, OPTION_EVENT_FORK, false);
+	options_give_up(instance);
 	list_remove(&instance->node);
 	top->tracing->instance_count--;
 	destroy(instance);

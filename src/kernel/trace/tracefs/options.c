@@ -36,11 +36,13 @@ static const struct {
 	{ .name = "irq-info" },
 	{ .name = "markers" },
 	{ .name = "event-fork" },
+	{ .name = "trace_printk_dest" },
 	{ .name = "pause-on-trace" },
 	{ .name = "hash-ptr" },
+	{ "stacktrace", .is_refused = true },
 };
 
-void option_set(struct instance *instance, uint32_t option, bool is_on)
+static void option_set(struct instance *instance, uint32_t option, bool is_on)
 {
 	struct tracing *tracing = instance->tracing;
 
@@ -53,10 +55,33 @@ void option_set(struct instance *instance, uint32_t option, bool is_on)
 		WRITE_ONCE(tracing->fork_followers, tracing->fork_followers + (is_on ? 1 : -1));
 }
 
+/* One instance at a time has it, and that is the top folder's unless another has asked. */
+static int move_printk_dest(struct instance *instance, bool is_on)
+{
+	const struct instance *heir = is_on ? instance : instance_top(instance->kernel);
+	struct instance *each;
+
+	if (!is_on && !(instance->options & OPTION_PRINTK_DEST))
+		return 0;
+	if (!is_on && instance == heir)
+		return refuse(EINVAL, "only another instance can take trace_printk_dest away");
+	for_each_instance(each, instance->tracing)
+		option_set(each, OPTION_PRINTK_DEST, each == heir);
+	return 0;
+}
+
+void options_give_up(struct instance *instance)
+{
+	option_set(instance, OPTION_EVENT_FORK, false);
+	move_printk_dest(instance, false);
+}
+
 static int change(struct instance *instance, size_t line, bool is_on)
 {
 	if (is_on && options[line].is_refused)
 		return refuse(EINVAL, "the option %s is not simulated", options[line].name);
+	if (1U << line == OPTION_PRINTK_DEST)
+		return move_printk_dest(instance, is_on);
 	option_set(instance, 1U << line, is_on);
 	return 0;
 }

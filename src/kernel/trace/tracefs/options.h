@@ -26,24 +26,24 @@ enum option {
 	OPTION_IRQ_INFO = 1 << 20,
 	OPTION_MARKERS = 1 << 21,
 	OPTION_EVENT_FORK = 1 << 22,
-	OPTION_PAUSE_ON_TRACE = 1 << 23,
+	OPTION_PAUSE_ON_TRACE = 1 << 24,
 
-	/* These two are about what this kernel never prints: a function's caller, and a host
-	 * address. */
+	/* About what is never printed here: a caller, trace_printk(), and a host address. */
 	OPTION_PRINT_PARENT = 1 << 0,
-	OPTION_HASH_PTR = 1 << 24,
+	OPTION_PRINTK_DEST = 1 << 23,
+	OPTION_HASH_PTR = 1 << 25,
 };
 
 #define DEFAULT_OPTIONS                                                                      \
 	(OPTION_PRINT_PARENT | OPTION_TRACE_PRINTK | OPTION_ANNOTATE | OPTION_CONTEXT_INFO | \
 	 OPTION_RECORD_CMD | OPTION_OVERWRITE | OPTION_IRQ_INFO | OPTION_MARKERS |           \
-	 OPTION_HASH_PTR)
-#define UNINHERITED_OPTIONS OPTION_EVENT_FORK
+	 OPTION_PRINTK_DEST | OPTION_HASH_PTR)
+#define UNINHERITED_OPTIONS (OPTION_EVENT_FORK | OPTION_PRINTK_DEST)
 
 extern const struct instance_file trace_options_file;
 
-/* It needs the registry's lock. */
-void option_set(struct instance *instance, uint32_t option, bool is_on);
+/* @instance is being removed, so its options must cease to matter. It needs the registry's lock. */
+void options_give_up(struct instance *instance);
 
 int options_list(const struct fs_node *folder, fs_child_fn *visit, void *data);
 

@@ -7,18 +7,51 @@
 
 #include <inttypes.h>
 
-#define WORDS (MAX_TID / 64)
+#define PID_LIMIT (1U << 30) /* far more than a task can have, as on Linux */
 
+static struct pid_block *find_block(const struct pid_list *list, uint32_t pid)
+{
+	return index_entry(index_find(&list->blocks, pid / PIDS_IN_BLOCK), struct pid_block, node);
+}
+
+static bool block_has(const struct pid_block *block, uint32_t pid)
+{
+	return READ_ONCE(block->bits[pid % PIDS_IN_BLOCK / 64]) >> pid % 64 & 1;
+}
+
+bool pid_list_has(const struct pid_list *list, uint32_t pid)
+{
+	const struct pid_block *block = pid_list_is_set(list) ? find_block(list, pid) : NULL;
+
+	return block && block_has(block, pid);
+}
+
+/* The block of @pid, made if need be; or NULL if there is no memory. */
+static struct pid_block *get_block(struct pid_list *list, uint32_t pid)
+{
+	struct pid_block *block = find_block(list, pid);
+
+	if (!block && (block = sim_alloc(sizeof(*block))))
+		index_add(&list->blocks, &block->node, pid / PIDS_IN_BLOCK);
+	return block;
+}
+
+/* As on Linux, a child for which there is no memory is left out. */
 static void put_pid(struct pid_list *list, uint32_t pid, bool is_in)
 {
-	const uint64_t others = list->bits[pid / 64] & ~(1ULL << pid % 64);
+	struct pid_block *block = get_block(list, pid);
 
-	WRITE_ONCE(list->bits[pid / 64], others | (uint64_t)is_in << pid % 64);
+	if (block && block_has(block, pid) != is_in) {
+		uint64_t *word = &block->bits[pid % PIDS_IN_BLOCK / 64];
+
+		WRITE_ONCE(*word, *word ^ 1ULL << pid % 64);
+	}
 }
 
 void pid_list_free(struct pid_list *list)
 {
-	sim_free(list->bits);
+	index_for_each_safe(block, &list->blocks, struct pid_block, node)
+		sim_free(block);
 }
 
 /* Put @tid in or take it out of each list that has @listed and follows forks. */
@@ -54,14 +87,15 @@ static int show_pids(struct instance *instance, const struct fs_node *node, stru
 {
 	const struct pid_list *list = list_of(instance, node);
 
-	for (long word = 0; list->is_set && word < WORDS; word++)
-		for (uint64_t bits = list->bits[word]; bits; bits &= bits - 1)
-			fs_print_number(text, word * 64 + __builtin_ctzll(bits));
+	index_for_each(block, &list->blocks, struct pid_block, node)
+		for (uint32_t i = 0; i < PIDS_IN_BLOCK; i++)
+			if (block_has(block, i))
+				fs_print_number(text, (long)block->node.key * PIDS_IN_BLOCK + i);
 	return 0;
 }
 
-/* Add the pids of @text to @list, or with NULL only check them. Returns how many, or an errno. */
-static int add_pids(struct pid_list *list, const char *text, size_t size)
+/* Add the pids of @text, or in a trial only make room for them. Returns how many, or an errno. */
+static int add_pids(struct pid_list *list, const char *text, size_t size, bool is_trial)
 {
 	char word[WORD_SIZE];
 	uint64_t pid;
@@ -73,9 +107,11 @@ static int add_pids(struct pid_list *list, const char *text, size_t size)
 			return used < 0 ? used : count;
 		if (parse_number(word, 0, &pid))
 			return -EINVAL;
-		if ((uint32_t)pid >= MAX_TID)
+		if ((uint32_t)pid >= PID_LIMIT)
 			return refuse(EPERM, "no task can have the id %" PRIu64, pid);
-		if (list)
+		if (!get_block(list, (uint32_t)pid))
+			return -ENOMEM;
+		if (!is_trial)
 			put_pid(list, (uint32_t)pid, true);
 		text += used;
 		size -= used;
@@ -86,13 +122,11 @@ static int store_pids(struct instance *instance, const struct fs_node *node, con
 		      size_t size)
 {
 	struct pid_list *list = list_of(instance, node);
-	const int count = size ? buffer_expand(instance) ?: add_pids(NULL, text, size) : 0;
+	const int count = size ? buffer_expand(instance) ?: add_pids(list, text, size, true) : 0;
 
 	if (count <= 0)
 		return count;
-	if (!list->bits && !(list->bits = sim_alloc_array(WORDS, sizeof(*list->bits))))
-		return -ENOMEM;
-	add_pids(list, text, size);
+	add_pids(list, text, size, false);
 	store_release(list->is_set, true);
 	instance_note_choices(instance);
 	return 0;
@@ -106,9 +140,9 @@ static int open_pids(struct instance *instance, struct fs_file *file)
 		return 0;
 	WRITE_ONCE(list->is_set, false);
 	instance_note_choices(instance);
-	for (size_t word = 0; word < WORDS; word++)
-		if (list->bits[word])
-			WRITE_ONCE(list->bits[word], 0);
+	index_for_each(block, &list->blocks, struct pid_block, node)
+		for (size_t word = 0; word < ARRAY_SIZE(block->bits); word++)
+			WRITE_ONCE(block->bits[word], 0);
 	return 0;
 }
 

@@ -4,27 +4,31 @@
 #ifndef KERNEL_TRACE_TRACEFS_PIDS_H
 #define KERNEL_TRACE_TRACEFS_PIDS_H
 
+#include "sim/index.h"
 #include "sim/task.h"
 
-/* A bit for each id, so that a fork can add one without memory, and an NMI can test one. */
+#define PIDS_IN_BLOCK 4096
+
+/* A bit for each of some ids. It lasts as long as its list, so that an NMI can test one. */
+struct pid_block {
+	struct index_node node;
+	uint64_t bits[PIDS_IN_BLOCK / 64];
+};
+
 struct pid_list {
 	bool is_set; /* it stays so when the last of its tasks has gone */
-	uint64_t *bits;
+	struct index blocks;
 };
 
 extern const struct instance_file event_pid_file, event_notrace_pid_file;
 
-/* Any context. */
+/* These two may be called in any context. */
 static inline bool pid_list_is_set(const struct pid_list *list)
 {
 	return load_acquire(list->is_set); /* pairs with store_pids(): then it has its bits */
 }
 
-static inline bool pid_list_has(const struct pid_list *list, uint32_t pid)
-{
-	return pid_list_is_set(list) && pid < MAX_TID &&
-	       (READ_ONCE(list->bits[pid / 64]) >> pid % 64 & 1);
-}
+bool pid_list_has(const struct pid_list *list, uint32_t pid);
 
 void pid_list_free(struct pid_list *list);
 

@@ -1,0 +1,115 @@
+/*
+ * Tracing through libc's calls. What these tests write to does not exist in a real tracefs.
+ */
+#include "tests/intercept/plain.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define OWN "/sys/kernel/tracing/instances/perfsim-test"
+#define ENABLE OWN "/events/test/mark/enable"
+
+static struct perfsim_machine *start(void)
+{
+	struct perfsim_machine *machine = RIG();
+
+	assert_ok(perfsim_file_mkdir(machine, OWN));
+	return machine;
+}
+
+static void echo(const char *text, const char *path)
+{
+	FILE *file = fopen(path, "w");
+
+	ck_assert(file && fputs(text, file) >= 0 && !fclose(file));
+}
+
+static void *read_a_line(void *fd)
+{
+	char line[64] = "";
+
+	ck_assert_int_gt(read(*(int *)fd, line, sizeof(line) - 1), 0);
+	ck_assert_str_eq(line, "mark: value=2\n");
+	return NULL;
+}
+
+TEST(trace_pipe_is_ready_and_wakes_its_reader_when_there_is_an_event)
+{
+	start();
+
+	struct pollfd entry = { open(OWN "/trace_pipe", O_RDONLY | O_NONBLOCK), POLLIN, 0 };
+	char line[64] = "";
+	pthread_t reader;
+
+	echo("1", ENABLE);
+	echo("0", OWN "/options/context-info");
+	ck_assert_int_eq(poll(&entry, 1, 0), 0);
+	assert_errno(read(entry.fd, line, sizeof(line)), EAGAIN);
+	mark_range(1, 1);
+	ck_assert_int_eq(poll(&entry, 1, 0), 1);
+	ck_assert(read(entry.fd, line, 5) == 5 && read(entry.fd, line + 5, 50) == 9);
+	ck_assert_str_eq(line, "mark: value=1\n");
+
+	ck_assert(!fcntl(entry.fd, F_SETFL, 0) &&
+		  !pthread_create(&reader, NULL, read_a_line, &entry.fd));
+	mark_range(2, 2);
+	ck_assert(!pthread_join(reader, NULL));
+	assert_errno(remove(OWN), EBUSY);
+	ck_assert(!close(entry.fd) && !remove(OWN));
+	assert_errno(access(OWN, F_OK), ENOENT);
+}
+
+TEST(splice_moves_only_whole_pages_and_poll_waits_for_buffer_percent)
+{
+	start();
+
+	struct pollfd entry = { open(OWN "/per_cpu/cpu0/trace_pipe_raw", O_RDONLY | O_NONBLOCK),
+				POLLIN, 0 };
+	uint64_t page[PERFSIM_PAGE_SIZE / sizeof(uint64_t)];
+	int ends[2];
+
+	ck_assert(!pipe(ends));
+	echo("31", OWN "/buffer_size_kb"); /* 8 pages, each for 255 marks */
+	echo("1", ENABLE);
+	mark_range(1, 254);
+	assert_errno(splice(entry.fd, NULL, ends[1], NULL, 8 * sizeof(page), 0), EAGAIN);
+	mark_range(255, 2 * 255);
+	ck_assert_int_eq(poll(&entry, 1, 0), 0);
+	mark_range(1, 4 * 255 + 1);
+	ck_assert_int_eq(poll(&entry, 1, 0), 1);
+	ck_assert_int_eq(splice(entry.fd, NULL, ends[1], NULL, 8 * sizeof(page), 0),
+			 6 * sizeof(page));
+	ck_assert(read(ends[0], page, sizeof(page)) == sizeof(page) && page[1] == 4080);
+	ck_assert(read(entry.fd, page, sizeof(page)) == sizeof(page) && page[1] == 16);
+	ck_assert(!close(entry.fd) && !close(ends[0]) && !close(ends[1]));
+}
+
+TEST(a_link_of_the_hosts_leads_to_the_machines_file)
+{
+	struct perfsim_machine *machine = start();
+	struct stat status;
+	char text[64] = "", scratch[] = "/tmp/perfsim-links-XXXXXX";
+	const int before = open(".", O_PATH);
+
+	ck_assert(mkdtemp(scratch) && !chdir(scratch));
+	ck_assert(!symlink(OWN, "folder") && !symlink("folder/events/test/mark/enable", "file"));
+	echo("1", "file");
+	assert_ok(perfsim_file_read(machine, OWN "/set_event", text, sizeof(text)));
+	ck_assert_str_eq(text, "test:mark\n");
+
+	ck_assert(!stat("folder", &status) && S_ISDIR(status.st_mode));
+	ck_assert(!lstat("folder", &status) && S_ISLNK(status.st_mode));
+	ck_assert_int_eq(readlink("folder", text, sizeof(text)), strlen(OWN));
+	assert_errno(open("file", O_RDONLY | O_NOFOLLOW), ELOOP);
+	assert_errno(open("file", O_WRONLY | O_CREAT | O_EXCL, 0600), EEXIST);
+	assert_errno(rename("folder/trace", "moved"), EXDEV);
+	assert_errno(rename("folder/trace", "folder/moved"), EPERM);
+	ck_assert(!freopen("file", "w", stdout) && errno == EOPNOTSUPP);
+	ck_assert(!rename("file", "renamed") && !unlink("renamed") && !unlink("folder"));
+	ck_assert(!access(ENABLE, W_OK));
+	ck_assert(!fchdir(before) && !close(before) && !rmdir(scratch));
+}
