@@ -85,6 +85,8 @@ TEST(splice_moves_only_whole_pages_and_poll_waits_for_buffer_percent)
 			 6 * sizeof(page));
 	ck_assert(read(ends[0], page, sizeof(page)) == sizeof(page) && page[1] == 4080);
 	ck_assert(read(entry.fd, page, sizeof(page)) == sizeof(page) && page[1] == 16);
+	assert_errno(read(entry.fd, page, sizeof(page)), EAGAIN);
+	ck_assert(!close(dup(entry.fd)) && read(entry.fd, page, sizeof(page)) == 0);
 	ck_assert(!close(entry.fd) && !close(ends[0]) && !close(ends[1]));
 }
 

@@ -46,6 +46,8 @@ struct fs_stream {
 	bool (*is_ready)(struct fs_file *file, enum fs_wait wait);
 	/* NULL, or the same as take() for splice(), which takes only whole pages. */
 	ssize_t (*take_pages)(struct fs_file *file, char *to, size_t size);
+	/* NULL, or what to do when one of its descriptors is closed. */
+	void (*flush)(struct fs_file *file);
 };
 
 /* Gets one child, perhaps under a lock, so it must not call the library. Not 0 ends the list. */

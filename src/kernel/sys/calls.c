@@ -34,6 +34,7 @@ static const struct rule {
 	[SYS_uname] = { .always = sys_uname },
 	[SYS_clone] = { .always = sys_clone },
 	[SYS_clone3] = { .always = sys_clone3 },
+	[SYS_close] = { .always = sys_close },
 	[SYS_ioctl] = { .on_file = sys_ioctl },
 	[SYS_fcntl] = { .on_file = sys_fcntl },
 

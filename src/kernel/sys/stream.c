@@ -150,6 +150,23 @@ static long splice_stream(struct sys_call *call, struct sys_file *file)
 	return stream_wait(call, file, has_pages ? FS_WAIT_TO_SPLICE : FS_WAIT_TO_READ);
 }
 
+/* The host closes the descriptor. Linux: filp_flush(). */
+long sys_close(struct sys_call *call)
+{
+	struct sys_file *file = file_get(call, call->args[0]);
+
+	if (file && !file->event && file_can_wait(file) && !(READ_ONCE(file->flags) & O_PATH) &&
+	    !file_pin(file)) {
+		struct fs_file *opened = &file->opened->file;
+
+		if (opened->node.kind->stream->flush)
+			opened->node.kind->stream->flush(opened);
+		file_unpin(file);
+	}
+	file_put(file);
+	return PASS;
+}
+
 long sys_splice(struct sys_call *call)
 {
 	struct sys_file *file = file_get(call, call->args[0]);

@@ -14,6 +14,6 @@ long stream_read(const struct sys_call *call, struct sys_file *file, uint64_t ad
  */
 long stream_wait(struct sys_call *call, struct sys_file *file, enum fs_wait wait);
 
-call_rule sys_splice;
+call_rule sys_close, sys_splice;
 
 #endif

@@ -22,7 +22,7 @@ struct pipe {
 	bool is_awaited;
 	unsigned int percent; /* how full the ring must be to end that wait */
 
-	bool has_given;
+	bool has_given, is_flushed;
 	size_t given, length; /* of what has been taken from the buffer */
 	union {
 		char bytes[TEXT_SIZE];
@@ -122,7 +122,8 @@ static bool is_ready(struct fs_file *file, enum fs_wait wait)
 	const uint8_t flags = spin_lock_irqsave(&instance->kernel->wake_lock);
 	const bool has_some = wait == FS_WAIT_TO_POLL
 				      ? instance->options & OPTION_BLOCK
-				      : wait == FS_WAIT_TO_READ && pipe->given < pipe->length;
+				      : pipe->is_flushed || (wait == FS_WAIT_TO_READ &&
+							     pipe->given < pipe->length);
 
 	pipe->percent = wait == FS_WAIT_TO_READ ? 0 : instance->wake_percent;
 
@@ -221,7 +222,23 @@ static ssize_t take_text(struct fs_file *file, char *to, size_t size)
 
 static ssize_t take_page(struct fs_file *file, char *to, size_t size)
 {
-	return take(file, to, size, fill_page);
+	const struct pipe *pipe = file->state;
+	const ssize_t length = take(file, to, size, fill_page);
+
+	return length == -EAGAIN && READ_ONCE(pipe->is_flushed) ? 0 : length;
+}
+
+/* Closing a copy of the descriptor is how a tool wakes its reader, which then never waits again. */
+static void flush_pages(struct fs_file *file)
+{
+	struct pipe *pipe = file->state;
+	struct instance *instance;
+
+	if (instance_enter(&file->node, &instance))
+		return;
+	WRITE_ONCE(pipe->is_flushed, true);
+	instance_leave(instance, 0);
+	is_ready(file, FS_WAIT_TO_READ);
 }
 
 /* The page that the writer is still on is left for read(). */
@@ -245,4 +262,4 @@ static ssize_t take_full_pages(struct fs_file *file, char *to, size_t size)
 }
 
 const struct fs_stream text_stream = { .take = take_text, .is_ready = is_ready };
-const struct fs_stream page_stream = { take_page, is_ready, take_full_pages };
+const struct fs_stream page_stream = { take_page, is_ready, take_full_pages, flush_pages };
