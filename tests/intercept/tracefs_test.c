@@ -90,6 +90,23 @@ TEST(splice_moves_only_whole_pages_and_poll_waits_for_buffer_percent)
 	ck_assert(!close(entry.fd) && !close(ends[0]) && !close(ends[1]));
 }
 
+PERFSIM_TRACEPOINT(test, gone, NULL, PERFSIM_INT(int, value));
+PERFSIM_TRACEPOINT(test, heir, NULL, PERFSIM_INT(int, value));
+
+TEST(a_file_that_outlives_its_event_does_not_enable_the_next_with_that_id)
+{
+	struct perfsim_machine *machine = start();
+	const int id = perfsim_tracepoint_register(machine, &tracepoint_test_gone);
+	const int fd = open(OWN "/events/test/gone/enable", O_WRONLY);
+	char text[8];
+
+	assert_ok(perfsim_tracepoint_unregister(machine, &tracepoint_test_gone));
+	ck_assert_int_eq(perfsim_tracepoint_register(machine, &tracepoint_test_heir), id);
+	assert_errno(write(fd, "1", 1), ENODEV);
+	ck_assert_int_eq(perfsim_file_read(machine, OWN "/set_event", text, sizeof(text)), 0);
+	ck_assert(!close(fd));
+}
+
 TEST(a_link_of_the_hosts_leads_to_the_machines_file)
 {
 	struct perfsim_machine *machine = start();

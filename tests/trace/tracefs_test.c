@@ -52,13 +52,13 @@ TEST(a_line_shows_the_task_the_cpu_the_context_and_the_time)
 
 	machine = RIG(.cpus = 2);
 	put(TOP MARK "enable", "1");
-	put(TOP "trace_clock", "counter");
+	put(TOP "trace_clock", "counter"); /* emptying the buffer takes its first tick */
 	assert_ok(perfsim_task_switch(fork_process("worker")));
 	assert_ok(perfsim_task_migrate(1));
 	for (int context = 0; context < 4; context++) {
 		assert_ok(perfsim_interrupt(context, fire, NULL));
 		snprintf(line, sizeof(line), "          worker-%-7d [001] %s %12d: mark: value=7\n",
-			 perfsim_task_tid(perfsim_current_task()), flags[context], context + 1);
+			 perfsim_task_tid(perfsim_current_task()), flags[context], context + 2);
 		ck_assert_str_eq(text_of(TOP "trace_pipe"), line);
 	}
 	ck_assert_str_eq(text_of(TOP "trace_pipe"), "");

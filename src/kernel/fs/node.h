@@ -74,7 +74,7 @@ struct fs_kind {
 	int (*open)(struct fs_file *file);
 	void (*release)(struct fs_file *file);
 	/* In place of write(), for what is not lines of text. Returns how many bytes it took. */
-	ssize_t (*put)(struct fs_file *file, const char *bytes, size_t size);
+	ssize_t (*put)(const struct fs_node *node, const char *bytes, size_t size);
 	const struct fs_stream *stream; /* in place of read() */
 
 	/* A folder has fixed children, children that come and go, or both. */

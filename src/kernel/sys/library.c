@@ -61,10 +61,10 @@ ssize_t perfsim_file_read(struct perfsim_machine *machine, const char *path, cha
 	return result;
 }
 
-static int put_all(struct fs_file *file, const char *text)
+static int put_all(const struct fs_node *node, const char *text)
 {
 	while (*text) {
-		const ssize_t taken = file->node.kind->put(file, text, strlen(text));
+		const ssize_t taken = node->kind->put(node, text, strlen(text));
 
 		if (taken <= 0)
 			return (int)taken;
@@ -87,7 +87,7 @@ static int write_file(struct perfsim_machine *machine, const char *path, int fla
 
 	if (error)
 		return error;
-	error = file.node.kind->put ? put_all(&file, text) : fs_write(&file.node, text, 0);
+	error = file.node.kind->put ? put_all(&file.node, text) : fs_write(&file.node, text, 0);
 	fs_release(&file);
 	return error;
 }

@@ -120,15 +120,16 @@ long node_read(const struct sys_call *call, struct sys_file *file, uint64_t addr
 }
 
 /* A file that takes bytes says how many, and the writer comes back with the rest. */
-static long put_bytes(const struct sys_call *call, struct fs_file *file, uint64_t address,
+static long put_bytes(const struct sys_call *call, struct sys_file *file, uint64_t address,
 		      size_t size)
 {
 	char bytes[FS_MAX_WRITE + 1];
 	const size_t length = min_u64(size, FS_MAX_WRITE);
+	struct fs_node node; /* found afresh, since an event's id can have passed to another */
 
 	bytes[length] = '\0';
-	return copy_from_user(call, bytes, address, length)
-		       ?: file->node.kind->put(file, bytes, length);
+	return copy_from_user(call, bytes, address, length) ?: find_node(file, &node)
+		       ?: node.kind->put(&node, bytes, length);
 }
 
 static long write_lines(const struct sys_call *call, struct sys_file *file, uint64_t address,
@@ -169,7 +170,7 @@ long node_write(const struct sys_call *call, struct sys_file *file, uint64_t add
 		uint64_t position)
 {
 	if (file->opened->file.node.kind->put)
-		return put_bytes(call, &file->opened->file, address, size);
+		return put_bytes(call, file, address, size);
 	return write_lines(call, file, address, size, position);
 }
 

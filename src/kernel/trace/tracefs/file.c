@@ -49,9 +49,8 @@ int instance_file_read(const struct fs_node *node, struct text *text)
 		       ?: instance_leave(instance, file_of(node)->show(instance, node, text));
 }
 
-ssize_t instance_file_put(struct fs_file *file, const char *bytes, size_t size)
+ssize_t instance_file_put(const struct fs_node *node, const char *bytes, size_t size)
 {
-	const struct fs_node *node = &file->node;
 	struct instance *instance;
 	const int result = instance_enter(node, &instance)
 				   ?: instance_leave(instance, file_of(node)->store(instance, node,

@@ -21,7 +21,7 @@ struct instance_file {
 int instance_file_open(struct fs_file *file);
 void instance_file_release(struct fs_file *file);
 int instance_file_read(const struct fs_node *node, struct text *text);
-ssize_t instance_file_put(struct fs_file *file, const char *bytes, size_t size);
+ssize_t instance_file_put(const struct fs_node *node, const char *bytes, size_t size);
 
 /* The members of a struct fs_kind for such a @file. */
 #define USES_INSTANCE(file) \
