@@ -126,6 +126,7 @@ static void step_through_nested_hits(void)
 	assert_ok(perfsim_observe(machine, NULL, NULL));
 	show("nested.html");
 
+	browser_ask("document.body.style.opacity = 0"); /* painting would double the time */
 	assert_truth("last", count - 1);
 	for (size_t step = count - 1; step--;)
 		assert_truth("back", step);
@@ -268,6 +269,12 @@ static void cut_a_long_run(void)
 	assert_contains(shown("cut"), "cut at its limit of 10000 steps");
 	browser_press("End");
 	assert_shown("position", "10000 of 10000");
+	ck_assert_str_eq(
+		browser_ask("[5000, 5003, 4990].map(at => go(at) || "
+			    "[...$('story').children].every((item, nth) => "
+			    "item.firstChild.textContent == at - 27 + nth && "
+			    "item.matches('.ahead') == nth > 28) && $('story').children.length)"),
+		"56,56,56");
 	/* What makes it quick: only the steps nearby are in the document. */
 	ck_assert_str_eq(browser_ask("document.querySelectorAll('*').length < 1500"), "true");
 }

@@ -45,16 +45,24 @@ function drawWords(container, step) {
   container.scrollTop = 0;
 }
 
+// Laying out text is most of a step's cost, so the items that are still within reach stay as they are.
 function drawStory(story, view, position, hasManyCpus) {
-  const first = Math.max(0, position - STORY_REACH);
-  const items = view.slice(first, position + STORY_REACH).map((step, offset) => {
-    const at = first + offset, where = hasManyCpus && !step.isRemark ? `${cpuName(step.cpu)}: ` : "";
-    const item = element("li", `${lookOf(step)} ${step.notable ? "notable" : ""} ${at > position ? "ahead" : ""}`,
+  const first = Math.max(0, position - STORY_REACH), end = Math.min(position + STORY_REACH, view.length);
+  const itemsBetween = (from, to) => view.slice(from, to).map((step, offset) => {
+    const at = from + offset, where = hasManyCpus && !step.isRemark ? `${cpuName(step.cpu)}: ` : "";
+    const item = element("li", `${lookOf(step)} ${step.notable ? "notable" : ""}`,
                          element("span", "", at + 1), element("span", "", where + step.sentence));
     item.dataset.position = at;
-    return item;
+    return Object.assign(item, { view, at });
   });
-  story.replaceChildren(...items);
-  items[position - first].setAttribute("aria-current", "step");
-  story.scrollTop = items[position - first].offsetTop - story.clientHeight / 2;
+
+  for (const item of [...story.children].filter(each => each.view !== view || each.at < first || each.at >= end))
+    item.remove();
+  story.prepend(...itemsBetween(first, story.firstChild?.at ?? end));
+  story.append(...itemsBetween(story.lastChild.at + 1, end));
+  for (const item of story.children) {
+    item.classList.toggle("ahead", item.at > position);
+    item.ariaCurrent = item.at === position ? "step" : null;
+  }
+  story.scrollTop = story.children[position - first].offsetTop - story.clientHeight / 2;
 }
