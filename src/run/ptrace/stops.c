@@ -153,6 +153,7 @@ static bool must_search(void)
 
 int stops_next(struct stop *stop)
 {
+	thread_flush();
 	if (TAILQ_EMPTY(&ready)) {
 		if (!must_search())
 			collect_likely();
@@ -189,6 +190,7 @@ struct stop stops_wait_for(pid_t tid)
 	struct stop stop;
 	int status;
 
+	thread_flush();
 	if (has_many_threads() && wait_by_name(tid, &status))
 		return decode(tid, status);
 	if (take(&ready, tid, &stop))

@@ -8,6 +8,17 @@
 #include <sys/debugreg.h>
 #include <sys/ptrace.h>
 
+/* A stop often sets a thread's registers twice, so the host is told only when it needs to know. */
+static pid_t unwritten_tid;
+static struct user_regs_struct unwritten;
+
+void thread_flush(void)
+{
+	if (unwritten_tid)
+		ptrace(PTRACE_SETREGS, unwritten_tid, 0, &unwritten);
+	unwritten_tid = 0;
+}
+
 bool thread_seize(pid_t pid)
 {
 	return !ptrace(PTRACE_SEIZE, pid, 0,
@@ -27,6 +38,7 @@ void thread_resume(pid_t tid, enum resumption how, int signal)
 					[RESUME_ONE_STEP] = PTRACE_SYSEMU_SINGLESTEP,
 					[RESUME_WITH_JOB] = PTRACE_LISTEN };
 
+	thread_flush();
 	ptrace(requests[how], tid, 0, signal);
 }
 
@@ -50,12 +62,16 @@ pid_t thread_other_id(pid_t tid)
 
 bool thread_get_registers(pid_t tid, struct user_regs_struct *regs)
 {
+	thread_flush();
 	return !ptrace(PTRACE_GETREGS, tid, 0, regs);
 }
 
 void thread_set_registers(pid_t tid, const struct user_regs_struct *regs)
 {
-	ptrace(PTRACE_SETREGS, tid, 0, regs);
+	if (unwritten_tid != tid)
+		thread_flush();
+	unwritten_tid = tid;
+	unwritten = *regs;
 }
 
 bool thread_get_signal(pid_t tid, siginfo_t *info)

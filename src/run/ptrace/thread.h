@@ -67,6 +67,9 @@ pid_t thread_other_id(pid_t tid);
 
 bool thread_get_registers(pid_t tid, struct user_regs_struct *regs);
 void thread_set_registers(pid_t tid, const struct user_regs_struct *regs);
+
+/* Finish the last of those. It is due before a wait, after which an id can be another thread's. */
+void thread_flush(void);
 bool thread_get_signal(pid_t tid, siginfo_t *info);
 void thread_set_signal(pid_t tid, const siginfo_t *info);
 

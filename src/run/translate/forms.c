@@ -9,7 +9,7 @@
 
 enum {
 	MAX_NODES = 1 << 13,
-	MAX_FORMS = 1 << 14,
+	MAX_FORMS = 1 << 12,
 	IS_FORM = 1 << 15,
 };
 
@@ -36,6 +36,20 @@ static bool can_keep(const struct instruction *instruction)
 	       instruction->decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW;
 }
 
+/* Most forms mean the same as some other. With each meaning held once, they stay in the CPU's
+ * cache. */
+static size_t number_of(const struct form *form)
+{
+	size_t number = 0;
+
+	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): at worst, one is held twice. */
+	while (number < form_count && memcmp(&forms[number], form, sizeof(*form)) != 0)
+		number++;
+	if (number == form_count)
+		memcpy(&forms[form_count++], form, sizeof(*form));
+	return number;
+}
+
 static void keep(const struct instruction *instruction)
 {
 	const ZydisDecodedInstruction *decoded = &instruction->decoded;
@@ -53,8 +67,7 @@ static void keep(const struct instruction *instruction)
 		*next = *next ?: node_count++;
 		next = &nodes[*next][instruction->bytes[i]];
 	}
-	*next = IS_FORM | form_count;
-	forms[form_count++] = instruction->form;
+	*next = IS_FORM | number_of(&instruction->form);
 }
 
 void forms_decode(struct instruction *instruction, uint64_t ip, size_t size)

@@ -136,7 +136,7 @@ static struct form form_of(const ZydisDecodedInstruction *decoded,
 		.is = { [INSTRUCTIONS] = true,
 			[CONDITIONALS] = kind == PERFSIM_OP_CONDITIONAL,
 			[JUMPS] = is_branch && kind != PERFSIM_OP_CONDITIONAL },
-		.opcode = decoded->opcode,
+		.opcode = kind == PERFSIM_OP_CONDITIONAL ? decoded->opcode : 0,
 		.modrm_at = decoded->raw.modrm.offset,
 		.immediate_at = decoded->raw.imm[0].offset,
 		.immediate_size = decoded->raw.imm[0].size / 8,
@@ -149,6 +149,8 @@ static struct form form_of(const ZydisDecodedInstruction *decoded,
 	};
 
 	read_operands(&form, decoded, operands);
+	if (!form.has_relative)
+		form.registers = 0;
 	return form;
 }
 

@@ -23,8 +23,9 @@ enum handling {
 struct form {
 	uint8_t length, kind, handling; /* as in struct instruction */
 	bool is[CLASSES];
-	uint16_t registers; /* a bit for each general register that is an operand */
-	uint8_t opcode, modrm_at, immediate_at, immediate_size : 4;
+	uint16_t registers; /* if it has_relative, a bit for each general one that is an operand */
+	uint8_t opcode;	    /* of a conditional branch */
+	uint8_t modrm_at, immediate_at, immediate_size : 4;
 	bool has_target : 1;   /* the immediate is relative to rip */
 	bool has_relative : 1; /* an operand in memory is, by the four bytes after ModRM */
 	bool is_lea : 1;       /* of 64 bits */
