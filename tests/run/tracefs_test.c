@@ -60,8 +60,15 @@ TEST(trace_cmd_records_and_reports_every_call_that_passes_its_filter)
 TEST(trace_cmd_says_that_this_kernel_has_no_function_tracer)
 {
 	enter_with_trace_cmd();
-	assert_contains(test_shell(0, "! " RUN "trace-cmd record -p function true"),
+	assert_contains(test_shell(0, "! " RUN "--counts fixed trace-cmd record -p function true"),
 			"Plugin 'function' does not exist");
+}
+
+TEST(a_file_that_needs_privilege_is_shown_as_the_users)
+{
+	stage_enter();
+	test_shell(0, RUN "--counts fixed sh -c 'cd /sys/kernel/tracing && test -O tracing_on && "
+			  "test $(stat -c %%u available_events) = 0'");
 }
 
 /* The host's own working directory is still the one from before the cd. */

@@ -107,6 +107,12 @@ static long check_at(const struct target *target, uint64_t flags, unsigned int k
 	return target->is_empty && (flags & AT_EMPTY_PATH) ? 0 : target->error;
 }
 
+/* Some shells test a file by its mode and its owner, so what only root may use is the user's. */
+static uid_t owner_of(const struct target *target)
+{
+	return target->magic == TRACEFS_MAGIC && !(target->mode & S_IROTH) ? geteuid() : 0;
+}
+
 /* Every event has the same path, and so the same inode, as on Linux. */
 static struct stat status_of(const struct target *target)
 {
@@ -114,6 +120,7 @@ static struct stat status_of(const struct target *target)
 			      .st_ino = node_inode(target->path, NULL),
 			      .st_nlink = 1,
 			      .st_mode = target->mode,
+			      .st_uid = owner_of(target),
 			      .st_size = node_size(target->mode, target->magic),
 			      .st_blksize = SIM_PAGE_SIZE };
 }
@@ -151,6 +158,7 @@ long sys_statx(struct sys_call *call, const struct target *target, const uint64_
 	const struct statx extended = { .stx_mask = STATX_BASIC_STATS,
 					.stx_blksize = status.st_blksize,
 					.stx_nlink = status.st_nlink,
+					.stx_uid = status.st_uid,
 					.stx_mode = status.st_mode,
 					.stx_ino = status.st_ino,
 					.stx_size = status.st_size,
