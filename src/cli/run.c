@@ -134,10 +134,9 @@ static int run(int argc, char **argv)
 			      options.profile == PERFSIM_PROFILE_ARM))
 		cli_usage_error("--intel needs exact counts, and a machine that is not arm");
 #ifdef __x86_64__
-	if (run_check_options(&options))
+	if (run_prepare(&options))
 		cli_usage_error("%s", perfsim_error());
-	return swept ? supervise_sweep(&options, swept, argv + optind)
-		     : supervise(&options, argv + optind);
+	return swept ? supervise_sweep(swept, argv + optind) : supervise(argv + optind);
 #else
 	cli_warn("this command needs x86-64; the library and the other commands do not");
 	return EXIT_CANNOT_SUPERVISE;

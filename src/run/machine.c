@@ -8,7 +8,6 @@
 #include "src/run/probes/probes.h"
 #include "src/run/tasks/tasks.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define OPEN_TO_ALL (-1)
@@ -68,18 +67,20 @@ static int create(const struct run_options *options, struct perfsim_machine **ma
 		       ?: stage(*machine, options);
 }
 
-int run_check_options(const struct run_options *options)
+int run_prepare(const struct run_options *options)
 {
-	struct perfsim_machine *machine;
-	const int error = create(options, &machine);
+	run_options = *options;
 
-	perfsim_machine_destroy(machine);
+	const int error = create(options, &run_machine);
+
+	if (error)
+		perfsim_machine_destroy(run_machine);
 	return error;
 }
 
 void machine_boot(void)
 {
-	run_check(create(&run_options, &run_machine));
+	perfsim_private_before_hotplug(cpus_prepare_hotplug);
 	/* A recording brings tracepoints of its own, with the same names. */
 	if (!run_options.recording) {
 		run_check(perfsim_syscalls_register(run_machine));
@@ -127,10 +128,7 @@ void machine_note_unprivileged(void)
 static void enter_write(struct tracee *tracee)
 {
 	const struct sys_file *file = descriptor_find(tracee->tid, (int)tracee->call.args[0]);
-	int *cpu = &tracee->call.plugged_cpu;
 
-	if (file && sscanf(file->path, "/sys/devices/system/cpu/cpu%d/", cpu) == 1)
-		cpus_clear(tracee, *cpu);
 	if (file && run_options.recording && !strcmp(file->path, "/sys/kernel/perfsim"))
 		cpus_clear_others(tracee);
 	tracee->call.sets_paranoid = file && strstr(file->path, "perf_event_paranoid");
@@ -139,8 +137,6 @@ static void enter_write(struct tracee *tracee)
 static void leave_write(struct tracee *tracee)
 {
 	program_sets_paranoid |= tracee->call.sets_paranoid && tracee->call.result > 0;
-	if (tracee->call.plugged_cpu)
-		cpus_refresh(tracee->call.plugged_cpu);
 }
 
 const struct hook machine_hooks[] = {

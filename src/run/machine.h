@@ -8,7 +8,7 @@
 
 extern const struct hook machine_hooks[];
 
-/* Make run_machine, with no task on it. */
+/* Give run_machine what a supervisor needs, and leave no task on it. */
 void machine_boot(void);
 
 /* End the run if the recording has a task with the id that the host gave to a real thread. */

@@ -40,14 +40,14 @@ enum {
 	EXIT_NOT_FOUND = 127,
 };
 
-/* Run @argv until all of its processes have ended. Returns its exit status, or dies its death. */
-int supervise(const struct run_options *options, char **argv);
+/* Make the machine that @options ask for. Returns 0, or an errno with perfsim_error(). */
+int run_prepare(const struct run_options *options);
+
+/* Then run @argv until all of its processes have ended. Returns its status, or dies its death. */
+int supervise(char **argv);
 
 /* Run it once for each call that @errors names, with that call failing. Returns 1 for a leak, a
  * crash or a hang. */
-int supervise_sweep(const struct run_options *options, const char *errors, char **argv);
-
-/* Whether a machine can be made as @options ask. Returns 0, or an errno with perfsim_error(). */
-int run_check_options(const struct run_options *options);
+int supervise_sweep(const char *errors, char **argv);
 
 #endif

@@ -350,7 +350,7 @@ static void run_until_all_have_ended(void)
 	}
 }
 
-int supervise(const struct run_options *options, char **argv)
+int supervise(char **argv)
 {
 	static const struct hook *const tables[] = {
 		affinity_hooks, descriptor_hooks, front_hooks, signal_hooks,	 map_hooks,
@@ -360,7 +360,6 @@ int supervise(const struct run_options *options, char **argv)
 
 	/* Where the stack and libraries lie decides which way some loops go. A sandbox may refuse.
 	 */
-	run_options = *options;
 	if (run_is_exact()) {
 		personality(personality(-1U) | ADDR_NO_RANDOMIZE);
 		calls_add_hooks(exact_hooks);

@@ -18,7 +18,6 @@
 #define PATIENCE_SECONDS 5
 
 struct sweep {
-	struct run_options options;
 	char **argv;
 	unsigned int patience; /* in seconds; 0 until the run with no failure has been timed */
 };
@@ -57,15 +56,14 @@ static int run_once(const char *injection, struct sys_census *census, void *data
 	int status;
 
 	*shared = (struct sys_census){ 0 };
-	sweep->options.injections[0] = injection;
-	sweep->options.injection_count = 1;
 
 	const uint64_t start = host_time(CLOCK_MONOTONIC);
 	const pid_t pid = fork();
 
 	if (!pid) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		_exit(supervise(&sweep->options, sweep->argv));
+		run_check(perfsim_inject_errors(run_machine, injection));
+		_exit(supervise(sweep->argv));
 	}
 
 	const bool has_hung = pid > 0 && sweep->patience && kill_if_late(pid, sweep->patience);
@@ -85,9 +83,9 @@ static int run_once(const char *injection, struct sys_census *census, void *data
 	return 0;
 }
 
-int supervise_sweep(const struct run_options *options, const char *errors, char **argv)
+int supervise_sweep(const char *errors, char **argv)
 {
-	struct sweep sweep = { .options = *options, .argv = argv };
+	struct sweep sweep = { .argv = argv };
 	struct perfsim_report report;
 
 	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,

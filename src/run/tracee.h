@@ -51,7 +51,6 @@ struct call {
 	bool has_event; /* it has stopped once more on its way, to report a fork or an exec */
 	bool slept;	/* the machine has seen it go to sleep */
 	uint64_t signal_mask; /* the thread's, while they run */
-	int plugged_cpu;      /* whose online file it writes, or 0 */
 	bool sets_paranoid;   /* it writes perf_event_paranoid */
 	bool reprotects;      /* it gives some mapping another protection */
 };

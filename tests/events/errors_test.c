@@ -78,7 +78,7 @@ TEST(a_file_is_chosen_by_its_path)
 	assert_ok(perfsim_inject_errors(machine, "read:error=EIO"));
 	ck_assert_int_eq(perfsim_file_read(machine, ONLINE, text, sizeof(text)), 2);
 	assert_ok(perfsim_inject_errors(machine, "open:error=ENOENT:path=/proc"));
-	assert_ok(perfsim_inject_errors(machine, "read:error=EAGAIN:path=/sys/devices"));
+	assert_ok(perfsim_inject_errors(machine, "read:error=EWOULDBLOCK:path=/sys/devices"));
 	ck_assert_int_eq(perfsim_file_read(machine, ONLINE, text, sizeof(text)), -EAGAIN);
 	ck_assert_int_eq(perfsim_file_write(machine, "/proc/sys/kernel/perf_event_paranoid", "1"),
 			 -ENOENT);
@@ -104,6 +104,8 @@ TEST(a_bad_injection_is_refused_and_changes_nothing)
 		"read:error=EIO:when=",
 		"read:error=EIO:error=EIO",
 		"read:error=EIO:path=relative",
+		"openat:error=EIO:path=/etc/passwd",
+		"perf_event_open,mmap:error=EIO:path=/sys",
 		"perf_event_open:error=EIO:",
 	};
 	struct perfsim_machine *machine = RIG();

@@ -98,6 +98,10 @@ static const struct {
 	const char *reason;
 } mistakes[] = {
 	{ "walk", EINVAL, "not 'walk'" },
+	{ "run cycles=1\rwalk\r", EINVAL, "not 'walk'" },
+	{ "\xff\xfer", EINVAL, "UTF-16" },
+	{ "fire a:b name=\"a", EINVAL, "quote is not closed" },
+	{ "fire a:b \"\" x=1", EINVAL, "'' is not FIELD=VALUE" },
 	{ "run", EINVAL, "needs an amount" },
 	{ "run instructions=-1", EINVAL, "needs a number" },
 	{ "run miles=1", EINVAL, "not 'miles'" },

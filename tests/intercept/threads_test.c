@@ -157,6 +157,19 @@ TEST(an_injected_error_fails_one_wait_and_keeps_the_wakeup)
 	ck_assert_int_eq(epoll_wait(set, &result, 1, -1), 1);
 }
 
+TEST(an_injection_follows_an_epoll_set_and_not_its_number)
+{
+	struct perfsim_machine *machine = RIG();
+	struct epoll_event result = { .events = EPOLLIN };
+	const int fd = open_waker(), set = epoll_create1(0), copy = dup(set);
+
+	ck_assert(!epoll_ctl(set, EPOLL_CTL_ADD, fd, &result) && !close(set));
+	ck_assert_int_eq(epoll_create1(0), set);
+	assert_ok(perfsim_inject_errors(machine, "poll:error=EINTR"));
+	ck_assert_int_eq(epoll_wait(set, &result, 1, 0), 0);
+	assert_errno(epoll_wait(copy, &result, 1, 0), EINTR);
+}
+
 static void leak_a_file_if_the_open_fails(void *unused UNUSED)
 {
 	const int file = open("/sys/devices/system/cpu/online", O_RDONLY);

@@ -78,6 +78,18 @@ TEST(a_machine_can_be_ordered_and_changed)
 	assert_contains(test_shell(2, RUN "--inject read true"), "needs an error");
 }
 
+TEST(only_a_write_that_takes_its_cpu_offline_moves_a_thread)
+{
+	stage_enter();
+	ck_assert_str_eq(
+		test_shell(
+			0, RUN
+			"--cpus 4 --inject write:error=EIO:when=1 taskset -c 3 sh -c '"
+			"for v in 0 1 x 0 1; do "
+			"echo $v 2>/dev/null >/sys/devices/system/cpu/cpu3/online; nproc; done'"),
+		"1\n1\n1\n3\n4\n");
+}
+
 TEST(a_sweep_of_errors_runs_the_program_once_for_each_call)
 {
 	stage_enter();
@@ -130,11 +142,35 @@ TEST(perf_records_again_what_a_recording_has)
 	assert_contains(test_shell(2, RUN "--recording first.txt true"), "first.txt: ");
 }
 
+TEST(a_recording_can_come_through_a_pipe)
+{
+	stage_enter();
+	assert_contains(test_shell(0, "cat '" WIDE "' | " RUN
+				      "--recording /dev/stdin --sweep-errors openat "
+				      "sh -c 'echo play all >/sys/kernel/perfsim'"),
+			"Each of 1 calls");
+}
+
+TEST(playing_fails_at_a_record_whose_cpu_is_offline)
+{
+	stage_enter();
+	test_shell(0, "install -m 644 '" WIDE "' wide.data");
+	assert_contains(test_shell(0, RUN "--recording wide.data --offline 1 sh -c "
+					  "'F=/sys/kernel/perfsim; echo play all >$F || cat $F'"),
+			"error: CPU 1 is offline");
+}
+
+#define COPY RUN "dd if=commands of=/sys/kernel/perfsim conv=notrunc status=none bs="
+
 TEST(a_command_that_a_full_buffer_cuts_in_two_is_taken_whole)
 {
 	stage_enter();
-	test_shell(0, "yes 'run instructions=1000' | head -n 400 >commands; " RUN
-		      "dd if=commands of=/sys/kernel/perfsim bs=4096 conv=notrunc status=none");
+	test_shell(0, "yes 'run instructions=1000' | head -n 800 >commands");
+	test_shell(0, COPY "4096 && " COPY "8192");
+	test_shell(0, "yes \"run $(printf %%3900s) cycles=1\" | head -n 8 >commands; " COPY "4096");
+	test_shell(0, "printf '\\nrun cycles=1 %%5000s\\n' cycles=2 >commands");
+	assert_contains(test_shell(1, COPY "4096"), "Argument list too long");
+	assert_contains(test_shell(1, COPY "6000"), "Argument list too long");
 }
 
 #define MAX_STACK "/proc/sys/kernel/perf_event_max_stack"

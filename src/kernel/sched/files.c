@@ -6,6 +6,8 @@
 #include <linux/magic.h>
 #include <string.h>
 
+void (*before_hotplug)(int cpu, bool online);
+
 static bool is_online(const struct fs_node *node, int cpu)
 {
 	return perfsim_cpu_is_online(node->machine, cpu);
@@ -63,6 +65,8 @@ static int write_state(const struct fs_node *node, const char *text, uint64_t po
 
 	if (!*text || (!is_on && !strchr("0nNfF", *text) && strncasecmp(text, "of", 2) != 0))
 		return refuse(EINVAL, "a CPU's online file takes 0 or 1");
+	if (before_hotplug && is_on != is_itself_online(node))
+		before_hotplug((int)node->number, is_on);
 	return perfsim_cpu_set_online(node->machine, (int)node->number, is_on);
 }
 

@@ -8,4 +8,7 @@
 
 extern const struct fs_mount sched_mounts[];
 
+/* Told that a write is about to change a CPU's state, or NULL. Linux: sched_cpu_deactivate(). */
+extern void (*before_hotplug)(int cpu, bool online);
+
 #endif

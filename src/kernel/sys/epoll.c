@@ -3,10 +3,12 @@
  * files among the results. Linux: fs/eventpoll.c.
  */
 #include "sim/clock.h"
+#include "sim/frontend.h"
 #include "sim/index.h"
 #include "src/kernel/sys/poll.h"
 
 #include <linux/magic.h>
+#include <stdio.h>
 #include <sys/epoll.h>
 
 /* A tag is this and a serial number. It is no pointer, and no likely number. */
@@ -153,22 +155,39 @@ static bool find(uint64_t tag, struct watch *copy)
 	return is_found;
 }
 
+/*
+ * Hold one of our files that is in the set of a wait, if it has any. Only the host knows that: the
+ * set's descriptor may have been copied, inherited or closed since a watch was made.
+ */
+static struct sys_file *any_watched(const struct sys_call *call)
+{
+	struct watch watch = { 0 };
+	char text[256];
+
+	snprintf(text, sizeof(text), "/proc/%d/fdinfo/%d", caller_tid(call), (int)call->args[0]);
+	frontend_use_host(true);
+
+	FILE *set = fopen(text, "rce");
+
+	frontend_use_host(false);
+	while (set && !watch.file && fgets(text, sizeof(text), set)) {
+		const char *data = strstr(text, " data: ");
+
+		if (data)
+			find(strtoull(data + strlen(" data: "), NULL, 16), &watch);
+	}
+	if (set)
+		fclose(set);
+	return watch.file;
+}
+
 /* An error is injected only into a wait on a set that has one of our files. */
 static int should_wait_fail(const struct sys_call *call)
 {
 	struct sys_machine *machine =
 		call->is_repeat || !READ_ONCE(last_serial) ? NULL : call->front->pin(NULL);
-	struct sys_file *file = NULL;
-
-	if (machine && is_injecting(machine->machine)) {
-		perfsim_private_lock();
-		index_for_each(watch, &watches, struct watch, by_tag)
-			if (!file && watch->process == call->process &&
-			    watch->set == (int)call->args[0] && hold_if_open(watch->file))
-				file = watch->file;
-		perfsim_private_unlock();
-	}
-
+	struct sys_file *file =
+		machine && is_injecting(machine->machine) ? any_watched(call) : NULL;
 	const int error = file ? file_should_fail(file, FAILING_POLL) : 0;
 
 	file_put(file);

@@ -3,6 +3,7 @@
  */
 #include "src/kernel/sys/errors.h"
 #include "sim/alloc.h"
+#include "src/kernel/sys/tree.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -119,6 +120,11 @@ static int parse_error(const char *text, int *error)
 	for (int each = 1; !number && each <= EHWPOISON; each++)
 		if (strerrorname_np(each) && !strcasecmp(text, strerrorname_np(each)))
 			number = each;
+	/* libc has one name for each number, and these are the others. */
+	if (!strcasecmp(text, "EWOULDBLOCK"))
+		number = EAGAIN;
+	if (!strcasecmp(text, "ENOTSUP"))
+		number = EOPNOTSUPP;
 	if (!number || number > MAX_ERRNO || (rest != text && *rest))
 		return refuse(EINVAL, "an error is a name such as EBUSY, or 1 to %d, not '%.40s'",
 			      MAX_ERRNO, text);
@@ -162,6 +168,27 @@ static int parse_term(const char *term, struct error_rule *injection)
 		      term);
 }
 
+/* An injection that could fail nothing would let a test pass for no reason. */
+static int check_path(const struct error_rule *injection)
+{
+	bool names_files = false;
+
+	for (unsigned int member = 0; member < SYS_INJECTABLE; member++) {
+		const enum failing_call call = members[member].call;
+
+		if (injection->set & 1U << member)
+			names_files |= call != FAILING_EVENT_OPEN && call != FAILING_IOCTL &&
+				       call != FAILING_MMAP;
+	}
+	if (!names_files)
+		return refuse(EINVAL, "path= goes with openat, read, write or poll");
+	if (!tree_may_have(injection->path))
+		return refuse(EINVAL,
+			      "only the machine's files can fail, and none starts with %.80s",
+			      injection->path);
+	return 0;
+}
+
 int error_rule_parse(const char *text, struct error_rule *injection)
 {
 	char copy[PERFSIM_MAX_ERROR_RULE_SIZE], *rest = copy;
@@ -175,7 +202,7 @@ int error_rule_parse(const char *text, struct error_rule *injection)
 
 	while (!error && rest)
 		error = parse_term(strsep(&rest, ":"), injection);
-	return error;
+	return error ?: *injection->path ? check_path(injection) : 0;
 }
 
 /* A read is an event's unless the injection has a path, so a look at sysfs does not shift "when".

@@ -132,38 +132,53 @@ static long put_bytes(const struct sys_call *call, struct sys_file *file, uint64
 		       ?: node.kind->put(&node, bytes, length);
 }
 
+/* The line that began with @start goes by itself, since a file takes FS_MAX_WRITE bytes at most. */
+static int write_after(const struct fs_node *node, const char *start, const char *text,
+		       uint64_t position)
+{
+	const char *rest = strchrnul(text, '\n');
+	char line[FS_MAX_WRITE + 1];
+	struct text whole = text_start(line, sizeof(line));
+
+	rest += *rest != '\0';
+	text_printf(&whole, "%s%.*s", start, (int)(rest - text), text);
+	return fs_write(node, line, position) ?: *rest ? fs_write(node, rest, position) : 0;
+}
+
 static long write_lines(const struct sys_call *call, struct sys_file *file, uint64_t address,
 			size_t size, uint64_t position)
 {
-	char whole[2 * FS_MAX_WRITE + 1];
+	char text[FS_MAX_WRITE + 1];
 	size_t length = min_u64(size, FS_MAX_WRITE);
 	struct fs_node node;
 
-	if (!size || copy_from_user(call, whole + FS_MAX_WRITE, address, length))
+	if (!size || copy_from_user(call, text, address, length))
 		return size ? -EFAULT : 0;
 
-	char *text = whole + FS_MAX_WRITE;
 	char *last_line_end = memrchr(text, '\n', length), *rest = NULL;
 
 	text[length] = '\0';
 	/*
-	 * A longer text is taken in whole lines, and the writer comes back with the rest. One that
-	 * just fills a stream's buffer may end anywhere, so its last line waits for the next write.
+	 * A longer text is taken in whole lines, and the writer comes back with the rest. One of
+	 * whole pages is a buffer that has filled and may end anywhere, so its last line waits.
 	 */
-	if (last_line_end && length < size)
-		length = last_line_end + 1 - text;
-	else if (last_line_end && last_line_end[1] && size == FS_MAX_WRITE &&
-		 !(rest = strdup(last_line_end + 1)))
-		return -ENOMEM;
-	if (last_line_end && size >= FS_MAX_WRITE)
+	if (last_line_end && size >= FS_MAX_WRITE) {
+		if (size % FS_MAX_WRITE)
+			length = last_line_end + 1 - text;
+		else if (last_line_end[1] && !(rest = strdup(last_line_end + 1)))
+			return -ENOMEM;
 		last_line_end[1] = '\0';
+	}
 
-	char *start = __atomic_exchange_n(&file->unfinished, rest, __ATOMIC_ACQ_REL);
+	char *start = __atomic_exchange_n(&file->unfinished, NULL, __ATOMIC_ACQ_REL);
+	int error = find_node(file, &node);
 
-	if (start)
-		text = memcpy(text - strlen(start), start, strlen(start));
+	if (!error)
+		error = start ? write_after(&node, start, text, position)
+			      : fs_write(&node, text, position);
 	free(start);
-	return find_node(file, &node) ?: fs_write(&node, text, position) ?: (long)length;
+	free(error ? rest : __atomic_exchange_n(&file->unfinished, rest, __ATOMIC_ACQ_REL));
+	return error ?: (long)length;
 }
 
 long node_write(const struct sys_call *call, struct sys_file *file, uint64_t address, size_t size,

@@ -2,6 +2,7 @@
  * The scheduler, as a front end whose tasks are real threads drives it.
  */
 #include "src/kernel/sys/scheduler.h"
+#include "src/kernel/sched/files.h"
 #include "src/kernel/sched/task.h"
 #include "src/kernel/sched/trace.h"
 #include "src/kernel/sched/tracepoints.h"
@@ -21,6 +22,11 @@ bool perfsim_private_traces_runtime(void)
 bool perfsim_private_traces_exec(void)
 {
 	return own_is_enabled(SCHED_PROCESS_EXEC);
+}
+
+void perfsim_private_before_hotplug(void (*prepare)(int cpu, bool online))
+{
+	before_hotplug = prepare;
 }
 
 bool perfsim_private_is_multiplexing(void)

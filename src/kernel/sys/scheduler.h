@@ -15,6 +15,9 @@ PERFSIM_API bool perfsim_private_traces_runtime(void);
 /* Whether perfsim_private_end_exec() has anything to do. */
 PERFSIM_API bool perfsim_private_traces_exec(void);
 
+/* Call @prepare in the writer's task, when a write to cpuN/online is about to change that CPU. */
+PERFSIM_API void perfsim_private_before_hotplug(void (*prepare)(int cpu, bool online));
+
 /* The caller of the rest is on a CPU, and is the only thread that uses its machine. */
 
 /* Whether a group of this CPU or of its task is waiting for a tick to give it its turn. */

@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BLANKS " \t\r"
+#define BLANKS " \t"
 
 struct defined {
 	struct perfsim_tracepoint *tracepoint;
@@ -87,9 +87,16 @@ static int play(struct perfsim_machine *machine, char *arguments)
 	if (!is_all && (!isdigit((unsigned char)*arguments) || *end || !count))
 		return refuse(EINVAL, "play needs a number of records, or all");
 
-	const ssize_t played = perfsim_playback_play(machine, is_all ? SIZE_MAX : count);
+	const size_t wanted = is_all ? SIZE_MAX : count;
+	const ssize_t played = perfsim_playback_play(machine, wanted);
 
-	return played > 0 ? 0 : (int)played ?: refuse(ENODATA, "the recording has ended");
+	if (played <= 0)
+		return (int)played ?: refuse(ENODATA, "the recording has ended");
+
+	/* If it stopped short, a second try tells the end from a record that cannot be played. */
+	const ssize_t more = perfsim_playback_play(machine, wanted - played);
+
+	return more < 0 ? (int)more : 0;
 }
 
 /* Returns with the events lock, or NULL without it. */
@@ -140,6 +147,10 @@ static const struct {
 
 static int run_line(struct perfsim_machine *machine, char *line)
 {
+	if (strlen(line) >= FS_MAX_WRITE)
+		return refuse(E2BIG, "a command is shorter than %d bytes", FS_MAX_WRITE);
+	if (!strncmp(line, "\xff\xfe", 2) || !strncmp(line, "\xfe\xff", 2))
+		return refuse(EINVAL, "the text is in UTF-16: save it as UTF-8");
 	line += strspn(line, BLANKS);
 	for (size_t end = strlen(line); end && strchr(BLANKS, line[end - 1]);)
 		line[--end] = '\0';
@@ -174,7 +185,7 @@ static int run_lines(const struct fs_node *node, const char *text, uint64_t posi
 
 	stpcpy(lines, text + (strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3));
 	while (rest && !error)
-		error = run_line(node->machine, strsep(&rest, "\n"));
+		error = run_line(node->machine, strsep(&rest, "\r\n"));
 	if (error)
 		note_outcome(kernel_of(node->machine), perfsim_error());
 	return error;

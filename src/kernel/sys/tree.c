@@ -60,6 +60,15 @@ const struct fs_mount *tree_mount_of(const char *path)
 	return fs_mount_of(tree, path);
 }
 
+bool tree_may_have(const char *prefix)
+{
+	for (const struct fs_mount *const *list = tree; *list; list++)
+		for (const struct fs_mount *mount = *list; mount->path; mount++)
+			if (!strncmp(mount->path, prefix, strlen(prefix)))
+				return true;
+	return tree_mount_of(prefix) != NULL;
+}
+
 int tree_find(struct perfsim_machine *machine, const char *path, struct fs_node *node)
 {
 	const struct fs_mount *mount = tree_mount_of(path);

@@ -9,6 +9,9 @@
 /* The mount that has the plain absolute @path, or NULL if it is the host's. It takes no lock. */
 const struct fs_mount *tree_mount_of(const char *path);
 
+/* Whether the path of one of a machine's files can start with @prefix. */
+bool tree_may_have(const char *prefix);
+
 /* As fs_find(), for any such path. */
 int tree_find(struct perfsim_machine *machine, const char *path, struct fs_node *node);
 

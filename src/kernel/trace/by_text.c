@@ -42,6 +42,15 @@ static char *take_word(char **rest)
 	return word;
 }
 
+static bool has_open_quote(const char *text)
+{
+	bool is_open = false;
+
+	for (; *text; text++)
+		is_open ^= *text == '"';
+	return is_open;
+}
+
 /* @array_type is room for the type's text, if the field is an array. */
 static int read_field(char *text, struct perfsim_field *field, char array_type[16])
 {
@@ -173,8 +182,10 @@ static int fire(const struct trace_call *call, char *line)
 
 	if (call->tracepoint->fill != tracepoint_copy_fields)
 		return refuse(EOPNOTSUPP, "%s is fired by its own function", format->name);
-	for (char *term; !error && *(term = take_word(&line));)
-		error = put_field(&record, format, term);
+	if (has_open_quote(line))
+		return refuse(EINVAL, "a quote is not closed");
+	while (!error && line[strspn(line, BLANKS)])
+		error = put_field(&record, format, take_word(&line));
 	for (const struct perfsim_field *field = format->fields;
 	     !error && field < format->fields + format->field_count; field++)
 		if (!strcmp(field->type, STRING_TYPE) &&

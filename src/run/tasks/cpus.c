@@ -313,6 +313,9 @@ void cpus_enter(struct tracee *tracee)
 		find_waker(tracee);
 	if (!has_cpu(tracee)) {
 		tracee->cpu = cpus_choose(tracee);
+		/* One that had to leave its CPUs is not sent back. Linux: select_fallback_rq(). */
+		if (!CPU_ISSET(tracee->cpu, &tracee->affinity))
+			memset(&tracee->affinity, 0xff, sizeof(tracee->affinity));
 		take_cpu(tracee);
 	}
 	go_to(tracee->cpu);
@@ -325,13 +328,21 @@ struct tracee *cpus_rival(const struct tracee *tracee)
 								      : on_cpu[cpus_choose(tracee)];
 }
 
-void cpus_clear(struct tracee *writer, int cpu)
+void cpus_prepare_hotplug(int cpu, bool comes)
 {
-	if (!cpu || !CPU_ISSET(cpu, &online))
+	if (comes) {
+		CPU_SET(cpu, &online);
 		return;
+	}
+
+	struct tracee *writer = on_cpu[perfsim_current_cpu()];
+
 	vacate(cpu, on_cpu[cpu] == writer ? TASK_RUNNABLE : cpus_state_of(on_cpu[cpu]));
 	CPU_CLR(cpu, &online);
-	cpus_enter(writer);
+	if (writer)
+		cpus_enter(writer);
+	else
+		cpus_enter_idle();
 }
 
 void cpus_clear_others(struct tracee *writer)
@@ -340,12 +351,6 @@ void cpus_clear_others(struct tracee *writer)
 		if (on_cpu[cpu] && on_cpu[cpu] != writer)
 			vacate(cpu, cpus_state_of(on_cpu[cpu]));
 	cpus_enter(writer);
-}
-
-void cpus_refresh(int cpu)
-{
-	if (perfsim_cpu_is_online(run_machine, cpu))
-		CPU_SET(cpu, &online);
 }
 
 void cpus_sleep(struct tracee *tracee)

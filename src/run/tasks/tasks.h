@@ -48,14 +48,11 @@ void build_id_read(int fd, struct perfsim_mapping *mapping);
 int cpus_of_host(void);
 void cpus_init(void);
 
-/* @writer is about to write to the online file of @cpu: take every task off it. */
-void cpus_clear(struct tracee *writer, int cpu);
+/* The current task's write is about to bring @cpu online, or else take it offline. */
+void cpus_prepare_hotplug(int cpu, bool comes);
 
 /* @writer may be about to play a recording, whose tasks need the CPUs. */
 void cpus_clear_others(struct tracee *writer);
-
-/* Due after that write, to see whether the CPU is there now. */
-void cpus_refresh(int cpu);
 
 /* The machine's CPUs that a child of the supervisor may use. */
 cpu_set_t cpus_first_affinity(void);
