@@ -68,6 +68,14 @@ INTERCEPT(FILE *, fopen, const char *path, const char *mode)
 }
 ALIAS(fopen64, fopen);
 
+INTERCEPT(FILE *, setmntent, const char *path, const char *mode)
+{
+	char own_mode[16];
+
+	snprintf(own_mode, sizeof(own_mode), "%.8sce", mode);
+	return our_fopen(path, own_mode);
+}
+
 /* One of libc's own streams cannot be made to use the machine, and must not get the host's file. */
 INTERCEPT(FILE *, freopen, const char *path, const char *mode, FILE *stream)
 {

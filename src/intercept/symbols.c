@@ -54,6 +54,8 @@ SAME(splice, CANCELLABLE)
 SAME(copy_file_range, CANCELLABLE)
 SAME(ioctl, PLAIN)
 SAME(prctl, PLAIN)
+SAME(uname, PLAIN)
+CALL(getcpu, PLAIN, getcpu, a, b)
 
 CALL64(fcntl, PLAIN, fcntl, a, b, c)
 SAME(close, CANCELLABLE)

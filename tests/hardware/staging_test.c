@@ -92,6 +92,15 @@ TEST(commands_run_work_and_fire_what_they_define)
 	ck_assert_int_eq(perfsim_event_count(event), -EIO);
 }
 
+TEST(an_injection_into_every_call_can_be_taken_back)
+{
+	RIG();
+	assert_ok(write_file(SCRIPT, "inject all:error=EIO"));
+	ck_assert_int_eq(write_file("/proc/sys/kernel/nmi_watchdog", "0"), -EIO);
+	assert_ok(write_file(SCRIPT, "inject none"));
+	assert_ok(write_file("/proc/sys/kernel/nmi_watchdog", "0"));
+}
+
 static const struct {
 	const char *line;
 	int error;

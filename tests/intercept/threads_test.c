@@ -3,6 +3,7 @@
  */
 #include "tests/intercept/plain.h"
 
+#include <mntent.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -10,6 +11,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
+#include <sys/utsname.h>
 
 static void *count_own_marks(void *fd)
 {
@@ -135,6 +137,24 @@ TEST(libc_describes_the_machine)
 	ck_assert_int_eq(sysconf(_SC_PAGESIZE), getpagesize());
 	ck_assert(!statx(AT_FDCWD, "/sys/kernel/tracing/events/test", 0, STATX_TYPE, &status));
 	ck_assert(S_ISDIR(status.stx_mode));
+}
+
+TEST(libc_gives_the_version_the_cpu_and_the_mounts)
+{
+	struct utsname names;
+	unsigned int cpu, found = 0;
+
+	assert_ok(perfsim_cpu_enter(RIG(.cpus = 70, .linux_version = "5.10"), 69));
+	ck_assert(!uname(&names) && !getcpu(&cpu, NULL));
+	ck_assert_str_eq(names.release, "5.10.223");
+	ck_assert_uint_eq(cpu, 69);
+
+	FILE *mounts = setmntent("/proc/mounts", "r");
+
+	for (const struct mntent *entry; (entry = getmntent(mounts));)
+		found += !strcmp(entry->mnt_dir, "/sys/kernel/tracing");
+	endmntent(mounts);
+	ck_assert_uint_eq(found, 1);
 }
 
 TEST(an_injected_error_fails_one_wait_and_keeps_the_wakeup)

@@ -90,25 +90,26 @@ TEST(only_a_write_that_takes_its_cpu_offline_moves_a_thread)
 		"1\n1\n1\n3\n4\n");
 }
 
+#define ON_SCRIPT ":path=/sys/kernel/perfsim"
+
 TEST(a_sweep_of_errors_runs_the_program_once_for_each_call)
 {
 	stage_enter();
 	assert_contains(test_shell(0, RUN "--sweep-errors openat cat /proc/mounts /proc/mounts"),
 			"Each of 2 calls");
 	assert_contains(
-		test_shell(
-			1, RUN
-			"--sweep-errors write bash -c 'exec 3>/sys/kernel/perfsim; echo >&3 && exec 3>&-'"),
+		test_shell(1, RUN "--sweep-errors write" ON_SCRIPT
+				  " bash -c 'exec 3>/sys/kernel/perfsim; echo >&3 && exec 3>&-'"),
 		"1 more descriptor and 0 more mappings stayed open\nTo see it again, inject write:error=EINVAL:when=1");
 }
 
 TEST(a_sweep_of_errors_names_the_call_after_which_a_program_crashes_or_hangs)
 {
 	stage_enter();
-	assert_contains(test_shell(1, RUN "--sweep-errors write sh -c "
+	assert_contains(test_shell(1, RUN "--sweep-errors write" ON_SCRIPT " sh -c "
 					  "'echo >/sys/kernel/perfsim || kill -TERM $$'"),
 			"crash: after write failed, the program died of SIGTERM");
-	assert_contains(test_shell(1, RUN "--sweep-errors write sh -c "
+	assert_contains(test_shell(1, RUN "--sweep-errors write" ON_SCRIPT " sh -c "
 					  "'echo >/sys/kernel/perfsim || exec sleep 1000'"),
 			"hang: after write failed, the program had not ended in");
 }
@@ -145,9 +146,9 @@ TEST(perf_records_again_what_a_recording_has)
 TEST(a_recording_can_come_through_a_pipe)
 {
 	stage_enter();
-	assert_contains(test_shell(0, "cat '" WIDE "' | " RUN
-				      "--recording /dev/stdin --sweep-errors openat "
-				      "sh -c 'echo play all >/sys/kernel/perfsim'"),
+	assert_contains(test_shell(0, "cat '" WIDE "' | { chmod a+r /dev/stdin && " RUN
+				      "--recording /dev/stdin --sweep-errors openat" ON_SCRIPT
+				      " sh -c 'echo play all >/sys/kernel/perfsim'; }"),
 			"Each of 1 calls");
 }
 

@@ -32,6 +32,7 @@ static const struct rule {
 	[SYS_perf_event_open] = { .always = sys_perf_event_open },
 	[SYS_prctl] = { .always = sys_prctl },
 	[SYS_uname] = { .always = sys_uname },
+	[SYS_getcpu] = { .always = sys_getcpu },
 	[SYS_clone] = { .always = sys_clone },
 	[SYS_clone3] = { .always = sys_clone3 },
 	[SYS_close] = { .always = sys_close },

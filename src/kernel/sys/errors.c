@@ -3,6 +3,7 @@
  */
 #include "src/kernel/sys/errors.h"
 #include "sim/alloc.h"
+#include "src/kernel/sys/script.h"
 #include "src/kernel/sys/tree.h"
 
 #include <ctype.h>
@@ -213,6 +214,9 @@ static bool is_about(const struct error_rule *injection, unsigned int member,
 	if (!(injection->set & 1U << member) || members[member].call != attempt->call ||
 	    (members[member].request && members[member].request != attempt->request))
 		return false;
+	/* The test's own file is spared, or nothing could take an injection back. */
+	if (attempt->path && !strcmp(attempt->path, SCRIPT_PATH))
+		return !strcmp(injection->path, SCRIPT_PATH);
 	if (!*injection->path)
 		return !attempt->path || attempt->call != FAILING_READ;
 	return attempt->path && !strncmp(attempt->path, injection->path, strlen(injection->path));

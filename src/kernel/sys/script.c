@@ -210,7 +210,7 @@ static const struct fs_kind script_file = { .read = print_usage,
 					    .is_for_anyone = true };
 
 const struct fs_mount script_mounts[] = {
-	{ "/sys/kernel/perfsim", SYSFS_MAGIC, &script_file, .is_unlisted = true },
+	{ SCRIPT_PATH, SYSFS_MAGIC, &script_file, .is_unlisted = true },
 	{ 0 },
 };
 

@@ -8,6 +8,8 @@
 #include "src/kernel/events/kernel.h"
 #include "src/kernel/fs/mount.h"
 
+#define SCRIPT_PATH "/sys/kernel/perfsim"
+
 extern const struct fs_mount script_mounts[];
 
 /* After registry_free(), since the registry has the tracepoints that were defined here. */

@@ -54,6 +54,25 @@ long sys_uname(struct sys_call *call)
 	return PASS;
 }
 
+static void finish_getcpu(struct sys_call *call)
+{
+	struct sys_machine *pinned = call->result || !call->args[0] ? NULL : call->front->pin(NULL);
+
+	if (!pinned)
+		return;
+
+	const uint32_t cpu = perfsim_private_thread_cpu(pinned->machine);
+
+	copy_to_user(call, call->args[0], &cpu, sizeof(cpu));
+	call->front->unpin(pinned);
+}
+
+long sys_getcpu(struct sys_call *call)
+{
+	call->finish = finish_getcpu;
+	return PASS;
+}
+
 /* The host makes the child, so a child that could not inherit its events must be refused first. */
 static long check_fork(const struct sys_call *call, uint64_t flags)
 {

@@ -6,6 +6,6 @@
 
 #include "src/kernel/sys/call.h"
 
-call_rule sys_prctl, sys_uname, sys_fork, sys_clone, sys_clone3;
+call_rule sys_prctl, sys_uname, sys_getcpu, sys_fork, sys_clone, sys_clone3;
 
 #endif
