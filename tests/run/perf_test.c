@@ -61,6 +61,17 @@ TEST_LOOP(perf_gives_its_own_advice_for_an_injected_error, ARRAY_SIZE(advice))
 			advice[_i].advice);
 }
 
+#define WEIGHTS "--counts fixed perf record -vv -N -B --no-bpf-event -W -e cpu-clock true"
+
+/* The words are those that perf 6.1 printed on Linux 5.10 itself. */
+TEST(perf_falls_back_on_an_older_kernel)
+{
+	enter();
+	assert_contains(test_shell(0, RUN "--linux 5.10 " WEIGHTS " 2>&1 | grep switching"),
+			"switching off weight struct support");
+	test_shell(0, RUN "--linux 6.12 " WEIGHTS " >log 2>&1 && ! grep 'off weight struct' log");
+}
+
 TEST(the_watchdog_leaves_one_counter_fewer)
 {
 	enter();
