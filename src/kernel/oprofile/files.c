@@ -6,6 +6,7 @@
 #include "src/kernel/fs/node.h"
 #include "src/kernel/oprofile/oprofile.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -157,7 +158,7 @@ int perfsim_oprofile_write(struct perfsim_machine *machine, const char *path, ui
 	if (error)
 		return error;
 	snprintf(number, sizeof(number), "%" PRIu64, value);
-	error = fs_write(&file, number, 0);
+	error = fs_may_open(&file, O_WRONLY, true) ?: fs_write(&file, number, 0);
 	oprofile_leave(kernel_of(machine));
 	return error;
 }
