@@ -88,8 +88,9 @@ TEST_LOOP(every_listed_hardware_event_opens, 3)
 TEST(what_cannot_be_counted_is_left_out_and_said_so)
 {
 	test_enter_scratch_folder();
-	ck_assert_str_eq(test_shell(0, STAT "-e cycles:p,L1-icache-stores,node-loads demo" VALUES),
-			 "<not supported> <not supported> <not supported>\n");
+	ck_assert_str_eq(
+		test_shell(0, STAT "-e cycles:p,L1-icache-stores,node-prefetches demo" VALUES),
+		"<not supported> <not supported> <not supported>\n");
 	assert_contains(test_shell(0, RECORD "--machine hybrid -C 0 -e cycles hot-cold"),
 			"cpu_atom/cycles/ is left out");
 }

@@ -18,7 +18,7 @@ static bool become_fixed_child(struct fs_node *node, const struct fs_kind *row)
 	return !row->exists || row->exists(node);
 }
 
-int fs_readdir(const struct fs_node *folder, fs_child_fn *visit, void *data)
+static int list_fixed(const struct fs_node *folder, fs_child_fn *visit, void *data)
 {
 	struct fs_node child = *folder;
 	int result = 0;
@@ -26,8 +26,18 @@ int fs_readdir(const struct fs_node *folder, fs_child_fn *visit, void *data)
 	for (const struct fs_kind *row = folder->kind->children; !result && row && row->name; row++)
 		if (!row->is_unlisted && become_fixed_child(&child, row))
 			result = visit(row->name, &child, data);
-	return result || !folder->kind->readdir ? result
-						: folder->kind->readdir(folder, visit, data);
+	return result;
+}
+
+int fs_readdir(const struct fs_node *folder, fs_child_fn *visit, void *data)
+{
+	const struct fs_kind *kind = folder->kind;
+
+	if (kind->lists_children_last)
+		return kind->readdir(folder, visit, data) ?: list_fixed(folder, visit, data);
+	return list_fixed(folder, visit, data)
+		       ?: kind->readdir ? kind->readdir(folder, visit, data)
+					: 0;
 }
 
 struct search {

@@ -61,9 +61,10 @@ struct fs_kind {
 	bool is_for_anyone;			    /* writing it needs no privilege */
 	bool is_private;			    /* reading it needs privilege too */
 	bool refuses_late; /* with privilege it can be opened to write, and each write fails */
-	bool is_read_once; /* a read that is not from the start gives nothing */
-	long argument;	   /* for functions that several rows share */
-	const void *table; /* likewise */
+	bool lists_children_last; /* after what its readdir() gives */
+	bool is_read_once;	  /* a read that is not from the start gives nothing */
+	long argument;		  /* for functions that several rows share */
+	const void *table;	  /* likewise */
 
 	/* A file has a constant text, or a function that prints it. */
 	const char *text;

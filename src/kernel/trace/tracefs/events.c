@@ -81,14 +81,15 @@ static int write_trigger(const struct fs_node *node UNUSED, const char *text UNU
 	return refuse(EINVAL, "no kind of trigger is simulated");
 }
 
+/* Here and in a system's folder, a walk meets what describes the events before their controls. */
 static const struct fs_kind event_folder = {
 	.children =
 		(const struct fs_kind[]){
+			{ "format", .read = print_format },
+			{ "id", .read = print_id },
 			{ "enable", .argument = SCOPE_EVENT, READ_WRITE(enable_file) },
 			{ "filter", .argument = SCOPE_EVENT, READ_WRITE(filter_file),
 			  .is_read_once = true },
-			{ "format", .read = print_format },
-			{ "id", .read = print_id },
 			{ "trigger", .is_private = true, .text = "# Available triggers:\n#\n",
 			  .write = write_trigger },
 			{ 0 },
@@ -145,6 +146,7 @@ static const struct fs_kind system_folder = {
 		},
 	.readdir = list_events,
 	.lookup = find_event,
+	.lists_children_last = true,
 };
 
 int events_list(const struct fs_node *folder, fs_child_fn *visit, void *data)
