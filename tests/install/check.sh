@@ -19,7 +19,7 @@ skip() {
 
 with_cmake() {
 	cmake -S project -B out -DCMAKE_C_FLAGS="-DNDEBUG -flto" "$@"
-	cmake --build out
+	cmake --build out --parallel 2
 	out/first
 	out/with_static
 	out/with_intercept

@@ -1,9 +1,13 @@
 add_dependencies(labs-command_test perfsim_command)
 
+if(PERFSIM_SANITIZE)
+	set(is_sanitized 1)
+endif()
+
 # The command builds an answer with the host's gcc, and then loads it.
 foreach(lab RANGE 1 6)
 	add_test(NAME labs-lab${lab} COMMAND ${CMAKE_CURRENT_LIST_DIR}/answers.sh
-		${command_dir}/perfsim ${lab} $<BOOL:${CMAKE_CROSSCOMPILING}> $<BOOL:${PERFSIM_SANITIZE}>)
+		${command_dir}/perfsim ${lab} $<BOOL:${CMAKE_CROSSCOMPILING}> ${is_sanitized})
 	set_tests_properties(labs-lab${lab} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
