@@ -280,9 +280,10 @@ void nested_exec(struct tracee *tracee, pid_t former)
 
 void nested_end(pid_t tid, int status)
 {
+	release_all(tid);
+
 	struct bond *bond = bond_of(tid);
 
-	release_all(tid);
 	if (!bond)
 		return;
 	if (bond->is_child) {
