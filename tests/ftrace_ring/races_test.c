@@ -255,7 +255,9 @@ TEST_LOOP(an_nmi_at_any_instruction_does_no_harm, quick_or_full(3, ARRAY_SIZE(sw
 TEST(a_sweep_finds_each_planted_fault)
 {
 	assert_fails(sweep(sweeps, NO_SECOND_LOOK), "unaccounted", "a writer did not commit");
-	assert_fails(sweep(sweeps, NESTED_COMMIT), "unwritten", "ftrace ring");
+	/* A sweep of named points sees the commit go back before it sees an unwritten event. */
+	assert_fails(sweep(sweeps, NESTED_COMMIT),
+		     report.method == PERFSIM_POINTS ? "head-fell" : "unwritten", "ftrace ring");
 	assert_fails(sweep(sweeps, ONE_STAMP), "check-failed", "which is not its own");
 }
 

@@ -11,7 +11,8 @@ foreach(source ${run_programs})
 	set_target_properties(run_${name} PROPERTIES
 		OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/programs)
 	# A sanitizer's runtime cannot be static, and its leak check cannot be traced.
-	target_compile_options(run_${name} PRIVATE -O0 -fno-omit-frame-pointer -fno-sanitize=all)
+	# perf probe needs more debug information than line tables, if there is any.
+	target_compile_options(run_${name} PRIVATE -O0 -g -fno-omit-frame-pointer -fno-sanitize=all)
 	target_link_options(run_${name} PRIVATE -static -fno-sanitize=all)
 	target_link_libraries(run_${name} PRIVATE Threads::Threads)
 	add_dependencies(run_programs run_${name})
