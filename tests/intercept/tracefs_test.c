@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/stat.h>
 
 #define OWN "/sys/kernel/tracing/instances/perfsim-test"
@@ -105,6 +106,29 @@ TEST(a_file_that_outlives_its_event_does_not_enable_the_next_with_that_id)
 	assert_errno(write(fd, "1", 1), ENODEV);
 	ck_assert_int_eq(perfsim_file_read(machine, OWN "/set_event", text, sizeof(text)), 0);
 	ck_assert(!close(fd));
+}
+
+TEST(splice_takes_nothing_from_a_pipe_that_is_not_open_for_reading)
+{
+	struct perfsim_machine *machine = start();
+	const int named = open(OWN "/trace_pipe", O_PATH), set = epoll_create1(0);
+	const int written = open(OWN "/trace_pipe", O_WRONLY);
+	char line[64];
+	int ends[2];
+
+	ck_assert(named >= 0 && written >= 0 && !pipe(ends));
+	echo("1", ENABLE);
+	echo("0", OWN "/options/context-info");
+	mark_range(1, 1);
+	assert_errno(splice(named, NULL, ends[1], NULL, sizeof(line), 0), EBADF);
+	assert_errno(splice(written, NULL, ends[1], NULL, sizeof(line), 0), EBADF);
+	assert_errno(
+		epoll_ctl(set, EPOLL_CTL_ADD, named, &(struct epoll_event){ .events = EPOLLIN }),
+		EBADF);
+	ck_assert(!close(named) && !close(written) && !close(set));
+	ck_assert(!close(ends[0]) && !close(ends[1]));
+	assert_ok(perfsim_file_read(machine, OWN "/trace_pipe", line, sizeof(line)));
+	ck_assert_str_eq(line, "mark: value=1\n");
 }
 
 TEST(a_link_of_the_hosts_leads_to_the_machines_file)

@@ -143,8 +143,8 @@ static long apply_to_file(struct sys_call *call, const struct rule *rule)
 
 	if (!file)
 		return PASS;
-	if ((READ_ONCE(file->flags) & O_PATH) && call->number != SYS_fcntl)
-		result = refuse(EBADF, "the descriptor was opened with O_PATH");
+	if (call->number != SYS_fcntl && file_check_opened(file))
+		result = -EBADF;
 	else if (rule->transfers)
 		result = sys_transfer(call, file, rule->transfer_form);
 	else

@@ -134,8 +134,8 @@ long sys_fcntl(struct sys_call *call, struct sys_file *file)
 	if (command == F_DUPFD || command == F_DUPFD_CLOEXEC || command == F_GETFD ||
 	    command == F_SETFD)
 		return PASS;
-	if (READ_ONCE(file->flags) & O_PATH)
-		return refuse(EBADF, "the descriptor was opened with O_PATH");
+	if (file_check_opened(file))
+		return -EBADF;
 	switch (command) {
 	case F_SETFL:
 		return set_flags(file, (int)call->args[0], number);

@@ -108,6 +108,8 @@ static long control(struct sys_call *call, struct sys_file *file)
 	if (operation != EPOLL_CTL_DEL &&
 	    copy_from_user(call, &watch.asked, call->args[3], sizeof(watch.asked)))
 		return -EFAULT;
+	if (file_check_opened(file))
+		return -EBADF;
 	if (S_ISDIR(file->mode) || (file->magic == TRACEFS_MAGIC && !file_can_wait(file)))
 		return refuse(EPERM, "the file cannot be waited for");
 	if (operation != EPOLL_CTL_DEL)

@@ -89,6 +89,22 @@ int file_open_node(struct sys_file *file, const struct fs_node *node, int flags)
 	return error;
 }
 
+int file_check_opened(const struct sys_file *file)
+{
+	if (READ_ONCE(file->flags) & O_PATH)
+		return refuse(EBADF, "the descriptor was opened with O_PATH");
+	return 0;
+}
+
+int file_check_mode(const struct sys_file *file, bool writes)
+{
+	const int mode = READ_ONCE(file->flags) & O_ACCMODE;
+
+	if (mode != O_RDWR && mode != (writes ? O_WRONLY : O_RDONLY))
+		return refuse(EBADF, "the file is not open for %s", writes ? "writing" : "reading");
+	return file_check_opened(file);
+}
+
 long file_install(struct sys_call *call, struct sys_file *file, bool close_on_exec)
 {
 	const long fd = call->front->install(call, file, close_on_exec);

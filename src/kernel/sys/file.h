@@ -27,6 +27,12 @@ static inline bool file_can_wait(const struct sys_file *file)
 	return file->event || file->opened->file.node.kind->stream;
 }
 
+/* Returns -EBADF if @file was opened with O_PATH, which only names it; or else 0. */
+int file_check_opened(const struct sys_file *file);
+
+/* The same, and also unless it was opened for reading, or for writing if the call @writes. */
+int file_check_mode(const struct sys_file *file, bool writes);
+
 /* Give the caller a descriptor for @file. Returns it, or an errno. */
 long file_install(struct sys_call *call, struct sys_file *file, bool close_on_exec);
 

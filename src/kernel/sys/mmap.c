@@ -172,8 +172,8 @@ static long map_file(struct sys_call *call, struct sys_file *file)
 
 	if (args[5] % SIM_PAGE_SIZE)
 		return refuse(EINVAL, "a mapping starts on a page");
-	if (READ_ONCE(file->flags) & O_PATH)
-		return refuse(EBADF, "the descriptor was opened with O_PATH");
+	if (file_check_opened(file))
+		return -EBADF;
 	if (flags & MAP_HUGETLB)
 		return refuse(EINVAL, "the file has no huge pages");
 	if (error && (flags & MAP_FIXED))

@@ -11,10 +11,8 @@
 
 static int check_mode(const struct sys_file *file, bool writes)
 {
-	const int mode = READ_ONCE(file->flags) & O_ACCMODE;
-
-	if (mode != O_RDWR && mode != (writes ? O_WRONLY : O_RDONLY))
-		return refuse(EBADF, "the file is not open for %s", writes ? "writing" : "reading");
+	if (file_check_mode(file, writes))
+		return -EBADF;
 	return writes && file->event ? refuse(EINVAL, "an event cannot be written to") : 0;
 }
 

@@ -126,6 +126,8 @@ static long splice_stream(struct sys_call *call, struct sys_file *file)
 	if (call->args[1] || call->args[3])
 		return refuse(call->args[3] ? ESPIPE : EINVAL,
 			      "a stream and a pipe have no offsets");
+	if (file_check_mode(file, false))
+		return -EBADF;
 
 	const int pipe = open_pipe(call, to);
 
