@@ -106,6 +106,16 @@ static struct perf_event_attr attr_of(const char *pmu, const char *name, uint64_
 			     .config2 = offset);
 }
 
+TEST(a_probe_in_the_group_syscalls_is_printed_as_a_probe)
+{
+	start();
+	assert_ok(perfsim_file_append(machine, EVENTS, "p:syscalls/in work count=$arg2:u8"));
+	assert_ok(perfsim_file_write(machine, TRACING "events/syscalls/in/enable", "1"));
+	assert_ok(perfsim_file_write(machine, TRACING "options/context-info", "0"));
+	call(FUNCTION, NULL, 0);
+	ck_assert_str_eq(text_of(TRACING "trace_pipe"), "in: (work+0x0/0x100) count=7\n");
+}
+
 TEST(an_event_of_a_probe_pmu_brings_its_own_probe)
 {
 	start();

@@ -162,7 +162,7 @@ static void print_syscall(uint32_t options, struct text *text, const struct perf
 
 bool is_syscall_event(const struct perfsim_tracepoint *tracepoint)
 {
-	return (tracepoint->flags & TRACEPOINT_SOUND) &&
+	return (tracepoint->flags & (TRACEPOINT_SOUND | TRACEPOINT_KPROBE)) == TRACEPOINT_SOUND &&
 	       !strcmp(tracepoint->format->system, "syscalls");
 }
 
