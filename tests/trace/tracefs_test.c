@@ -196,6 +196,16 @@ TEST(what_is_not_simulated_is_refused)
 	ck_assert_str_eq(text_of(TOP MARK "trigger"), "# Available triggers:\n#\n");
 }
 
+TEST(a_task_without_privilege_cannot_shrink_the_buffer_by_opening_free_buffer)
+{
+	machine = RIG();
+	put(TOP "buffer_size_kb", "31");
+	assert_ok(perfsim_task_set_credentials(perfsim_current_task(), 1000, 0));
+	ck_assert_int_eq(perfsim_file_read(machine, TOP "free_buffer", NULL, 0), -EACCES);
+	assert_ok(perfsim_task_set_credentials(perfsim_current_task(), 0, PERFSIM_CAP_SYS_ADMIN));
+	ck_assert_str_eq(text_of(TOP "buffer_size_kb"), "31\n");
+}
+
 PERFSIM_TRACEPOINT(test, other, NULL, PERFSIM_INT(uint32_t, value));
 
 TEST(a_tracepoint_goes_only_when_it_is_off_and_takes_the_buffers_events_along)

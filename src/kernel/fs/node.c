@@ -111,6 +111,14 @@ mode_t fs_mode(const struct fs_node *node)
 				      : 0200);
 }
 
+/* A file that can only be written may act when it is closed, even by one who came to read it. */
+static bool needs_privilege(const struct fs_node *node, int flags)
+{
+	const bool reads = (flags & O_ACCMODE) != O_WRONLY;
+
+	return !(flags & O_PATH) && (node->kind->is_private || (reads && !fs_is_readable(node)));
+}
+
 int fs_may_open(const struct fs_node *node, int flags, bool is_privileged)
 {
 	const bool writes = (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
@@ -121,7 +129,7 @@ int fs_may_open(const struct fs_node *node, int flags, bool is_privileged)
 		return writes || (flags & O_CREAT) ? -EISDIR : 0;
 	if (flags & O_DIRECTORY)
 		return -ENOTDIR;
-	if (node->kind->is_private && !is_privileged && !(flags & O_PATH))
+	if (needs_privilege(node, flags) && !is_privileged)
 		return refuse(EACCES, "this file needs CAP_SYS_ADMIN");
 	if (is_privileged && (node->kind->is_private || node->kind->refuses_late))
 		return 0;
