@@ -131,6 +131,24 @@ TEST(splice_takes_nothing_from_a_pipe_that_is_not_open_for_reading)
 	ck_assert_str_eq(line, "mark: value=1\n");
 }
 
+TEST(a_long_write_of_pids_is_not_cut_inside_one)
+{
+	struct perfsim_machine *machine = start();
+	const int fd = open(OWN "/set_event_pid", O_WRONLY);
+	char pids[6001], listed[2 * sizeof(pids)];
+	size_t size = 0;
+
+	for (int pid = 10000; pid < 11000; pid++)
+		size += sprintf(pids + size, "%d\n", pid);
+	for (ssize_t done = 0, taken; done < (ssize_t)size; done += taken) {
+		taken = write(fd, pids + done, size - done);
+		ck_assert_int_gt(taken, 0);
+	}
+	ck_assert(!close(fd));
+	assert_ok(perfsim_file_read(machine, OWN "/set_event_pid", listed, sizeof(listed)));
+	ck_assert(!strcmp(listed, pids));
+}
+
 TEST(a_link_of_the_hosts_leads_to_the_machines_file)
 {
 	struct perfsim_machine *machine = start();

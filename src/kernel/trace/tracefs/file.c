@@ -94,7 +94,8 @@ int parse_switch(const char *text, bool *is_on)
 
 int parse_word(const char *text, size_t size, char word[WORD_SIZE])
 {
-	const size_t start = strspn(text, SPACES), length = strcspn(text + start, SPACES);
+	const size_t start = min_u64(strspn(text, SPACES), size);
+	const size_t length = min_u64(strcspn(text + start, SPACES), size - start);
 
 	if (length >= WORD_SIZE)
 		return refuse(EINVAL, "a word has at most %d bytes", WORD_SIZE - 1);

@@ -61,7 +61,7 @@ int parse_switch(const char *text, bool *is_on);
 
 #define WORD_SIZE 128
 
-/* Copy the first word of @text, which may be empty. Returns the bytes used, or -EINVAL. */
+/* Copy the first word, if any, in @size bytes of @text. Returns the bytes used, or -EINVAL. */
 int parse_word(const char *text, size_t size, char word[WORD_SIZE]);
 
 /* Whether @text is @name, but for white space at its ends. */

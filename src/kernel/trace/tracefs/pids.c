@@ -5,6 +5,7 @@
 #include "src/kernel/trace/tracefs/buffer.h"
 #include "src/kernel/trace/tracefs/file.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #define PID_LIMIT (1U << 30) /* far more than a task can have, as on Linux */
@@ -118,18 +119,29 @@ static int add_pids(struct pid_list *list, const char *text, size_t size, bool i
 	}
 }
 
+/* A long write is cut, perhaps inside a pid. So its last word is left for the writer's next. */
+static size_t whole_words(const char *text, size_t size)
+{
+	size_t end = size;
+
+	while (size == FS_MAX_WRITE && end && !isspace((unsigned char)text[end - 1]))
+		end--;
+	return end ?: size;
+}
+
 static int store_pids(struct instance *instance, const struct fs_node *node, const char *text,
 		      size_t size)
 {
 	struct pid_list *list = list_of(instance, node);
-	const int count = size ? buffer_expand(instance) ?: add_pids(list, text, size, true) : 0;
+	const size_t taken = whole_words(text, size);
+	const int count = size ? buffer_expand(instance) ?: add_pids(list, text, taken, true) : 0;
 
 	if (count <= 0)
-		return count;
-	add_pids(list, text, size, false);
+		return count ?: (int)taken;
+	add_pids(list, text, taken, false);
 	store_release(list->is_set, true);
 	instance_note_choices(instance);
-	return 0;
+	return (int)taken;
 }
 
 static int open_pids(struct instance *instance, struct fs_file *file)
