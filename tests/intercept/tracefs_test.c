@@ -149,6 +149,24 @@ TEST(a_long_write_of_pids_is_not_cut_inside_one)
 	ck_assert(!strcmp(listed, pids));
 }
 
+TEST(a_probes_line_with_a_nul_is_refused_after_the_lines_before_it)
+{
+	static const char alone[] = "p:alone work",
+			  lines[] = "p:first work\np:cut work\0p:last work\n";
+	struct perfsim_machine *machine = start();
+	const int fd = open(OWN "/../../kprobe_events", O_WRONLY | O_APPEND);
+	char listed[128];
+
+	assert_ok(perfsim_memory_add_symbol(perfsim_machine_memory(machine), "work",
+					    0xffffffff81200000, 0x100));
+	assert_errno(write(fd, alone, sizeof(alone)), EINVAL);
+	assert_errno(write(fd, lines, sizeof(lines) - 1), EINVAL);
+	ck_assert(!close(fd));
+	assert_ok(perfsim_file_read(machine, "/sys/kernel/tracing/kprobe_events", listed,
+				    sizeof(listed)));
+	ck_assert_str_eq(listed, "p:kprobes/first work\n");
+}
+
 TEST(a_link_of_the_hosts_leads_to_the_machines_file)
 {
 	struct perfsim_machine *machine = start();

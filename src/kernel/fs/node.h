@@ -63,6 +63,7 @@ struct fs_kind {
 	bool refuses_late; /* with privilege it can be opened to write, and each write fails */
 	bool lists_children_last; /* after what its readdir() gives */
 	bool is_read_once;	  /* a read that is not from the start gives nothing */
+	bool refuses_nul;	  /* in a line, where others take it as the end of the text */
 	long argument;		  /* for functions that several rows share */
 	const void *table;	  /* likewise */
 

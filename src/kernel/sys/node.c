@@ -145,6 +145,11 @@ static int write_after(const struct fs_node *node, const char *start, const char
 	return fs_write(node, line, position) ?: *rest ? fs_write(node, rest, position) : 0;
 }
 
+static int refuse_nul(void)
+{
+	return refuse(EINVAL, "a line has a NUL in it");
+}
+
 static long write_lines(const struct sys_call *call, struct sys_file *file, uint64_t address,
 			size_t size, uint64_t position)
 {
@@ -155,14 +160,20 @@ static long write_lines(const struct sys_call *call, struct sys_file *file, uint
 	if (!size || copy_from_user(call, text, address, length))
 		return size ? -EFAULT : 0;
 
-	char *last_line_end = memrchr(text, '\n', length), *rest = NULL;
-
 	text[length] = '\0';
+
+	const bool has_nul = file->opened->file.node.kind->refuses_nul && strlen(text) < length;
+	char *last_line_end = memrchr(text, '\n', has_nul ? strlen(text) : length), *rest = NULL;
+
+	if (has_nul && !last_line_end)
+		return refuse_nul();
+	if (has_nul)
+		last_line_end[1] = '\0'; /* the lines before it have their effect */
 	/*
 	 * A longer text is taken in whole lines, and the writer comes back with the rest. One of
 	 * whole pages is a buffer that has filled and may end anywhere, so its last line waits.
 	 */
-	if (last_line_end && size >= FS_MAX_WRITE) {
+	if (last_line_end && !has_nul && size >= FS_MAX_WRITE) {
 		if (size % FS_MAX_WRITE)
 			length = last_line_end + 1 - text;
 		else if (last_line_end[1] && !(rest = strdup(last_line_end + 1)))
@@ -176,6 +187,8 @@ static long write_lines(const struct sys_call *call, struct sys_file *file, uint
 	if (!error)
 		error = start ? write_after(&node, start, text, position)
 			      : fs_write(&node, text, position);
+	if (!error && has_nul)
+		error = refuse_nul();
 	free(start);
 	free(error ? rest : __atomic_exchange_n(&file->unfinished, rest, __ATOMIC_ACQ_REL));
 	return error ?: (long)length;

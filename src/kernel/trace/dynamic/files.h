@@ -20,7 +20,8 @@ int probe_profile_print(const struct fs_node *node, struct text *text);
 #define PROBE_EVENTS_FILE(name, exists, kinds)                                                     \
 	{                                                                                          \
 		name, exists, .is_private = true, .argument = (kinds), .read = probe_events_print, \
-			      .write = probe_events_write, .open = probe_events_open               \
+			      .write = probe_events_write, .open = probe_events_open,              \
+			      .refuses_nul = true                                                  \
 	}
 #define PROBE_PROFILE_FILE(name, exists, kinds)                                                    \
 	{                                                                                          \
