@@ -167,6 +167,19 @@ TEST(a_probes_line_with_a_nul_is_refused_after_the_lines_before_it)
 	ck_assert_str_eq(listed, "p:kprobes/first work\n");
 }
 
+TEST(rmdir_removes_nothing_by_a_path_that_ends_in_dots)
+{
+	char scratch[] = "/tmp/perfsim-dots-XXXXXX", path[128];
+
+	start();
+	assert_errno(rmdir(OWN "/."), EINVAL);
+	assert_errno(rmdir(OWN "/events/.."), ENOTEMPTY);
+	ck_assert(mkdtemp(scratch));
+	snprintf(path, sizeof(path), OWN "/../../../../..%s/.", scratch);
+	assert_errno(rmdir(path), EINVAL);
+	ck_assert(!rmdir(scratch) && !rmdir(OWN "/"));
+}
+
 TEST(a_link_of_the_hosts_leads_to_the_machines_file)
 {
 	struct perfsim_machine *machine = start();

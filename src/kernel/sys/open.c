@@ -274,6 +274,8 @@ long sys_mkdir(struct sys_call *call UNUSED, const struct target *target,
 
 long sys_unlinkat(struct sys_call *call UNUSED, const struct target *target, const uint64_t *rest)
 {
+	if (!target->error && target->last_dots && (rest[0] & AT_REMOVEDIR))
+		return target->last_dots == 1 ? -EINVAL : -ENOTEMPTY;
 	if (!target->error && S_ISDIR(target->mode) && (rest[0] & AT_REMOVEDIR))
 		return tree_change_folder(target->machine->machine, target->path, TREE_RMDIR);
 	if (target->error || S_ISDIR(target->mode) == !!(rest[0] & AT_REMOVEDIR))

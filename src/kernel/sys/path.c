@@ -25,6 +25,7 @@ static bool describe_node(struct target *target, struct walk *walk)
 		return false;
 	target->error = result ?: walk->needs_folder && !fs_is_folder(node) ? -ENOTDIR : 0;
 	target->needs_folder = walk->needs_folder;
+	target->last_dots = walk->last_dots;
 	target->path = path;
 	target->magic = tree_mount_of(path)->magic;
 	target->mode = fs_mode(node);
@@ -65,15 +66,22 @@ static long spell_out(struct sys_call *call, int index, const char *path)
 	return call->host_args[index] ? PASS : -ENAMETOOLONG;
 }
 
+/* What the host must still see of how the path ended: rmdir() removes "a/", but not "a/.". */
+static const char *ending_of(const struct walk *walk)
+{
+	if (walk->last_dots)
+		return "/.";
+	return walk->needs_folder || !*walk->path ? "/" : "";
+}
+
 static long walk_and_apply(struct sys_call *call, const struct path_use *use, int index,
 			   struct walk *walk, struct target *target)
 {
 	char spelled[SYS_MAX_LENT];
 	long error = walk_start(walk), result = PASS;
 	const bool must_spell = walk->is_beyond_host;
-	const bool fits =
-		snprintf(spelled, sizeof(spelled), "%s%s", walk->path,
-			 walk->needs_folder || !*walk->path ? "/" : "") < (int)sizeof(spelled);
+	const bool fits = snprintf(spelled, sizeof(spelled), "%s%s", walk->path, ending_of(walk)) <
+			  (int)sizeof(spelled);
 
 	if (!error && !use->stops_at_link)
 		error = walk_follow(walk, &target->is_link);

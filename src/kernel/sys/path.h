@@ -20,6 +20,7 @@ struct target {
 	bool has_folder;   /* with -ENOENT: only the last name is missing */
 	bool is_empty;	   /* the path is "", which has an error unless the call allows that */
 	bool needs_folder; /* the path ends with a slash */
+	uint8_t last_dots; /* 1 or 2 if its last name is "." or ".." */
 	bool is_link;	   /* the last name is a link, and the rest is about where that leads */
 	bool is_own_link;  /* that link is /proc/PID/fd/N or the like, whose text is @path */
 

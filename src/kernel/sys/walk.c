@@ -172,7 +172,8 @@ long walk_start(struct walk *walk)
 		walk->rest += name + size - walk->rest;
 		if (error || !size)
 			return error;
-		if (size <= 2 && strspn(name, ".") == size) {
+		walk->last_dots = size <= 2 && strspn(name, ".") == size ? size : 0;
+		if (walk->last_dots) {
 			error = take_dots(walk, size);
 		} else if (walk->length + 1 + size < sizeof(walk->path)) {
 			walk->path[walk->length++] = '/';

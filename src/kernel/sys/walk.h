@@ -13,6 +13,7 @@ struct walk {
 	/* Where it has got to: an absolute path with no dots, in which only the last is a link. */
 	char path[PATH_MAX];
 	bool needs_folder;   /* a slash came after the last name */
+	uint8_t last_dots;   /* 1 or 2 if the last name was "." or "..", and otherwise 0 */
 	bool is_beyond_host; /* it has been where the host could not follow the caller's words */
 
 	/* If the path is /proc/PID/fd/N or /proc/self/cwd, and walk_follow() found ours there. */
