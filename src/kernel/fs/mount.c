@@ -9,6 +9,8 @@
 #include <limits.h>
 #include <string.h>
 
+const struct fs_kind fs_empty_folder = { .children = (const struct fs_kind[]){ { 0 } } };
+
 const struct fs_mount *fs_mount_of(const struct fs_mount *const *tables, const char *path)
 {
 	const struct fs_mount *best = NULL;

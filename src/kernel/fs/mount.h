@@ -24,6 +24,13 @@ struct fs_mount {
 	const char *hides; /* NULL, or a pattern of paths inside it that are never the host's */
 };
 
+extern const struct fs_kind fs_empty_folder;
+
+/* The row for a file that the machine lacks, even if the host has it. */
+/* clang-format off */
+#define FS_MISSING(path) { path, 0, &fs_empty_folder, "missing", .is_unlisted = true }
+/* clang-format on */
+
 #define FS_HOSTS 1
 
 /* The innermost mount that has the plain absolute @path, or NULL. */

@@ -155,6 +155,11 @@ void fs_release(struct fs_file *file)
 		file->node.kind->release(file);
 }
 
+bool fs_is_opened_afresh(const struct fs_file *file)
+{
+	return (file->flags & O_ACCMODE) != O_RDONLY && (file->flags & O_TRUNC);
+}
+
 int fs_read(const struct fs_node *file, struct text *text)
 {
 	if (!fs_has_text(file))

@@ -122,6 +122,9 @@ int fs_may_open(const struct fs_node *node, int flags, bool is_privileged);
 int fs_open(struct fs_file *file);
 void fs_release(struct fs_file *file);
 
+/* Whether it was opened as a shell's > does it, and not >>. */
+bool fs_is_opened_afresh(const struct fs_file *file);
+
 int fs_read(const struct fs_node *file, struct text *text);
 int fs_write(const struct fs_node *file, const char *text, uint64_t position);
 

@@ -154,23 +154,15 @@ static const struct fs_kind debugfs = {
 	.children = (const struct fs_kind[]){ { .name = "tracing" }, { 0 } },
 };
 
-static const struct fs_kind nothing = { .children = (const struct fs_kind[]){ { 0 } } };
-
-/* Tools write to these, which a kernel with no function tracer lacks. They must not find the
- * host's. */
-#define NO_SYSCTL(name)                                                                         \
-	{                                                                                       \
-		"/proc/sys/kernel/" name, PROC_SUPER_MAGIC, &nothing, name, .is_unlisted = true \
-	}
-
 const struct fs_mount trace_mounts[] = {
 	{ TRACEFS_PATH, TRACEFS_MAGIC, &tracefs, .share = FS_HIDES_HOST },
 	{ DEBUGFS_PATH, DEBUGFS_MAGIC, &debugfs, .is_unlisted = true },
 	{ DEBUGFS_PATH "/tracing", TRACEFS_MAGIC, &tracefs, .is_unlisted = true },
-	NO_SYSCTL("ftrace_dump_on_oops"),
-	NO_SYSCTL("ftrace_enabled"),
-	NO_SYSCTL("stack_tracer_enabled"),
-	NO_SYSCTL("traceoff_on_warning"),
-	NO_SYSCTL("tracepoint_printk"),
+	/* A kernel with no function tracer lacks these. Tools must not write to the host's. */
+	FS_MISSING("/proc/sys/kernel/ftrace_dump_on_oops"),
+	FS_MISSING("/proc/sys/kernel/ftrace_enabled"),
+	FS_MISSING("/proc/sys/kernel/stack_tracer_enabled"),
+	FS_MISSING("/proc/sys/kernel/traceoff_on_warning"),
+	FS_MISSING("/proc/sys/kernel/tracepoint_printk"),
 	{ 0 },
 };

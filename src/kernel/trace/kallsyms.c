@@ -122,12 +122,11 @@ static int print_notes(const struct fs_node *node, struct text *text)
 
 static const struct fs_kind kallsyms = { .read = print_kallsyms }, notes = { .read = print_notes };
 static const struct fs_kind no_modules = { .text = "" };
-static const struct fs_kind nothing = { .children = (const struct fs_kind[]){ { 0 } } };
 
 const struct fs_mount kallsyms_mounts[] = {
 	{ "/proc/kallsyms", PROC_SUPER_MAGIC, &kallsyms, .share = FS_HIDES_HOST },
 	{ "/proc/modules", PROC_SUPER_MAGIC, &no_modules, .is_unlisted = true },
-	{ "/proc/kcore", PROC_SUPER_MAGIC, &nothing, "kcore", .is_unlisted = true },
+	FS_MISSING("/proc/kcore"),
 	{ "/sys/kernel/notes", SYSFS_MAGIC, &notes, .is_unlisted = true },
 	{ 0 },
 };

@@ -7,7 +7,6 @@
 #include "src/kernel/trace/dynamic/trace_probe.h"
 #include "src/kernel/trace/tracefs/error_log.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -89,7 +88,7 @@ int probe_profile_print(const struct fs_node *node, struct text *text)
 /* To truncate the file removes all of its probes, or none if any is in use. */
 int probe_events_open(struct fs_file *file)
 {
-	if (!(file->flags & O_TRUNC) || (file->flags & O_ACCMODE) == O_RDONLY)
+	if (!fs_is_opened_afresh(file))
 		return 0;
 
 	struct kernel *kernel = kernel_of(file->node.machine);

@@ -174,7 +174,7 @@ static int store_word(struct instance *instance, const struct fs_node *node UNUS
 
 static int open_set_event(struct instance *instance, struct fs_file *file)
 {
-	if (is_opened_afresh(file))
+	if (fs_is_opened_afresh(file))
 		events_disable_all(instance);
 	return 0;
 }

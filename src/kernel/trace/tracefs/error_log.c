@@ -63,7 +63,7 @@ static int show_log(struct instance *instance, const struct fs_node *node UNUSED
 
 static int open_log(struct instance *instance, struct fs_file *file)
 {
-	if (is_opened_afresh(file))
+	if (fs_is_opened_afresh(file))
 		error_log_clear(&instance->log);
 	return 0;
 }

@@ -4,7 +4,6 @@
  */
 #include "src/kernel/trace/tracefs/file.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,11 +62,6 @@ int store_nothing(struct instance *instance UNUSED, const struct fs_node *node U
 		  const char *text UNUSED, size_t size UNUSED)
 {
 	return 0;
-}
-
-bool is_opened_afresh(const struct fs_file *file)
-{
-	return (file->flags & O_ACCMODE) != O_RDONLY && (file->flags & O_TRUNC);
 }
 
 int parse_number(const char *text, int base, uint64_t *value)

@@ -50,9 +50,6 @@ static inline int cpu_of_node(const struct fs_node *node)
 int store_nothing(struct instance *instance, const struct fs_node *node, const char *text,
 		  size_t size);
 
-/* Whether it was opened as a shell's > does it, and not >>. */
-bool is_opened_afresh(const struct fs_file *file);
-
 /* Digits in @base, with at most a + before and a newline after. Returns 0, -EINVAL or -ERANGE. */
 int parse_number(const char *text, int base, uint64_t *value);
 

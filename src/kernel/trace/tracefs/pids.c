@@ -148,7 +148,7 @@ static int open_pids(struct instance *instance, struct fs_file *file)
 {
 	struct pid_list *list = list_of(instance, &file->node);
 
-	if (!is_opened_afresh(file) || !list->is_set)
+	if (!fs_is_opened_afresh(file) || !list->is_set)
 		return 0;
 	WRITE_ONCE(list->is_set, false);
 	instance_note_choices(instance);

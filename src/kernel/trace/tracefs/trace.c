@@ -147,7 +147,7 @@ static bool is_reader(const struct fs_file *file)
 
 static int open_trace(struct instance *instance, struct fs_file *file)
 {
-	if (is_opened_afresh(file))
+	if (fs_is_opened_afresh(file))
 		ftrace_buffer_reset(instance->buffer, cpu_of_node(&file->node));
 	if (!is_reader(file))
 		return 0;
