@@ -27,8 +27,7 @@ struct fs_file {
 	int flags;	     /* that open() was given, with O_NONBLOCK as it is now */
 	bool is_brief; /* it is closed after this read, so a stream gives only what is whole */
 	void *state;   /* the kind's own, from open() until release() */
-	/* NULL, or how a stream says whether it has anything to read. Any context, one at a time.
-	 */
+	/* NULL, or how a stream says whether it can be read. Any context, one at a time. */
 	void (*show)(struct fs_file *file, bool is_ready);
 };
 

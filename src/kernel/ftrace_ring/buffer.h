@@ -62,8 +62,7 @@ bool ftrace_buffer_is_on(const struct ftrace_buffer *buffer);
 /* Whether a full ring loses its oldest page (an overrun), or the new event (a drop). */
 void ftrace_buffer_set_overwrite(struct ftrace_buffer *buffer, bool overwrite);
 
-/* @clock gets the buffer's data. NULL is the CPU's own clock, which is inlined. Reset afterwards.
- */
+/* @clock gets the buffer's data, or is NULL for the CPU's own. Reset the buffer afterwards. */
 void ftrace_buffer_set_clock(struct ftrace_buffer *buffer, ftrace_clock_fn *clock);
 
 /* Read the buffer's clock as a writer on @cpu would. */

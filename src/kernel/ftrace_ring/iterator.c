@@ -70,8 +70,7 @@ static NOINLINE BEFORE_TSAN void copy_words(struct ftrace_page *to,
 		to->words[word] = from->words[word];
 }
 
-/* Copy what has been committed to its page since it last did. Returns false if it is overwritten.
- */
+/* Copy what is new in its page. Returns false if the page has been overwritten. */
 static bool copy_page(struct ftrace_iterator *iterator)
 {
 	const struct ftrace_ring *ring = iterator->ring;
@@ -116,8 +115,7 @@ static bool find_event(struct ftrace_iterator *iterator, struct ftrace_event *ev
 			if (slot_number(slot) == next)
 				continue;
 		}
-		/* As in Linux, what was lost before the iterator reached the ring is not reported.
-		 */
+		/* As in Linux, a loss before the iterator reached the ring is not reported. */
 		iterator->has_missed |= iterator->is_in_ring;
 		if (!ring_find_oldest(ring, &slot))
 			return false;

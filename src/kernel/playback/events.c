@@ -112,8 +112,8 @@ static int read_tracing(struct span tracing, struct recorded_event **firsts)
 				       "their formats");
 	if (strncmp(span_string(&tracing), DATA_TRACING_MAGIC, strlen(DATA_TRACING_MAGIC)) != 0)
 		return damaged("its tracing data does not start as it should");
-	span_take(&tracing,
-		  2 + sizeof(uint32_t)); /* byte order, and the sizes of a long and a page */
+	/* Pass over the byte order, and the sizes of a long and of a page. */
+	span_take(&tracing, 2 + sizeof(uint32_t));
 	for (int header = 0; header < 2; header++) {
 		span_string(&tracing);
 		span_take(&tracing, span_u64(&tracing));
@@ -137,8 +137,7 @@ static int define_tracepoints(struct recording *recording)
 	struct recorded_event *event;
 	bool has_any = false;
 
-	for_each_tracepoint_event(event, recording)
-	{
+	for_each_tracepoint_event(event, recording) {
 		if (!event->attr.config || event->attr.config > PERFSIM_MAX_TRACEPOINTS)
 			return damaged("it has a tracepoint with the id %llu", event->attr.config);
 		has_any = true;
@@ -151,13 +150,12 @@ static int define_tracepoints(struct recording *recording)
 
 	if (!firsts)
 		return -ENOMEM;
-	for_each_tracepoint_event(event, recording) firsts[event->attr.config] =
-		firsts[event->attr.config] ?: event;
+	for_each_tracepoint_event(event, recording)
+		firsts[event->attr.config] = firsts[event->attr.config] ?: event;
 
 	int error = read_tracing(recording->features[FEATURE_TRACING_DATA], firsts);
 
-	for_each_tracepoint_event(event, recording)
-	{
+	for_each_tracepoint_event(event, recording) {
 		event->tracepoint = firsts[event->attr.config]->tracepoint;
 		event->fields_end = firsts[event->attr.config]->fields_end;
 		if (!error && !event->tracepoint)

@@ -9,8 +9,7 @@
 /* Set up the kernel's part of @task, as a child of @parent, which may be NULL. */
 void kernel_task_init(struct kernel_task *task, const struct kernel_task *parent);
 
-/* perfsim_task_fork(), as the public @call, for a child that is to start on @cpu unless it is -1.
- */
+/* perfsim_task_fork(), as the public @call. The child starts on @cpu, or with -1 its parent's. */
 int task_fork(const char *call, const struct perfsim_task_options *options, int cpu,
 	      struct perfsim_task **child);
 

@@ -8,8 +8,7 @@
 
 file_rule sys_fcntl, sys_ioctl;
 
-/* Have the overflows of the event send the signals that its file asks for. Returns 0 or an errno.
- */
+/* Have the event's overflows send the signals that @file asks for. Returns 0 or an errno. */
 int signals_start(struct sys_file *file, bool is_async);
 
 #endif

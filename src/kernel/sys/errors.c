@@ -206,8 +206,7 @@ int error_rule_parse(const char *text, struct error_rule *injection)
 	return error ?: *injection->path ? check_path(injection) : 0;
 }
 
-/* A read is an event's unless the injection has a path, so a look at sysfs does not shift "when".
- */
+/* With no path, only the reads of events count, so that a look at sysfs does not shift "when". */
 static bool is_about(const struct error_rule *injection, unsigned int member,
 		     const struct attempt *attempt)
 {

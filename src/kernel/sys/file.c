@@ -141,6 +141,14 @@ void file_unpin(const struct sys_file *file)
 	file->front->unpin(file->machine);
 }
 
+static int close_event(struct perfsim_event *event)
+{
+	const int error =
+		event_on_ready(event, NULL, NULL) ?: perfsim_event_on_signal(event, NULL, NULL);
+
+	return error ?: perfsim_event_close(event);
+}
+
 /* Returns false after a misuse: then the event lives on, and still refers to the file. */
 static bool close_on_machine(const struct sys_file *file)
 {
@@ -149,7 +157,7 @@ static bool close_on_machine(const struct sys_file *file)
 	if (!file->front->pin(file))
 		return true;
 	if (file->event)
-		error = event_on_ready(file->event, NULL, NULL) ?: perfsim_event_on_signal(file->event, NULL, NULL) ?: perfsim_event_close(file->event);
+		error = close_event(file->event);
 	else if (file->is_installed)
 		__atomic_sub_fetch(&kernel_of(file->machine->machine)->open_nodes, 1,
 				   __ATOMIC_RELAXED);

@@ -47,8 +47,7 @@ void file_unpin(const struct sys_file *file);
 /* poll() without waiting, which uses up an event's wakeup. */
 int file_poll(struct sys_file *file);
 
-/* The error that is injected into this @call on @file, or 0. events/ sees to an event's own calls.
- */
+/* The error that is injected into this @call on @file, or 0. events/ injects an event's own. */
 int file_should_fail(const struct sys_file *file, enum failing_call call);
 
 /* What the host calls the caller's @fd, which may be AT_FDCWD. Returns the length, or -1. */

@@ -108,20 +108,17 @@ struct sys_front {
 			size_t size);
 	/* Put bytes in the caller's memory, for its next call to the host. Returns where, or 0. */
 	uint64_t (*lend)(struct sys_call *call, const void *bytes, size_t size);
-	/* Have the caller make a call to the host that does not block. Returns a result or errno.
-	 */
+	/* Have the caller make a host call that does not block. Returns a result or errno. */
 	long (*host)(struct sys_call *call, int number,
 		     const uint64_t args[PERFSIM_SYSCALL_ARGUMENTS]);
 
-	/* Bracket a use of the machine of @file, or with NULL of the caller's. NULL if it has none.
-	 */
+	/* Bracket a use of @file's machine, or with NULL the caller's. NULL if there is none. */
 	struct sys_machine *(*pin)(const struct sys_file *file);
 	void (*unpin)(struct sys_machine *machine);
 
 	/* A new reference to the file of the descriptor @fd of the thread @tid, or NULL. */
 	struct sys_file *(*lookup)(const struct sys_call *call, pid_t tid, int fd);
-	/* Give the caller a descriptor for the new @file, with a reference. Returns it, or an
-	 * errno. */
+	/* Give the caller a descriptor, which holds the new @file. Returns it, or an errno. */
 	long (*install)(struct sys_call *call, struct sys_file *file, bool close_on_exec);
 	/* Make the descriptors of @file readable to the host's poll(), or not. Any context. */
 	void (*show)(struct sys_file *file, bool is_ready);
@@ -137,8 +134,7 @@ struct sys_front {
 
 	/* Whether signals can reach @owner, who exists. NULL if they always can. */
 	bool (*can_signal)(struct f_owner_ex owner);
-	/* Send @info, with its si_code as it is. Returns false if a queue is full. Hardirq context.
-	 */
+	/* Send @info with its si_code as it is, in a hardirq. Returns false if a queue is full. */
 	bool (*signal)(struct f_owner_ex owner, const siginfo_t *info);
 };
 

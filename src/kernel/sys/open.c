@@ -74,11 +74,11 @@ long sys_open(struct sys_call *call, const struct target *target, const uint64_t
 	file->flags = (flags & ~SPENT_FLAGS) | (flags & O_PATH ? 0 : LARGE_FILE);
 	file->mode = target->mode;
 	file->magic = target->magic;
-	/* Linux finds a descriptor first, so that an open() which fails for want of one clears
-	 * nothing. */
+	/* Linux finds a descriptor first, so an open() that gets none truncates nothing. */
 	if ((flags & O_TRUNC) && node.kind->open && !caller_has_spare_fd(call))
 		result = -EMFILE;
-	result = result ?: file_open_node(file, &node, flags) ?: file_install(call, file, flags & O_CLOEXEC);
+	result = result ?: file_open_node(file, &node, flags);
+	result = result ?: file_install(call, file, flags & O_CLOEXEC);
 	file_put(file);
 	return result;
 }

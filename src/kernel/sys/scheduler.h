@@ -7,8 +7,7 @@
 
 #include "sim/task.h"
 
-/* Whether a tracepoint is enabled that shows when tasks run; and the one that shows for how long.
- */
+/* Whether any tracepoint that shows when tasks run is on; and whether sched_stat_runtime is. */
 PERFSIM_API bool perfsim_private_traces_schedule(void);
 PERFSIM_API bool perfsim_private_traces_runtime(void);
 

@@ -33,10 +33,9 @@ static int inject(struct perfsim_machine *machine, char *arguments)
 	return perfsim_inject_errors(machine, strcmp(arguments, "none") ? arguments : NULL);
 }
 
-#define AMOUNT(member)                                         \
-	{                                                      \
-#member, offsetof(struct perfsim_work, member) \
-	}
+/* clang-format off */
+#define AMOUNT(member) { #member, offsetof(struct perfsim_work, member) }
+/* clang-format on */
 
 static int set_amount(struct perfsim_work *work, uint64_t *ip, char *term)
 {

@@ -89,8 +89,7 @@ static void cross_mount(struct walk *walk, const char *path, const struct stat *
 		move_to(walk, system.f_type == TRACEFS_MAGIC ? TRACEFS_PATH : DEBUGFS_PATH);
 }
 
-/* Ask the host about @path. If that is a link, put its text before the rest, and return its size.
- */
+/* If the host's @path is a link, put its text before the rest. Returns that text's size, or 0. */
 static ssize_t read_link(struct walk *walk, const char *path)
 {
 	const size_t room = walk->rest - walk->names;
@@ -125,8 +124,7 @@ static bool follow_link(struct walk *walk)
 
 	if (inside && follow_own_link(walk, tid, inside))
 		return walk->is_own_link = walk->is_beyond_host = true;
-	/* To the host, /proc/self is whoever asks. It stays in the path, and stands for the caller.
-	 */
+	/* The host would take /proc/self for us, so it is asked by the caller's id. */
 	if (inside && (!*inside || (size_t)snprintf(as_caller, sizeof(as_caller), "/proc/%d%s",
 						    tid ?: gettid(), inside) >= sizeof(as_caller)))
 		return false;

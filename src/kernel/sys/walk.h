@@ -27,8 +27,7 @@ struct walk {
 	char names[PATH_MAX];
 };
 
-/* Walk the absolute path at @walk->rest. Returns 0, an errno, or PASS if it is too long to follow.
- */
+/* Walk the absolute path at @walk->rest. Returns 0, an errno, or PASS if it is too long. */
 long walk_start(struct walk *walk);
 
 /* If it has stopped at a link, set *@was_link and go on until it has not. Returns the same. */

@@ -35,8 +35,7 @@ size_t format_word_length(const char *text);
 /* The end of such a run that may also hold @punctuation. */
 const char *format_skip_words(const char *text, const char *punctuation);
 
-/* Are the @length bytes of @type words and stars, and otherwise only printable text inside brackets
- * that pair? */
+/* Whether @length bytes of @type are only words, stars, and printable text in paired brackets. */
 bool format_is_type(const char *type, size_t length);
 
 #endif

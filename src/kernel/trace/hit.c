@@ -162,8 +162,7 @@ ALWAYS_INLINE void build_record(const struct variant *variant, const struct hit 
 	hit_point(variant, "record.filled", record, hit->call->id, hit->size);
 }
 
-/* 6. An event counts the hit unless it is stopped, or excludes the kernel, or its filter says no.
- */
+/* 6. An event counts the hit unless it is stopped, excludes the kernel, or filters it out. */
 ALWAYS_INLINE bool event_wants(const struct variant *variant, const struct hit *hit,
 			       struct perfsim_event *event)
 {

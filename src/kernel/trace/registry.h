@@ -101,8 +101,8 @@ struct registry {
 	struct call_table *table; /* RCU */
 	char *buffers; /* for each CPU and context; while any tracepoint has perf users */
 
-	struct index
-		probes_by_place; /* RCU; kprobes by their function, and uprobes by their offset */
+	/* RCU. Kprobes are found by their function, and uprobes by their offset. */
+	struct index probes_by_place;
 
 	_Alignas(CACHE_LINE) struct lock lock; /* Linux's event_mutex: for any change */
 	uint32_t buffer_users;

@@ -35,8 +35,7 @@ struct probe_host {
 	int (*find_file)(const char *path, struct stat *status);
 	/* Whether a probe can be put at @place: 0 or an errno. */
 	int (*admit)(const struct uprobe_place *place);
-	/* The address of a struct kernel_file for the current task's @fd, or 0 if that is not open.
-	 */
+	/* The address of a struct kernel_file for the current task's @fd, or 0 if it is closed. */
 	uint64_t (*find_open_file)(int fd);
 	/* It grows whenever the probes that are enabled, or the tasks that they watch, change. */
 	uint64_t changes;

@@ -6,10 +6,9 @@
 
 #include <string.h>
 
-#define WORD(member, number)                        \
-	{                                           \
-		member, "u64", .offset = (number)*8 \
-	}
+/* clang-format off */
+#define WORD(member, number) { member, "u64", .offset = (number) * 8 }
+/* clang-format on */
 
 static const struct variable pt_regs[] = {
 	WORD("r15", 0),
@@ -49,18 +48,13 @@ static const struct variable kernel_clone_args[] = { WORD("flags", 0), { 0 } };
 
 static const struct variable unknown_members[] = { { 0 } };
 
-#define TRANSFER                                                           \
-	{                                                                  \
-		{ .type = "s64" },                                         \
-		{                                                          \
-			{ "file", "x64", .members = unknown_members },     \
-				{ "buf", "x64", .points_to_chars = true }, \
-				{ "count", .type = "u64" },                \
-			{                                                  \
-				"pos", .type = "x64"                       \
-			}                                                  \
-		}                                                          \
-	}
+/* clang-format off */
+#define TRANSFER { { .type = "s64" }, {				\
+	{ "file", "x64", .members = unknown_members },		\
+	{ "buf", "x64", .points_to_chars = true },		\
+	{ "count", .type = "u64" },				\
+	{ "pos", .type = "x64" } } }
+/* clang-format on */
 
 static const struct {
 	const char *name;

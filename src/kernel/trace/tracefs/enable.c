@@ -46,13 +46,23 @@ static uint16_t find_pid(const struct trace_call *call, const char *name, const 
 	return found && found->size == sizeof(pid_t) ? found->offset : 0;
 }
 
+static uint16_t find_woken_pid(const struct trace_call *call)
+{
+	static const char *const wakeups[] = { "sched_waking", "sched_wakeup", "sched_wakeup_new" };
+	uint16_t offset = 0;
+
+	for (size_t i = 0; !offset && i < ARRAY_SIZE(wakeups); i++)
+		offset = find_pid(call, wakeups[i], "pid");
+	return offset;
+}
+
 static void attach(struct instance_event *event)
 {
 	struct instance *instance = event->instance;
 	struct trace_call *call = event->call;
 
 	event->next_pid_at = find_pid(call, "sched_switch", "next_pid");
-	event->woken_pid_at = find_pid(call, "sched_waking", "pid") ?: find_pid(call, "sched_wakeup", "pid") ?: find_pid(call, "sched_wakeup_new", "pid");
+	event->woken_pid_at = find_woken_pid(call);
 	event->probe =
 		(struct probe){ .function = record_probe_for(instance->kernel), .data = event };
 	event->is_enabled = event->was_enabled = true;
@@ -223,8 +233,11 @@ static int store_enable(struct instance *instance, const struct fs_node *node, c
 {
 	struct selection selection;
 	bool is_on;
+	const int error = parse_switch(text, &is_on) ?: select_for(instance, node, &selection);
 
-	return parse_switch(text, &is_on) ?: select_for(instance, node, &selection) ?: buffer_expand(instance) ?: turn(instance, &selection, is_on);
+	if (error)
+		return error;
+	return buffer_expand(instance) ?: turn(instance, &selection, is_on);
 }
 
 const struct instance_file enable_file = { .show = show_enable, .store = store_enable };

@@ -24,8 +24,7 @@ struct logged_error {
 
 extern const struct instance_file error_log_file;
 
-/* Add to the top folder's log, or to that of @instance, unless memory runs out. They need the lock.
- */
+/* Under the registry's lock, add to the top folder's log or @instance's, if there is memory. */
 void error_log_add(struct kernel *kernel, const struct logged_error *error);
 void error_log_add_to(struct instance *instance, const struct logged_error *error);
 

@@ -208,8 +208,7 @@ const struct fs_kind in_events[] = {
 	{ "enable", .argument = SCOPE_ALL, READ_WRITE(enable_file) },
 	{ "header_event", .text = header_event, .is_read_once = true, .refuses_late = true },
 	{ "header_page", .text = header_page, .is_read_once = true, .refuses_late = true },
-	/* Tools open it by name. In a listing, a system that has nothing to count fails perf's
-	   globs. */
+	/* Tools open it by name. If it were listed, perf's globs would try to count its event. */
 	{ "ftrace", .is_unlisted = true, .children = in_ftrace },
 	{ 0 },
 };

@@ -9,8 +9,7 @@
 
 struct instance_file {
 	int (*show)(struct instance *instance, const struct fs_node *node, struct text *text);
-	/* @text has @size bytes and a NUL. Returns 0 for all of them, how many it took, or an
-	 * errno. */
+	/* @text has @size bytes, then a NUL. Returns how many it took (0 for all), or an errno. */
 	int (*store)(struct instance *instance, const struct fs_node *node, const char *text,
 		     size_t size);
 	/* Optional. */

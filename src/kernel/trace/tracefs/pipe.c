@@ -87,8 +87,7 @@ void pipes_free(struct instance *instance)
 		sim_free(pipe);
 }
 
-/* Needs the wake lock. If the ring says no, it will call pipes_wake() when that may have changed.
- */
+/* Needs the wake lock. A ring that is not ready calls pipes_wake() once it may be. */
 static bool look(struct instance *instance, struct pipe *pipe, bool has_some)
 {
 	const bool is_ready = has_some || ftrace_poll(instance->buffer, pipe->cpu, pipe->percent);

@@ -55,8 +55,7 @@ static int show_size(struct instance *instance, const struct fs_node *node UNUSE
 	return fs_print_number(text, (long)((size - TABLE_HEAD) / TABLE_ENTRY));
 }
 
-/* There is always room for the most that can be asked for. As on Linux, the names so far are lost.
- */
+/* Our table always has the largest size. As on Linux, a write loses the names so far. */
 static int store_size(struct instance *instance, const struct fs_node *node UNUSED,
 		      const char *text, size_t size UNUSED)
 {

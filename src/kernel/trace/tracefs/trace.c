@@ -16,8 +16,8 @@ struct place {
 	struct ftrace_iterator *iterator;
 	struct ftrace_event next;
 	bool has_next, has_started;
-	uint64_t
-		left; /* of those there at the start, so that no writer can keep the reader going */
+	/* Of the events that were there at the start, so that no writer keeps the reader going. */
+	uint64_t left;
 };
 
 static void print_legend(struct text *text, uint32_t options)
