@@ -86,6 +86,8 @@ TEST(a_file_as_windows_saves_it_gets_the_same_verdict)
 			"An NMI interrupts the task on CPU 0, in ring_write() at line 16.\n\n"
 			"FAIL (rule 3): Line 16 moves data_head back from 40 to 16.\n"
 			"  lab2.c:16: smp_store_release(&ring->data_head, READ_ONCE(reserved));\n");
+	test_shell(0, "tr '\\n' '\\r' <plain/lab2.c >lab2.c");
+	test_shell(0, "perfsim lab 2 check . | cmp - first");
 	test_shell(0, "iconv -t UTF-16 plain/lab2.c >lab2.c");
 	assert_contains(test_shell(1, "perfsim lab 2 check ."), "Save it as UTF-8.");
 }
@@ -97,6 +99,25 @@ TEST(a_failing_run_can_be_a_page)
 	assert_contains(test_shell(1, "perfsim lab 1 check . --html run.html"),
 			"> Line 9 sets word to 1.\n");
 	test_shell(0, "grep -q 'Line 9 says: word is 1' run.html && grep -q '</html>' run.html");
+}
+
+TEST(a_page_never_replaces_the_answer)
+{
+	begin();
+	write_answer("");
+	test_shell(0, "cp lab1.c before && ln -s lab1.c link");
+	assert_contains(test_shell(2, "perfsim lab 1 check . --html lab1.c"), "over your answer");
+	assert_contains(test_shell(2, "perfsim lab 1 check . --html link"), "over your answer");
+	test_shell(0, "cmp lab1.c before");
+}
+
+TEST(closed_streams_and_an_empty_tmpdir_change_no_verdict)
+{
+	begin();
+	write_answer("");
+	assert_contains(test_shell(1, "TMPDIR= perfsim lab 1 check . <&- 2>&- >verdict; "
+				      "status=$?; cat verdict; exit $status"),
+			"FAIL (rule 3)");
 }
 
 static const struct {
@@ -147,6 +168,8 @@ TEST(what_keeps_a_check_from_starting_is_told)
 			"fail no-answer Cannot read ./lab1.c: No such file");
 	test_shell(0, ": >lab1.c");
 	assert_contains(test_shell(1, "perfsim lab 1 check ."), "does not define buffer_get().");
+	assert_contains(test_shell(1, "perfsim lab 1 check lab1.c"),
+			"lab1.c is a file. Name the folder that holds lab1.c.");
 	assert_contains(test_shell(1, "PATH=/nowhere '%s/perfsim' lab 1 check .", COMMAND_DIR),
 			"NOT CHECKED: Cannot run gcc.");
 }

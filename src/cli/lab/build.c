@@ -107,6 +107,10 @@ static bool read_source(const char *path)
 	if (strlen(answer.source) < size)
 		return verdict_give("compile-error",
 				    "%s has NUL bytes, as UTF-16 does. Save it as UTF-8.", path);
+	/* gcc takes a lone CR for the end of a line, and so must a verdict that quotes one. */
+	for (char *at = answer.source; (at = strchr(at, '\r')); at++)
+		if (at[1] != '\n')
+			*at = '\n';
 	return true;
 }
 
@@ -114,8 +118,10 @@ static bool put_file(const char *name, const char *text)
 {
 	char *path = cli_format("%s/%s", workshop, name);
 	FILE *file = fopen(path, "we");
-	const bool worked = file && (fputs(text, file) >= 0) + (fclose(file) == 0) == 2;
+	bool worked = file && fputs(text, file) >= 0;
 
+	if (file && fclose(file) != 0)
+		worked = false;
 	if (!worked)
 		verdict_give("error", "Cannot write %s: %s.", path, strerror(errno));
 	free(path);
@@ -134,7 +140,8 @@ static bool compile(const struct lab *lab, const char *name, const char *folder)
 		"gcc", "-std=gnu11", "-O0", "-gdwarf-4", "-fPIC", "-fno-builtin",
 		"-fsanitize=thread", "-fsanitize-coverage=trace-pc", "-fstack-protector-strong",
 		"-Wall", "-Wno-tsan", "-Werror=implicit-function-declaration", "-fmax-errors=5",
-		"-I.", "-iquote", whole_folder, "-include", header, "-c", name, "-o", "answer.o", NULL
+		"-I.", "-iquote", whole_folder, "-include", header,
+		"-c", name, "-o", "answer.o", NULL
 	};
 	/* clang-format on */
 	const bool worked = put_file("lab.h", lab_common_header()) &&
@@ -253,9 +260,14 @@ static int remove_entry(const char *path, const struct stat *status UNUSED, int 
 
 bool answer_build(const struct lab *lab, const char *folder)
 {
+	const char *temporary = getenv("TMPDIR");
+	struct stat status;
 	char name[16];
 
 	snprintf(name, sizeof(name), "lab%d.c", lab->number);
+	if (stat(folder, &status) == 0 && !S_ISDIR(status.st_mode))
+		return verdict_give("no-answer", "%s is a file. Name the folder that holds %s.",
+				    folder, name);
 
 	char *path = cli_format("%s/%s", folder, name);
 	bool worked = read_source(path);
@@ -263,7 +275,8 @@ bool answer_build(const struct lab *lab, const char *folder)
 	free(path);
 	if (!worked)
 		return false;
-	workshop = cli_format("%s/perfsim-lab-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
+	workshop =
+		cli_format("%s/perfsim-lab-XXXXXX", temporary && *temporary ? temporary : P_tmpdir);
 	if (!mkdtemp(workshop))
 		return verdict_give("error", "Cannot make the folder %s: %s.", workshop,
 				    strerror(errno));

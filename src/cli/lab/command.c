@@ -3,9 +3,11 @@
  */
 #include "src/cli/lab/answer.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static size_t count_labs(void)
 {
@@ -65,8 +67,34 @@ static int start_lab(const struct lab *lab, const char *folder)
 	return EXIT_SUCCESS;
 }
 
+static void refuse_page_over_answer(const struct lab *lab, const char *folder, const char *page)
+{
+	char *path = cli_format("%s/lab%d.c", folder, lab->number);
+	struct stat source, target;
+	const bool is_same = stat(path, &source) == 0 && stat(page, &target) == 0 &&
+			     source.st_dev == target.st_dev && source.st_ino == target.st_ino;
+
+	free(path);
+	if (is_same)
+		cli_usage_error("--html would write the page over your answer, %s", page);
+}
+
+/*
+ * gcc and the answer get standard streams of their own, which would replace any file of ours that
+ * had one of those numbers. A write to a stream that was closed still fails.
+ */
+static void fill_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY);
+}
+
 static int check_lab(const struct lab *lab, const char *folder, bool as_json, const char *page)
 {
+	if (page)
+		refuse_page_over_answer(lab, folder, page);
+	fill_closed_streams();
 	signal(SIGCHLD, SIG_DFL); /* if it is ignored, there is no status to wait for */
 	verdict_open();
 	if (answer_build(lab, folder))
