@@ -100,7 +100,7 @@ void call_trace_exit(struct tracee *tracee)
 
 static bool is_ignored(const struct tracee *tracee, int number)
 {
-	const uint64_t bit = 1ULL << (number - 1);
+	const uint64_t bit = SIGNAL_BIT(number);
 	const bool is_by_default =
 		number == SIGCHLD || number == SIGCONT || number == SIGURG || number == SIGWINCH;
 

@@ -4,6 +4,7 @@
 #include "src/run/tracee.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -145,6 +146,20 @@ void tracee_read_file(const struct tracee *tracee, const char *name, char *to, s
 	to[length > 0 ? length : 0] = '\0';
 	if (fd >= 0)
 		close(fd);
+}
+
+/* The fields follow the thread's name, which is in brackets and can hold any character. */
+bool tracee_read_stat(const struct tracee *tracee, struct tracee_stat *stat)
+{
+	char text[512];
+
+	*stat = (struct tracee_stat){ 0 };
+	tracee_read_file(tracee, "stat", text, sizeof(text));
+	return sscanf(strrchr(text, ')') ?: "",
+		      ") %c %*s %*s %*s %*s %*s %*s %" SCNu64 " %*s %" SCNu64 " %*s %" SCNu64
+		      " %" SCNu64 " %*s %*s %d",
+		      &stat->state, &stat->minor_faults, &stat->major_faults, &stat->user_ticks,
+		      &stat->kernel_ticks, &stat->priority) == 6;
 }
 
 uint64_t tracee_status(const struct tracee *tracee, const char *name, int base)

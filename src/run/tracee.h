@@ -234,6 +234,17 @@ int tracee_open(const struct tracee *tracee, int flags, const char *format, ...)
 /* The start of the file /proc/TID/@name as a string, which is empty if there is no such file. */
 void tracee_read_file(const struct tracee *tracee, const char *name, char *to, size_t size);
 
+/* What we use of its file "stat". */
+struct tracee_stat {
+	char state; /* the letter that ps shows */
+	uint64_t minor_faults, major_faults;
+	uint64_t user_ticks, kernel_ticks;
+	int priority; /* its nice value plus NZERO, or below 0 if it is real-time */
+};
+
+/* Returns false, with all of @stat 0, if the thread has gone. */
+bool tracee_read_stat(const struct tracee *tracee, struct tracee_stat *stat);
+
 /* The number, in @base, on the line @name of its file "status"; or 0. */
 uint64_t tracee_status(const struct tracee *tracee, const char *name, int base);
 

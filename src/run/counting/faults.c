@@ -5,22 +5,17 @@
 #include "src/run/counting/counting.h"
 #include "src/run/files/files.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-
 void faults_skip(struct tracee *tracee)
 {
 	struct usage *usage = &tracee->usage;
-	char text[256];
+	struct tracee_stat stat;
 
 	usage->knows_faults = false;
 	if (!demand.faults || run_options.counts == COUNTS_FIXED)
 		return;
-	tracee_read_file(tracee, "stat", text, sizeof(text));
-	usage->knows_faults = sscanf(strrchr(text, ')') ?: "",
-				     ") %*c %*d %*d %*d %*d %*d %*u %" SCNu64 " %*u %" SCNu64,
-				     &usage->minor_faults, &usage->major_faults) == 2;
+	usage->knows_faults = tracee_read_stat(tracee, &stat);
+	usage->minor_faults = stat.minor_faults;
+	usage->major_faults = stat.major_faults;
 }
 
 void faults_take(struct tracee *tracee, bool is_in_call)

@@ -7,8 +7,6 @@
 
 #include <unistd.h>
 
-#define TRAP_BIT (1ULL << (SIGTRAP - 1))
-
 /* The host lets us repeat the details only of a signal that was queued, as ours are. */
 void traps_release(struct tracee *tracee)
 {
@@ -24,9 +22,9 @@ void traps_open(struct tracee *tracee)
 {
 	const uint64_t mask = thread_get_mask(tracee->tid);
 
-	tracee->traps.are_blocked = mask & TRAP_BIT;
+	tracee->traps.are_blocked = mask & SIGNAL_BIT(SIGTRAP);
 	if (tracee->traps.are_blocked)
-		thread_set_mask(tracee->tid, mask & ~TRAP_BIT);
+		thread_set_mask(tracee->tid, mask & ~SIGNAL_BIT(SIGTRAP));
 	else
 		traps_release(tracee);
 }
@@ -39,7 +37,7 @@ void traps_close(struct tracee *tracee, const struct stop *stop)
 	if (!traps->are_blocked)
 		return;
 	traps->are_blocked = false;
-	thread_set_mask(tracee->tid, thread_get_mask(tracee->tid) | TRAP_BIT);
+	thread_set_mask(tracee->tid, thread_get_mask(tracee->tid) | SIGNAL_BIT(SIGTRAP));
 	if (stop->kind == STOP_CALL) {
 		traps_release(tracee);
 	} else if (stop->kind == STOP_SIGNAL && stop->status == SIGTRAP &&

@@ -118,13 +118,8 @@ bool rings_correct_mapping(const struct process *process, struct perfsim_mapping
 
 static bool blocks_or_ignores(const struct tracee *tracee, int signal)
 {
-	uint64_t blocked = 0, ignored = 0;
-	char status[PAGE_SIZE];
-
-	tracee_read_file(tracee, "status", status, sizeof(status));
-	sscanf(strstr(status, "\nSigBlk:") ?: "", " SigBlk: %" SCNx64 " SigIgn: %" SCNx64, &blocked,
-	       &ignored);
-	return (blocked | ignored) & 1ULL << (signal - 1);
+	return (tracee_status(tracee, "SigBlk", 16) | tracee_status(tracee, "SigIgn", 16)) &
+	       SIGNAL_BIT(signal);
 }
 
 /* We cannot force a signal, and a thread that did not take this one would fault for ever. */

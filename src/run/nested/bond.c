@@ -4,23 +4,11 @@
  */
 #include "src/run/nested/bond.h"
 
-#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 struct bond_list bonds = TAILQ_HEAD_INITIALIZER(bonds);
-
-uint64_t status_number(const struct tracee *tracee, const char *label, int base)
-{
-	char text[4096];
-
-	tracee_read_file(tracee, "status", text, sizeof(text));
-
-	const char *line = strstr(text, label);
-
-	return line ? strtoull(line + strlen(label), NULL, base) : 0;
-}
 
 struct bond *bond_of(pid_t tid)
 {
@@ -35,7 +23,7 @@ struct bond *bond_of(pid_t tid)
 static void read_ids(struct bond *bond, const struct tracee *tracee)
 {
 	bond->group = getpgid(tracee->tid);
-	bond->uid = status_number(tracee, "\nUid:", 10);
+	bond->uid = tracee_status(tracee, "Uid", 10);
 }
 
 struct bond *bond_make(const struct tracee *tracee, const struct tracee *tracer)
@@ -45,7 +33,7 @@ struct bond *bond_make(const struct tracee *tracee, const struct tracee *tracer)
 	bond->tid = tracee->tid;
 	bond->tracer = tracer->tid;
 	bond->is_child = tracee->tid == tracee->process->pid &&
-			 (pid_t)status_number(tracee, "\nPPid:", 10) == tracer->process->pid;
+			 (pid_t)tracee_status(tracee, "PPid", 10) == tracer->process->pid;
 	read_ids(bond, tracee);
 	TAILQ_INSERT_HEAD(&bonds, bond, node);
 	return bond;
@@ -75,7 +63,7 @@ static siginfo_t info_from(pid_t sender, int signal, int code)
 	siginfo_t info = { .si_signo = signal, .si_code = code };
 
 	info.si_pid = sender;
-	info.si_uid = tracee ? status_number(tracee, "\nUid:", 10) : 0;
+	info.si_uid = tracee ? tracee_status(tracee, "Uid", 10) : 0;
 	return info;
 }
 
@@ -273,7 +261,7 @@ void nested_exec(struct tracee *tracee, pid_t former)
 
 	const struct tracee *tracer = tracee_find(bond->tracer);
 
-	bond->is_child = (pid_t)status_number(tracee, "\nPPid:", 10) == tracer->process->pid;
+	bond->is_child = (pid_t)tracee_status(tracee, "PPid", 10) == tracer->process->pid;
 	if (!bond->is_seized && !(bond->options & PTRACE_O_TRACEEXEC))
 		bond->due_signal = SIGTRAP;
 }

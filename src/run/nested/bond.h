@@ -49,9 +49,6 @@ void bond_detach(struct bond *bond, int signal);
 /* The si_code that says what @bond's status is, and the si_status that goes with it. */
 int bond_code(const struct bond *bond, int *status);
 
-/* The number after @label in the thread's status file in /proc, in @base. */
-uint64_t status_number(const struct tracee *tracee, const char *label, int base);
-
 /* registers.c: the word at @offset of a held thread's struct user. Each returns 0 or an errno. */
 int registers_peek(const struct tracee *tracee, uint64_t offset, uint64_t *value);
 int registers_poke(struct tracee *tracee, uint64_t offset, uint64_t value);

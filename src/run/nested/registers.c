@@ -31,7 +31,7 @@ static void take_hit(struct perfsim_event *event, const struct perfsim_overflow 
 			debug->status |= DR_TRAP0 << i;
 	*trap = (siginfo_t){ .si_signo = SIGTRAP, .si_code = TRAP_HWBKPT };
 	trap->si_addr = (void *)tracee->regs.rip;
-	thread_set_mask(tracee->tid, thread_get_mask(tracee->tid) & ~(1ULL << (SIGTRAP - 1)));
+	thread_set_mask(tracee->tid, thread_get_mask(tracee->tid) & ~SIGNAL_BIT(SIGTRAP));
 }
 
 /* Make or change the event of @slot. If that is refused, it stays as it was. */

@@ -37,7 +37,7 @@ static long check_options(unsigned long options, long if_unknown)
 /* It is traced by the thread that made it, or by whichever has adopted it since. */
 static long trace_me(const struct tracee *tracee)
 {
-	const pid_t parent_pid = (pid_t)status_number(tracee, "\nPPid:", 10);
+	const pid_t parent_pid = (pid_t)tracee_status(tracee, "PPid", 10);
 	const struct tracee *parent = tracee_find(tracee->nested.parent);
 
 	if (bond_of(tracee->tid))

@@ -105,17 +105,14 @@ static struct timeval time_of_ticks(unsigned long ticks)
 static struct rusage usage_of(const struct bond *bond)
 {
 	const struct tracee *tracee = bond->state == BOND_ENDED ? NULL : tracee_find(bond->tid);
-	unsigned long user = 0, kernel = 0;
-	struct rusage usage = { 0 };
-	char text[512] = "";
+	struct tracee_stat stat = { 0 };
 
 	if (tracee)
-		tracee_read_file(tracee, "stat", text, sizeof(text));
-	sscanf(strrchr(text, ')') ?: "", ") %*c %*d %*d %*d %*d %*d %*u %ld %*u %ld %*u %lu %lu",
-	       &usage.ru_minflt, &usage.ru_majflt, &user, &kernel);
-	usage.ru_utime = time_of_ticks(user);
-	usage.ru_stime = time_of_ticks(kernel);
-	return usage;
+		tracee_read_stat(tracee, &stat);
+	return (struct rusage){ .ru_utime = time_of_ticks(stat.user_ticks),
+				.ru_stime = time_of_ticks(stat.kernel_ticks),
+				.ru_minflt = (long)stat.minor_faults,
+				.ru_majflt = (long)stat.major_faults };
 }
 
 static siginfo_t describe(const struct bond *bond)
@@ -251,7 +248,7 @@ void waits_notify(const struct bond *bond)
 
 	waits_wake(bond);
 	if ((is_stop && tracer->process->skips_stop_signals) ||
-	    (status_number(tracer, "\nSigIgn:", 16) >> (SIGCHLD - 1) & 1))
+	    (tracee_status(tracer, "SigIgn", 16) & SIGNAL_BIT(SIGCHLD)))
 		return;
 	if (is_stop && bond->state != BOND_AT_SIGNAL && bond->status >> 16 != PTRACE_EVENT_EXEC)
 		info.si_code = CLD_STOPPED;

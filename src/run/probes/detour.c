@@ -11,7 +11,6 @@
 
 #include <string.h>
 
-#define SIGNAL_BIT(number) (1ULL << ((number)-1))
 #define FAULTS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE))
 
 /* Other threads may be in the copy, but it is only ever written with the same bytes again. */

@@ -49,7 +49,7 @@ bool uprobes_are_trapping(const struct tracee *tracee)
 {
 	return !(tracee->probing && tracee->probing->has_just_passed) &&
 	       has_breakpoint_behind(tracee) &&
-	       (tracee_status(tracee, "SigPnd", 16) >> (SIGTRAP - 1) & 1);
+	       (tracee_status(tracee, "SigPnd", 16) & SIGNAL_BIT(SIGTRAP));
 }
 
 static void go_to(struct tracee *tracee, uint64_t ip)

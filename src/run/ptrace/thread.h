@@ -73,7 +73,10 @@ void thread_flush(void);
 bool thread_get_signal(pid_t tid, siginfo_t *info);
 void thread_set_signal(pid_t tid, const siginfo_t *info);
 
-/* The signals that it blocks, with signal 1 in bit 0. */
+/* A signal's place in a mask, and in the sets that /proc shows. */
+#define SIGNAL_BIT(number) (1ULL << ((number)-1))
+
+/* The signals that it blocks. */
 uint64_t thread_get_mask(pid_t tid);
 void thread_set_mask(pid_t tid, uint64_t mask);
 

@@ -8,7 +8,6 @@
 #include "src/run/files/files.h"
 #include "src/run/tasks/tasks.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -212,11 +211,10 @@ static void give_way(int cpu, enum task_state state)
 /* The letter that /proc has for what the thread is doing. */
 static char letter_on_host(const struct tracee *tracee)
 {
-	char text[128], letter = 0;
+	struct tracee_stat stat;
 
-	tracee_read_file(tracee, "stat", text, sizeof(text));
-	sscanf(strrchr(text, ')') ?: "", ") %c", &letter);
-	return letter;
+	tracee_read_stat(tracee, &stat);
+	return stat.state;
 }
 
 static enum task_state state_of_letter(char letter)

@@ -36,18 +36,12 @@ static void set_user(struct tracee *tracee, uid_t uid)
 						       is_privileged ? PERFSIM_CAP_ALL : 0));
 }
 
-/* The eighteenth field of stat counts from the highest priority that a nice value can give. */
 static void read_priority(const struct tracee *tracee)
 {
-	char text[512];
-	int priority;
+	struct tracee_stat stat;
 
-	tracee_read_file(tracee, "stat", text, sizeof(text));
-	if (tracee->task &&
-	    sscanf(strrchr(text, ')') ?: "",
-		   ") %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d",
-		   &priority) == 1)
-		tracee->task->prio_offset = (int8_t)(priority - NZERO);
+	if (tracee->task && tracee_read_stat(tracee, &stat))
+		tracee->task->prio_offset = (int8_t)(stat.priority - NZERO);
 }
 
 /*
