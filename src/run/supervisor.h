@@ -34,7 +34,13 @@ void *run_allocated(void *block);
 /* Make room for one more in an @array of @count items, which only this function has allocated. */
 void *run_grown(void *array, size_t count, size_t item_size);
 
-uint64_t host_time(clockid_t clock);
+static inline uint64_t host_time(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
 
 static inline struct timespec timespec_of(uint64_t ns)
 {

@@ -1,5 +1,5 @@
 /*
- * Which of the machine's CPUs each thread is on, and its affinity. Linux: select_task_rq().
+ * Which of the machine's CPUs each thread is on. Linux: select_task_rq().
  *
  * The host runs the threads where it likes. Here a thread keeps its CPU until it sleeps, its
  * affinity changes, or another needs it. A CPU's clock moves by the work done on it, and catches
@@ -15,16 +15,7 @@
 #define SETTLE_NS 200000 /* by when a call has usually either slept or returned */
 
 static struct tracee *on_cpu[PERFSIM_MAX_CPUS];
-static cpu_set_t online, on_host;
 static uint64_t started_at, latest_time, turns;
-
-uint64_t host_time(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
 
 /* As many as the host's topology files show, and enough to migrate between. */
 int cpus_of_host(void)
@@ -36,22 +27,7 @@ void cpus_init(void)
 {
 	started_at = host_time(CLOCK_MONOTONIC);
 	latest_time = PERFSIM_BOOT_TIME;
-	sched_getaffinity(0, sizeof(on_host), &on_host);
-	for (int cpu = 0; cpu < perfsim_machine_cpus(run_machine); cpu++)
-		if (perfsim_cpu_is_online(run_machine, cpu))
-			CPU_SET(cpu, &online);
-}
-
-cpu_set_t cpus_first_affinity(void)
-{
-	cpu_set_t both;
-
-	CPU_AND(&both, &online, &on_host);
-	if (CPU_COUNT(&on_host) < sysconf(_SC_NPROCESSORS_ONLN) && CPU_COUNT(&both) &&
-	    !run_options.cpus)
-		return both;
-	memset(&both, 0xff, sizeof(both));
-	return both;
+	affinity_init();
 }
 
 static void go_to(int cpu)
@@ -148,18 +124,9 @@ static void find_costs(const struct tracee *tracee, uint64_t *costs)
 				costs[other->cpu]++;
 }
 
-/* A thread whose CPUs have all gone offline can use any, as on Linux. */
-static cpu_set_t allowed_cpus(const struct tracee *tracee)
-{
-	cpu_set_t allowed;
-
-	CPU_AND(&allowed, &tracee->affinity, &online);
-	return CPU_COUNT(&allowed) ? allowed : online;
-}
-
 int cpus_choose(const struct tracee *tracee)
 {
-	const cpu_set_t allowed = allowed_cpus(tracee);
+	const cpu_set_t allowed = affinity_allowed(tracee);
 	int best = tracee->cpu >= 0 && CPU_ISSET(tracee->cpu, &allowed) ? tracee->cpu : -1;
 	uint64_t costs[PERFSIM_MAX_CPUS] = { 0 };
 
@@ -168,16 +135,6 @@ int cpus_choose(const struct tracee *tracee)
 		if (CPU_ISSET(cpu, &allowed) && (best < 0 || costs[cpu] < costs[best]))
 			best = cpu;
 	return best;
-}
-
-static bool may_stay(const struct tracee *tracee)
-{
-	if (CPU_ISSET(tracee->cpu, &tracee->affinity))
-		return true;
-
-	const cpu_set_t allowed = allowed_cpus(tracee);
-
-	return CPU_ISSET(tracee->cpu, &allowed);
 }
 
 static bool has_cpu(const struct tracee *tracee)
@@ -197,7 +154,7 @@ static struct tracee *successor_on(int cpu)
 		return NULL;
 	LIST_FOREACH(each, &tracees, node)
 		if (each->cpu == cpu && each->task && !each->is_asleep && !has_cpu(each) &&
-		    may_stay(each) && (!best || each->turn < best->turn))
+		    affinity_lets_stay(each) && (!best || each->turn < best->turn))
 			best = each;
 	return best;
 }
@@ -305,7 +262,7 @@ void cpus_enter(struct tracee *tracee)
 		cpus_enter_idle(); /* a filter has refused its exit, or the machine its fork */
 		return;
 	}
-	if (has_cpu(tracee) && !may_stay(tracee))
+	if (has_cpu(tracee) && !affinity_lets_stay(tracee))
 		give_way(tracee->cpu, TASK_RUNNABLE);
 	if (tracee->is_asleep && cpus_are_traced())
 		find_waker(tracee);
@@ -322,21 +279,22 @@ void cpus_enter(struct tracee *tracee)
 
 struct tracee *cpus_rival(const struct tracee *tracee)
 {
-	return !tracee->task || (has_cpu(tracee) && may_stay(tracee)) ? NULL
-								      : on_cpu[cpus_choose(tracee)];
+	if (!tracee->task || (has_cpu(tracee) && affinity_lets_stay(tracee)))
+		return NULL;
+	return on_cpu[cpus_choose(tracee)];
 }
 
 void cpus_prepare_hotplug(int cpu, bool comes)
 {
 	if (comes) {
-		CPU_SET(cpu, &online);
+		affinity_set_online(cpu, true);
 		return;
 	}
 
 	struct tracee *writer = on_cpu[perfsim_current_cpu()];
 
 	vacate(cpu, on_cpu[cpu] == writer ? TASK_RUNNABLE : cpus_state_of(on_cpu[cpu]));
-	CPU_CLR(cpu, &online);
+	affinity_set_online(cpu, false);
 	if (writer)
 		cpus_enter(writer);
 	else
@@ -385,7 +343,9 @@ void cpus_exit(struct tracee *tracee)
 
 void cpus_enter_idle(void)
 {
-	vacate(cpus_choose(&(struct tracee){ .cpu = -1, .affinity = online }), TASK_RUNNABLE);
+	const struct tracee newcomer = { .cpu = -1 }; /* with no affinity, so any CPU will do */
+
+	vacate(cpus_choose(&newcomer), TASK_RUNNABLE);
 }
 
 void cpus_notice_sleepers(const struct perfsim_task *awake)
@@ -421,53 +381,3 @@ void cpus_catch_up(int cpu)
 	if (perfsim_current_cpu() >= 0)
 		perfsim_cpu_leave();
 }
-
-static struct tracee *target_of(struct tracee *caller)
-{
-	const pid_t tid = (pid_t)caller->call.args[0];
-
-	return tid ? tracee_find(tid) : caller;
-}
-
-/* The host follows where it has the same CPUs, so that sched_getcpu() agrees. */
-static void enter_setaffinity(struct tracee *tracee)
-{
-	struct tracee *target = target_of(tracee);
-	const size_t size = min_u64((uint32_t)tracee->call.args[1], sizeof(cpu_set_t));
-	cpu_set_t wanted = { 0 }, usable;
-
-	if (!target)
-		return;
-
-	int result = tracee_read(tracee, tracee->call.args[2], &wanted, size);
-
-	CPU_AND(&usable, &wanted, &online);
-	if (!result && !CPU_COUNT(&usable))
-		result = -EINVAL;
-	if (!result) {
-		target->affinity = wanted;
-		if (sched_setaffinity(target->tid, sizeof(usable), &usable))
-			sched_setaffinity(target->tid, sizeof(on_host), &on_host);
-	}
-	call_answer(tracee, result);
-}
-
-static void enter_getaffinity(struct tracee *tracee)
-{
-	const struct tracee *target = target_of(tracee);
-	const uint32_t room = (uint32_t)tracee->call.args[1];
-	const size_t size = round_up(perfsim_machine_cpus(run_machine), 64) / 8;
-
-	if (!target)
-		return;
-
-	const cpu_set_t allowed = allowed_cpus(target);
-
-	call_answer(tracee, room < size || room % sizeof(long) ? -EINVAL : tracee_write(tracee, tracee->call.args[2], &allowed, size) ?: (long)size);
-}
-
-const struct hook affinity_hooks[] = {
-	{ SYS_sched_setaffinity, enter_setaffinity, NULL },
-	{ SYS_sched_getaffinity, enter_getaffinity, NULL },
-	{ 0 },
-};

@@ -85,7 +85,7 @@ void tasks_adopt(pid_t pid)
 	cpus_enter_idle();
 	run_check(perfsim_task_switch(supervisor));
 
-	struct tracee *child = add_child_of_current(pid, NULL, cpus_first_affinity());
+	struct tracee *child = add_child_of_current(pid, NULL, affinity_at_start());
 
 	run_check(perfsim_task_block(NULL));
 	read_priority(child);

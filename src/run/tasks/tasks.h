@@ -42,6 +42,20 @@ void maps_report_program(struct tracee *tracee);
 /* Give @mapping the build id of the ELF file that is open as @fd, if it has one. */
 void build_id_read(int fd, struct perfsim_mapping *mapping);
 
+/* ---- affinity.c ---- */
+
+void affinity_init(void);
+void affinity_set_online(int cpu, bool is_online);
+
+/* The machine's CPUs that a child of the supervisor may use. */
+cpu_set_t affinity_at_start(void);
+
+/* The online CPUs that @tracee may use. There is always one. */
+cpu_set_t affinity_allowed(const struct tracee *tracee);
+
+/* Whether it may go on using the CPU that it was last given. */
+bool affinity_lets_stay(const struct tracee *tracee);
+
 /* ---- cpus.c ---- */
 
 /* How many CPUs a profile without a number of its own gets. */
@@ -53,9 +67,6 @@ void cpus_prepare_hotplug(int cpu, bool comes);
 
 /* @writer may be about to play a recording, whose tasks need the CPUs. */
 void cpus_clear_others(struct tracee *writer);
-
-/* The machine's CPUs that a child of the supervisor may use. */
-cpu_set_t cpus_first_affinity(void);
 
 /* Whether the scheduler's tracepoints need to know who sleeps, and who wakes whom. */
 bool cpus_are_traced(void);
