@@ -14,7 +14,9 @@ enum cancellation {
 	CANCELLABLE, /* the function of libc is a cancellation point */
 };
 
-/* Returns false if the call is all the host's. Otherwise @result and errno are as libc's would be.
+/*
+ * Returns false if the call is for the host alone. Otherwise @result and errno are as libc would
+ * have left them.
  */
 bool call_try(enum cancellation cancellation, int number,
 	      const uint64_t args[PERFSIM_SYSCALL_ARGUMENTS], long *result);

@@ -1,8 +1,7 @@
 /*
  * The descriptors that name the machine's files. Linux: fs/file.c.
  *
- * A file's descriptor is an eventfd. A folder's is a real folder, so that libc can make a DIR of
- * it.
+ * A file's is an eventfd. A folder's is a real folder, so that libc can make a DIR of it.
  */
 #include "src/intercept/descriptor.h"
 #include "src/intercept/guest.h"
@@ -65,7 +64,9 @@ static int find_descriptor(const struct sys_file *file)
 	return -1;
 }
 
-/* Takes the reference to @file, which may be NULL. Nothing is shown through @fd once this returns.
+/*
+ * Make @fd name @file, whose reference it takes, or nothing if that is NULL. Once this returns,
+ * descriptor_show() of the old file no longer uses @fd.
  */
 static void replace(int fd, struct sys_file *file)
 {

@@ -113,8 +113,10 @@ bool machine_is_trace_unit(uint32_t type)
 	return type == pt_type || type == bts_type;
 }
 
-/* A program changes user in order to meet the limits, so they become Linux's, unless it has set
- * them. */
+/*
+ * A program that changes user means to meet the limits of an unprivileged one. So it gets Linux's
+ * default for perf_event_paranoid, unless it has set that itself.
+ */
 void machine_note_unprivileged(void)
 {
 	int level;

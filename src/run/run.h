@@ -46,8 +46,10 @@ int run_prepare(const struct run_options *options);
 /* Then run @argv until all of its processes have ended. Returns its status, or dies its death. */
 int supervise(char **argv);
 
-/* Run it once for each call that @errors names, with that call failing. Returns 1 for a leak, a
- * crash or a hang. */
+/*
+ * Run @argv once for each call that @errors names, with that call failing. Returns 1 for a leak, a
+ * crash or a hang.
+ */
 int supervise_sweep(const char *errors, char **argv);
 
 #endif

@@ -358,7 +358,9 @@ int supervise(char **argv)
 		request_hooks,	wait_hooks,	  site_hooks
 	};
 
-	/* Where the stack and libraries lie decides which way some loops go. A sandbox may refuse.
+	/*
+	 * Counts repeat only if addresses do, since where the stack and libraries lie decides which
+	 * way some loops go. A sandbox may refuse to fix them.
 	 */
 	if (run_is_exact()) {
 		personality(personality(-1U) | ADDR_NO_RANDOMIZE);

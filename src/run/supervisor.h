@@ -22,9 +22,10 @@ static inline bool run_is_exact(void)
 	return run_options.counts == COUNTS_EXACT || run_options.counts == COUNTS_STEPS;
 }
 
-/* Write "perfsim run: ..." to standard error; or do so and end with @status, and the program too.
- */
+/* Write "perfsim run: ..." to standard error. */
 void run_warn(const char *format, ...) PRINTF(1, 2);
+
+/* The same, and then exit with @status, which kills the program too. */
 void run_fail(int status, const char *format, ...) PRINTF(2, 3) __attribute__((noreturn));
 
 /* For a call that nothing the program does can make fail. Each returns what it is given. */

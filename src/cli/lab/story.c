@@ -7,8 +7,8 @@
 #include <string.h>
 
 enum {
-	MAX_TURNS = 12, /* of the interleaving, and */
-	MAX_LINES = 80, /* of the timeline, as text: the last ones are kept */
+	MAX_TURNS = 12, /* of the interleaving: the last ones are kept */
+	MAX_LINES = 80, /* of the timeline as text, likewise */
 };
 
 bool is_telling;

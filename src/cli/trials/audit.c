@@ -111,8 +111,7 @@ static uint32_t check_raw(const struct stage *stage, enum watcher_kind kind,
 	const struct hit *hit = &stage->hits[record.serial % MAX_HITS];
 	const size_t length = strlen(text) + 1;
 
-	/* Perf's record shows that the hit has disabled preemption, and ftrace's leaves that out.
-	 */
+	/* Only perf's record shows that the hit has disabled preemption. ftrace's does not. */
 	if (record.serial >= stage->hit_count || record.seal != mark_seal(record.serial) ||
 	    record.text != (length << 16 | sizeof(record)) ||
 	    sample->raw_size < sizeof(record) + length ||

@@ -104,8 +104,7 @@ static struct answer ask_as_intel(uint32_t leaf, uint32_t subleaf, bool is_recen
 	return answer;
 }
 
-/* What the program can execute is for the host to say. The CPU's number and PMU are the machine's.
- */
+/* The host says what the program can execute. The machine gives the CPU's number and its PMU. */
 static void cpuid(struct tracee *tracee)
 {
 	struct user_regs_struct *regs = &tracee->regs;

@@ -18,8 +18,7 @@ struct ring_file {
 
 static LIST_HEAD(, ring_file) ring_files;
 
-/* The thread that is mapping, and its descriptor for the ring that it has just made, or an errno.
- */
+/* The thread that is mapping a ring, and its descriptor for that new ring, or an errno. */
 static struct tracee *mapper;
 static long fresh;
 

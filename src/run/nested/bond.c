@@ -15,8 +15,8 @@ struct bond *bond_of(pid_t tid)
 	struct bond *bond;
 
 	TAILQ_FOREACH(bond, &bonds, node)
-	if (bond->tid == tid && bond->state != BOND_ENDED)
-		break;
+		if (bond->tid == tid && bond->state != BOND_ENDED)
+			break;
 	return bond;
 }
 
@@ -239,8 +239,7 @@ static void replace_leader(pid_t leader, pid_t former)
 	if (bond)
 		bond_free(bond);
 	release_all(leader);
-	TAILQ_FOREACH(bond, &bonds, node)
-	{
+	TAILQ_FOREACH(bond, &bonds, node) {
 		if (bond->tracer == former)
 			bond->tracer = leader;
 		if (bond->tid == former && bond->state != BOND_ENDED)

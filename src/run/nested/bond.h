@@ -42,8 +42,10 @@ struct bond *bond_of(pid_t tid);
 struct bond *bond_make(const struct tracee *tracee, const struct tracee *tracer);
 void bond_free(struct bond *bond);
 
-/* Let a thread that is held go on with @signal. The second does so if it is, and frees @bond. */
+/* Let a thread that is held go on with @signal. */
 void bond_continue(struct bond *bond, int signal);
+
+/* The same if it is held, and then free @bond. */
 void bond_detach(struct bond *bond, int signal);
 
 /* The si_code that says what @bond's status is, and the si_status that goes with it. */

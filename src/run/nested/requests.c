@@ -53,7 +53,10 @@ static long trace_me(const struct tracee *tracee)
 	return 0;
 }
 
-/* The host makes the same checks of one who reads another's memory. Nothing is at address 0. */
+/*
+ * The host decides who may read a thread's memory as it decides who may trace it. So the tracer
+ * reads address 0, where nothing is: EFAULT means that it was allowed to.
+ */
 static bool may_attach(struct tracee *tracer, const struct tracee *target)
 {
 	const struct iovec nowhere = { NULL, 1 };

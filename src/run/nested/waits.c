@@ -89,8 +89,8 @@ static struct bond *find_wanted(const struct wait *wait, bool needs_news)
 	struct bond *bond;
 
 	TAILQ_FOREACH(bond, &bonds, node)
-	if ((bond->is_news || !needs_news) && is_wanted(wait, bond))
-		break;
+		if ((bond->is_news || !needs_news) && is_wanted(wait, bond))
+			break;
 	return bond;
 }
 
@@ -135,16 +135,17 @@ static long report(const struct wait *wait, struct bond *bond)
 {
 	const siginfo_t info = describe(bond);
 	const struct rusage usage = wait->usage ? usage_of(bond) : (struct rusage){ 0 };
-	const long result =
-		write_if_asked(wait, wait->status, &bond->status, sizeof(bond->status)) ?:
-		write_if_asked(wait, wait->usage, &usage, sizeof(usage)) ?:
-		write_if_asked(wait, wait->info, &info, offsetof(siginfo_t, si_status) + sizeof(int)) ?:
-		wait->waiter->call.number == SYS_wait4 ? bond->tid : 0;
+	const size_t info_size = offsetof(siginfo_t, si_status) + sizeof(info.si_status);
+	const long result = wait->waiter->call.number == SYS_wait4 ? bond->tid : 0;
+	const bool faults =
+		write_if_asked(wait, wait->status, &bond->status, sizeof(bond->status)) ||
+		write_if_asked(wait, wait->usage, &usage, sizeof(usage)) ||
+		write_if_asked(wait, wait->info, &info, info_size);
 
 	bond->is_news = wait->options & WNOWAIT;
 	if (!bond->is_news && bond->state == BOND_ENDED)
 		bond_free(bond);
-	return result;
+	return faults ? -EFAULT : result;
 }
 
 static void enter_wait(struct tracee *tracee)

@@ -45,7 +45,9 @@ extern struct index spots;
 struct spot *spot_at(const struct uprobe_place *place);
 bool spot_is_in(const struct spot *spot, const struct perfsim_mapping *mapping);
 
-/* Decode its instruction from its file, as if at @address. Returns NULL, or why it is not probed.
+/*
+ * Decode the spot's instruction from its file, as if it were at @address. Returns NULL, or the
+ * reason why it cannot be probed.
  */
 const char *spot_decode(const struct spot *spot, uint64_t address, struct instruction *instruction);
 
@@ -112,9 +114,10 @@ struct probing {
 	} detour;
 };
 
-/* Whether the thread could meet a breakpoint of ours; and whether its trap for one is on its way.
- */
+/* Whether the thread could meet a breakpoint of ours. */
 bool uprobes_may_trap(const struct tracee *tracee);
+
+/* Whether it has just met one, and the SIGTRAP is still pending. */
 bool uprobes_are_trapping(const struct tracee *tracee);
 
 /*
@@ -130,19 +133,23 @@ void uprobes_settle(struct tracee *tracee, struct stop *stop);
 size_t uprobes_correct_callers(const struct tracee *tracee, uint64_t *callers, size_t count,
 			       size_t room);
 
-/* @parent's call has made @child; and @tracee has left its address space. */
+/* @parent's call has made @child. */
 void uprobes_fork(const struct tracee *parent, struct tracee *child);
+
+/* The thread has left its address space, by exec or exit. */
 void uprobes_forget(struct tracee *tracee);
 
 /* ---- detour.c ---- */
 
-/* Make the thread's single step go over a copy of @instruction; and give it its own state back. */
+/* Make the thread's next single step go over a copy of @instruction. */
 void detour_begin(struct tracee *tracee, const struct instruction *instruction);
+
+/* The step has ended at @stop. Make it look as if the instruction had run in its own place. */
 void detour_end(struct tracee *tracee, const struct stop *stop);
 
 /* ---- open_files.c ---- */
 
-/* For probe_host. */
+/* For probe_host: the address of the struct file behind the current task's @fd, or 0. */
 uint64_t open_files_find(int fd);
 
 #endif

@@ -58,7 +58,7 @@ static void want(const struct uprobe_place *place)
 	is_any_wanted = true;
 }
 
-/* A child of vfork() is another process in the same space. */
+/* Mark the spots that any process in this space wants. A child of vfork() shares its parent's. */
 static void find_wanted(const struct tracee *tracee)
 {
 	const struct space *space = tracee->translation.space;
@@ -210,9 +210,9 @@ static void run_round(struct tracee *tracee, struct sites *sites)
 	if (round.memory < 0) {
 		if (is_any_wanted && !sites->has_warned && round.memory != -ENOENT &&
 		    round.memory != -ESRCH) {
-			run_warn(
-				"the uprobes of process %d will not fire, since its memory cannot be opened (%s)",
-				tracee->process->pid, strerror(-round.memory));
+			run_warn("the uprobes of process %d will not fire, "
+				 "since its memory cannot be opened (%s)",
+				 tracee->process->pid, strerror(-round.memory));
 			sites->has_warned = true;
 		}
 		/* A breakpoint that can be neither passed nor removed is left to kill it. */
@@ -364,7 +364,10 @@ static bool may_hide_memory(const struct tracee *tracee)
 	       (call->number != SYS_prctl || (int)call->args[0] == PR_SET_DUMPABLE);
 }
 
-/* Afterwards we may be unable to remove a breakpoint, or to help a thread past it. */
+/*
+ * A change of user, or PR_SET_DUMPABLE, can close the memory to us. We could then neither remove a
+ * breakpoint nor help a thread past it, so they all come out for the length of the call.
+ */
 static void enter_hiding_call(struct tracee *tracee)
 {
 	if (!may_hide_memory(tracee))
@@ -381,19 +384,20 @@ static void leave_hiding_call(struct tracee *tracee)
 	sites_of(tracee)->known_at = 0;
 }
 
-#define MAPS(name)                                   \
-	{                                            \
-		SYS_##name, NULL, leave_mapping_call \
-	}
-#define MAY_HIDE(name)                                           \
-	{                                                        \
-		SYS_##name, enter_hiding_call, leave_hiding_call \
-	}
-
 const struct hook site_hooks[] = {
-	MAPS(mmap),	    MAPS(munmap),	 MAPS(mremap),
-	MAPS(mprotect),	    MAPS(pkey_mprotect), MAY_HIDE(prctl),
-	MAY_HIDE(setuid),   MAY_HIDE(setgid),	 MAY_HIDE(setreuid),
-	MAY_HIDE(setregid), MAY_HIDE(setresuid), MAY_HIDE(setresgid),
-	MAY_HIDE(setfsuid), MAY_HIDE(setfsgid),	 { 0 },
+	{ SYS_mmap, NULL, leave_mapping_call },
+	{ SYS_munmap, NULL, leave_mapping_call },
+	{ SYS_mremap, NULL, leave_mapping_call },
+	{ SYS_mprotect, NULL, leave_mapping_call },
+	{ SYS_pkey_mprotect, NULL, leave_mapping_call },
+	{ SYS_prctl, enter_hiding_call, leave_hiding_call },
+	{ SYS_setuid, enter_hiding_call, leave_hiding_call },
+	{ SYS_setgid, enter_hiding_call, leave_hiding_call },
+	{ SYS_setreuid, enter_hiding_call, leave_hiding_call },
+	{ SYS_setregid, enter_hiding_call, leave_hiding_call },
+	{ SYS_setresuid, enter_hiding_call, leave_hiding_call },
+	{ SYS_setresgid, enter_hiding_call, leave_hiding_call },
+	{ SYS_setfsuid, enter_hiding_call, leave_hiding_call },
+	{ SYS_setfsgid, enter_hiding_call, leave_hiding_call },
+	{ 0 },
 };

@@ -146,7 +146,10 @@ static bool has_bad_prefix(const ZydisDecodedInstruction *decoded)
 	return false;
 }
 
-/* The supervisor has a thread make calls of its own by going back over the last one. */
+/*
+ * A system call cannot be probed: to inject a call, the supervisor has the thread run its last
+ * syscall instruction again, and a breakpoint there would be in the way.
+ */
 const char *spot_decode(const struct spot *spot, uint64_t address, struct instruction *instruction)
 {
 	memset(instruction->bytes, 0, sizeof(instruction->bytes));

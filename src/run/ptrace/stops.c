@@ -183,8 +183,7 @@ static bool wait_by_name(pid_t tid, int *status)
 	return found == tid;
 }
 
-/* In the end it waits for anyone: a leader's death is reported only after its threads are reaped.
- */
+/* It ends by waiting for any thread: a leader's death is told only after the others are reaped. */
 struct stop stops_wait_for(pid_t tid)
 {
 	struct stop stop;

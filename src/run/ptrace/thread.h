@@ -49,8 +49,7 @@ pid_t stops_first_held(void);
 bool thread_seize(pid_t pid);
 void thread_interrupt(pid_t tid);
 
-/* The rest are for a thread that is stopped. Those that return false do so if it has been killed.
- */
+/* The rest need a stopped thread. Where one returns false, the thread has been killed. */
 
 enum resumption {
 	RESUME_TO_CALL,

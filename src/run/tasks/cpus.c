@@ -37,8 +37,10 @@ static void go_to(int cpu)
 	latest_time = max_u64(latest_time, perfsim_now());
 }
 
-/* Exact counts repeat only if the host's clock is kept out, but a whole CPU's events need it,
- * unless a recording brings times of its own. */
+/*
+ * Whether an idle CPU's clock follows the host's. Exact counts repeat only if it does not. But an
+ * event on a whole CPU needs it to, unless a recording brings times of its own.
+ */
 static bool follows_host(void)
 {
 	return run_options.counts == COUNTS_CPU_TIME ||

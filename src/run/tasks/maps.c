@@ -73,7 +73,7 @@ static void walk(struct tracee *tracee, uint64_t start, uint64_t length, visit_f
 		maps_visit(tracee, start, length, visit, data);
 }
 
-/* To open a device can have effects. */
+/* Only a regular file is opened, since to open a device can have effects. */
 static void add_build_id(struct perfsim_mapping *mapping)
 {
 	struct stat status;

@@ -110,13 +110,17 @@ void cpus_exit(struct tracee *tracee);
 /* Enter the idle task of some CPU. */
 void cpus_enter_idle(void);
 
-/* Switch out each task that the host has put to sleep in a call. @awake, or NULL, is known not to
- * be. */
+/*
+ * Switch out each task that the host has put to sleep in a call. @awake, which may be NULL, is a
+ * task that is known to be running.
+ */
 void cpus_notice_sleepers(const struct perfsim_task *awake);
 bool cpus_may_have_sleepers(void);
 
-/* Due before an event is used: notice who has gone to sleep, and let the time pass that @cpu,
- * unless it is -1, has spent idle. It leaves on no CPU. */
+/*
+ * Due before an event is used: notice who has gone to sleep, and let the time pass that @cpu has
+ * spent idle, unless it is -1. Afterwards the supervisor is on no CPU.
+ */
 void cpus_catch_up(int cpu);
 
 /* ---- wakeups.c ---- */

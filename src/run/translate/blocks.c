@@ -211,8 +211,7 @@ static void emit_run(struct round *round, struct block *block, bool needs_gate)
 	const uint32_t gate = needs_gate ? links_emit_gate(cache, block->ip) : 0;
 	size_t count = 0;
 
-	/* A block that has a door must be entered by it, unless the supervisor sends a thread in.
-	 */
+	/* A block with a door must be entered by it, unless the supervisor sends a thread in. */
 	while (block && !block->size && round->translated < BLOCKS_IN_A_ROUND &&
 	       (!block->door || (!count && !gate))) {
 		read_listing(&listing, round->source, block);

@@ -87,9 +87,10 @@ uint32_t emit_trap(struct emitter *emitter);
 /* Pad, so that @size bytes at @skip bytes from here can be changed under a running thread. */
 void emit_align(struct emitter *emitter, size_t skip, size_t size);
 
-/* Change a jump's target; and write a jump over the instruction at @offset. Threads may be there.
- */
+/* Change a jump's target. Threads may be running it. */
 void emit_retarget(const struct cache *cache, uint32_t jump_end, uint32_t to);
+
+/* Write a jump over the instruction at @offset. Threads may be running that too. */
 void emit_divert(const struct cache *cache, uint32_t offset, uint32_t to);
 
 #endif

@@ -13,7 +13,9 @@ enum {
 	IS_FORM = 1 << 15,
 };
 
-/* For each next byte: 0, the number of a node, or IS_FORM with that of a form. Node 0 is the root.
+/*
+ * A tree of instruction bytes, whose root is node 0. For each next byte, a node holds 0, the
+ * number of another node, or IS_FORM with the number of a form.
  */
 static uint16_t nodes[MAX_NODES][256];
 static struct form forms[MAX_FORMS];
@@ -36,8 +38,7 @@ static bool can_keep(const struct instruction *instruction)
 	       instruction->decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW;
 }
 
-/* Most forms mean the same as some other. With each meaning held once, they stay in the CPU's
- * cache. */
+/* Most forms mean the same as another. Each meaning is held once, to fit the CPU's cache. */
 static size_t number_of(const struct form *form)
 {
 	size_t number = 0;
