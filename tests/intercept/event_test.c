@@ -460,6 +460,9 @@ TEST(a_machine_can_be_destroyed_under_threads_that_use_its_descriptors)
 	struct perfsim_machine *machine;
 	pthread_t threads[3];
 
+#ifdef EMULATED
+	test_skip("qemu-user's mremap() cannot map a ring a second time");
+#endif
 	assert_ok(perfsim_machine_create(NULL, &machine));
 
 	int fd = open_fd(SOFTWARE(DUMMY));

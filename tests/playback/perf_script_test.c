@@ -27,6 +27,9 @@ TEST_LOOP(perf_script_prints_the_same, ARRAY_SIZE(recordings))
 {
 	const char *name = recordings[_i].name;
 
+#ifdef EMULATED
+	test_skip("the shell cannot start an emulated program");
+#endif
 	test_need_perf();
 	test_enter_scratch_folder();
 	ck_assert_str_eq(

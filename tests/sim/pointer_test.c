@@ -14,12 +14,20 @@ static int ioctl_with(unsigned long request, const void *pointer)
 	return perfsim_event_ioctl(event, request, (uintptr_t)pointer);
 }
 
+static void open_event(void)
+{
+#ifdef EMULATED
+	test_skip("qemu-user's madvise() takes any address");
+#endif
+	RIG();
+	event = open_self(MARK_SAMPLES());
+}
+
 TEST(a_number_in_place_of_a_pointer_is_refused)
 {
 	static const uintptr_t numbers[] = { 0, 3, 100000, UINTPTR_MAX - 3 };
 
-	RIG();
-	event = open_self(MARK_SAMPLES());
+	open_event();
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
 		const void *number = (const void *)numbers[i];
 
@@ -39,8 +47,7 @@ TEST(an_argument_may_reach_the_end_of_its_mapping_and_no_further)
 		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char *end = pages + page;
 
-	RIG();
-	event = open_self(MARK_SAMPLES());
+	open_event();
 	mprotect(end, page, PROT_NONE);
 	ck_assert_int_eq(ioctl_with(PERF_EVENT_IOC_ID, end - 7), -EFAULT);
 	assert_ok(ioctl_with(PERF_EVENT_IOC_ID, end - 8));
