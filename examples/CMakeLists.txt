@@ -15,6 +15,9 @@ target_link_libraries(example-intercept PRIVATE perfsim::intercept)
 
 # GoogleTest is needed for these two alone, and so is a C++ compiler.
 include(CheckLanguage)
+if(NOT CMAKE_CXX_COMPILER)
+	unset(CMAKE_CXX_COMPILER CACHE) # look again: it may have been installed since
+endif()
 check_language(CXX)
 pkg_check_modules(GMOCK QUIET IMPORTED_TARGET gmock_main)
 if(CMAKE_CXX_COMPILER AND GMOCK_FOUND AND NOT CMAKE_CROSSCOMPILING)
