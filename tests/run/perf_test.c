@@ -280,9 +280,11 @@ TEST(sched_shows_how_long_each_task_ran_and_slept)
 	ck_assert_double_ge(latency_column(text, "sleep:", 2), 1);
 	ck_assert_msg(!strstr(text, "INFO:"), "perf found gaps: %.1000s", text);
 
-	/* Who woke whom, as "waker>woken". */
-	text = test_shell(0, "perf sched -f -i perf.data timehist --wakeups | tr -s ' ' | "
-			     "sed -En 's/.*] ([a-z]+).* awakened: ([a-z]+).*/\\1>\\2/p' | sort -u");
+	/* Who woke whom, as "waker>woken". A newer perf has only the id of a waker that is exiting.
+	 */
+	text = test_shell(0, "perf sched -f -i perf.data timehist --wakeups | tr '[]' '  ' | "
+			     "awk '/awakened:/ { name[$NF] = $(NF - 1); "
+			     "print name[$(NF - 3)] \">\" $(NF - 1) }'");
 	assert_contains(text, ">sleep\n");
 	assert_contains(text, "sleep>sh\n");
 	assert_contains(test_shell(0, "perf sched -f -i perf.data map"), "=> sleep:");
