@@ -236,7 +236,7 @@ int machine_call_begin(struct perfsim_machine *machine)
 
 void machine_call_end(struct perfsim_machine *machine)
 {
-	rcu_run_deferred(machine, RCU_BATCH);
+	rcu_run_deferred(machine, machine->rcu.is_unbatched ? 1 : RCU_BATCH);
 	__atomic_sub_fetch(&machine->calls, 1, __ATOMIC_RELEASE);
 	sleeping_call_end();
 	library_leave();

@@ -32,6 +32,7 @@ struct rcu_deferred {
 /* Each machine has its own, since liburcu's call_rcu thread would not survive a fork. */
 struct rcu_queue {
 	struct rcu_deferred *newest;
+	bool is_unbatched; /* free as early as is allowed, so that a late use shows */
 	uint32_t length;
 };
 

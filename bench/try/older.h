@@ -7,3 +7,4 @@
 struct perfsim_machine;
 int perfsim_file_write(struct perfsim_machine *machine, const char *path, const char *text)
 	__attribute__((weak));
+int perfsim_kernel_tracepoints_register(struct perfsim_machine *machine) __attribute__((weak));

@@ -338,8 +338,10 @@ void script_play(int number)
 	setlinebuf(stdout); /* so that a crash shows the step that it was in */
 	alarm(HANG_SECONDS);
 	perfsim_set_misuse_handler(note_misuse, NULL);
-	if (number == SCRIPT_COUNT - 1)
+	if (number == SCRIPT_COUNT - 1) {
 		script_hold_hits();
-	else
+		script_check_periods();
+	} else {
 		play(number);
+	}
 }

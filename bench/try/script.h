@@ -65,4 +65,7 @@ void script_free_tracepoints(void);
 /* script_threads.c: in place of a script, see whether real grace periods wait for a real hit. */
 void script_hold_hits(void);
 
+/* script_periods.c: see whether a hit that counts more than 1 is sampled with that period. */
+void script_check_periods(void);
+
 #endif

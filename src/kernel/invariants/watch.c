@@ -323,5 +323,6 @@ int perfsim_watch_invariants(void)
 		return -ENOMEM;
 	}
 	run->watcher = &watch->watcher;
+	run->machine->rcu.is_unbatched = true;
 	return 0;
 }
